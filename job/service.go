@@ -1,0 +1,53 @@
+package job
+
+// Service keeps a number of instances of a job alive.
+type Service struct {
+	Instances int      `json:"instances"`
+	Health    *Health  `json:"health,omitempty"`
+	Metrics   *Metrics `json:"metrics,omitempty"`
+	Models    *Models  `json:"models,omitempty"`
+	// Drain is how long an instance lives on after it stops getting new requests.
+	Drain Duration `json:"drain,omitempty"`
+	// RolloutTimeout is how long a rollout waits for one new instance to be healthy.
+	RolloutTimeout Duration `json:"rollout_timeout,omitempty"`
+}
+
+// Health is a check that Mesos's executor runs: Command if set, else an HTTP
+// GET of Path on Port, or with no Path a TCP connection to Port.
+type Health struct {
+	Command  string   `json:"command,omitempty"`
+	Port     string   `json:"port,omitempty"`
+	Path     string   `json:"path,omitempty"`
+	Interval Duration `json:"interval,omitempty"`
+	Timeout  Duration `json:"timeout,omitempty"`
+	// Grace is how long failures are ignored before the first pass.
+	Grace Duration `json:"grace,omitempty"`
+	// Failures is how many checks in a row must fail before the instance is killed.
+	Failures int `json:"failures,omitempty"`
+}
+
+// Metrics says where Prometheus scrapes an instance.
+type Metrics struct {
+	Port string `json:"port"`
+	Path string `json:"path,omitempty"`
+	// Interval is the time between scrapes. Zero leaves it to Prometheus.
+	Interval Duration `json:"interval,omitempty"`
+}
+
+// Models names the models that an instance serves to the gateway.
+type Models struct {
+	Port  string   `json:"port"`
+	Names []string `json:"names"`
+}
+
+// Route spreads the gateway's requests for Model over target models, by weight.
+type Route struct {
+	Model   string         `json:"model"`
+	Targets map[string]int `json:"targets"`
+}
+
+// Set is what one job file holds, and what is submitted as a whole.
+type Set struct {
+	Jobs   []Spec  `json:"jobs"`
+	Routes []Route `json:"routes,omitempty"`
+}

@@ -1,0 +1,109 @@
+// Package job describes what a user asks for: the job file, its units and its
+// validation.
+//
+// A job has tasks, a task has attempts, and an attempt runs on an agent. The
+// tasks of a service are its instances.
+package job
+
+import "time"
+
+// Spec is one job. Only Name and one of Command and Executor are required.
+type Spec struct {
+	Name    string  `json:"name"`
+	Command Command `json:"command,omitzero"`
+	// Executor is a custom executor that the job's tasks on one agent share.
+	Executor *File `json:"executor,omitempty"`
+
+	// Each makes one task per item, and Count that many tasks without items.
+	// With neither the job has one task. An empty Each that is not nil has none.
+	Each  []string `json:"each,omitzero"`
+	Count int      `json:"count,omitempty"`
+
+	Resources   Resources         `json:"resources"`
+	Ports       []string          `json:"ports,omitempty"`
+	Constraints []Constraint      `json:"constraints,omitempty"`
+	Env         map[string]string `json:"env,omitempty"`
+	Files       []File            `json:"files,omitempty"`
+	// Outputs are glob patterns, relative to the sandbox.
+	Outputs []string `json:"outputs,omitempty"`
+	Image   string   `json:"image,omitempty"`
+	Volumes []Volume `json:"volumes,omitempty"`
+
+	// Retries is how often a task runs again after a failure of its own.
+	Retries int `json:"retries,omitempty"`
+	// Timeout limits one attempt. Zero is no limit, here and in the two below.
+	Timeout     Duration `json:"timeout,omitempty"`
+	MaxFailures int      `json:"max_failures,omitempty"`
+	MaxRunning  int      `json:"max_running,omitempty"`
+	OnLost      OnLost   `json:"on_lost,omitempty"`
+	// KillGrace is the time from SIGTERM to SIGKILL. Zero leaves it to Mesos.
+	KillGrace Duration `json:"kill_grace,omitempty"`
+	// Priority orders waiting jobs: higher goes first.
+	Priority int `json:"priority,omitempty"`
+	// After names jobs that must have succeeded, or services that must be healthy.
+	After []string `json:"after,omitempty"`
+
+	Service *Service `json:"service,omitempty"`
+}
+
+// Tasks returns the number of tasks of a batch job, or of instances of a service.
+func (s *Spec) Tasks() int {
+	switch {
+	case s.Service != nil:
+		return s.Service.Instances
+	case s.Each != nil:
+		return len(s.Each)
+	default:
+		return max(s.Count, 1)
+	}
+}
+
+// Command is a line for sh -c or an argument vector, never both.
+type Command struct {
+	Shell string   `json:"shell,omitempty"`
+	Argv  []string `json:"argv,omitempty"`
+}
+
+// Resources is what one task needs. Mesos keeps three decimals of each.
+type Resources struct {
+	CPUs    float64 `json:"cpus"`
+	MemMiB  float64 `json:"mem_mib"`
+	DiskMiB float64 `json:"disk_mib,omitempty"`
+	GPUs    int     `json:"gpus,omitempty"`
+}
+
+// File is an input of a job: a URL that the agent fetches, or a local file or
+// folder that the scheduler serves.
+type File struct {
+	URL string `json:"url,omitempty"`
+	// Source is the file or folder on this machine. It is never sent or stored.
+	Source string `json:"-"`
+	// Path is its place in the sandbox, with forward slashes.
+	Path string `json:"path,omitempty"`
+	// Extract unpacks an archive into the root of the sandbox.
+	Extract bool `json:"extract,omitempty"`
+
+	// The artifact store fills in the rest when it takes its copy of Source.
+	SHA256     string `json:"sha256,omitempty"`
+	Executable bool   `json:"executable,omitempty"`
+	Folder     bool   `json:"folder,omitempty"`
+}
+
+// Volume is a folder of the agent that appears inside a task's image.
+type Volume struct {
+	Host      string `json:"host"`
+	Container string `json:"container"`
+	ReadOnly  bool   `json:"read_only,omitempty"`
+}
+
+// OnLost says what follows an attempt that the cluster lost.
+type OnLost string
+
+// The choices for OnLost. The empty string means OnLostRetry.
+const (
+	OnLostRetry OnLost = "retry"
+	OnLostFail  OnLost = "fail"
+)
+
+// Duration is a time.Duration that reads and prints as text, such as "10m".
+type Duration time.Duration
