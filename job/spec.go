@@ -5,8 +5,6 @@
 // tasks of a service are its instances.
 package job
 
-import "time"
-
 // Spec is one job. Only Name and one of Command and Executor are required.
 type Spec struct {
 	Name    string  `json:"name"`
@@ -78,12 +76,17 @@ type File struct {
 	URL string `json:"url,omitempty"`
 	// Source is the file or folder on this machine. It is never sent or stored.
 	Source string `json:"-"`
-	// Path is its place in the sandbox, with forward slashes.
+	// Omit lists absolute paths below a Source folder that stay behind. Like
+	// Source, it is never sent or stored.
+	Omit []string `json:"-"`
+	// Path is its place in the sandbox, with forward slashes. The content of a
+	// folder whose Path is "." lands in the root of the sandbox.
 	Path string `json:"path,omitempty"`
 	// Extract unpacks an archive into the root of the sandbox.
 	Extract bool `json:"extract,omitempty"`
 
 	// The artifact store fills in the rest when it takes its copy of Source.
+	// Set Executable to give the run bit to a URL, or to a file that lacks it.
 	SHA256     string `json:"sha256,omitempty"`
 	Executable bool   `json:"executable,omitempty"`
 	Folder     bool   `json:"folder,omitempty"`
@@ -104,6 +107,3 @@ const (
 	OnLostRetry OnLost = "retry"
 	OnLostFail  OnLost = "fail"
 )
-
-// Duration is a time.Duration that reads and prints as text, such as "10m".
-type Duration time.Duration

@@ -1,0 +1,263 @@
+package job
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A decoder turns YAML into the jobs and routes of a Document. It checks what
+// only the text can show, and leaves the rest to Normalize.
+type decoder struct {
+	doc         *Document
+	bangs       map[position]bool
+	dir         string
+	defaultName string
+	items       int
+}
+
+// document reads a job, a route, or a list of them, since JSON has no "---".
+func (d *decoder) document(root *yaml.Node) error {
+	nodes := []*yaml.Node{root}
+	if root.Kind == yaml.SequenceNode {
+		nodes = root.Content
+	}
+	for _, n := range nodes {
+		v := value{node: follow(n), line: n.Line, name: "a job", lines: lineIndex{"": n.Line}, decoder: d}
+		var err error
+		switch {
+		case v.isNull():
+		case v.node.Kind != yaml.MappingNode:
+			err = v.errorf(`a job must be a mapping, such as "command: echo hello", with a space after each colon`)
+		case isRoute(v):
+			err = d.route(v)
+		default:
+			err = d.job(v)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isRoute(v value) bool {
+	// An error here comes up again when the mapping is decoded.
+	_ = v.pairs(func(string, value) error { return nil })
+	has := func(key string) bool { return v.lines[key] != 0 }
+	return (has("model") || has("targets")) && !has("command") && !has("executor")
+}
+
+func (d *decoder) route(v value) error {
+	var route Route
+	err := v.decode(fields{
+		"model":   into(&route.Model, text),
+		"targets": into(&route.Targets, mapOf(parsed(parseInteger))),
+	})
+	d.doc.Routes = append(d.doc.Routes, route)
+	d.doc.routeLines = append(d.doc.routeLines, v.lines)
+	return err
+}
+
+func (d *decoder) job(v value) error {
+	spec := Spec{Name: d.defaultName}
+	var taskKeys []value
+	makesTasks := func(set setter) setter {
+		return func(v value) error {
+			if taskKeys = append(taskKeys, v); len(taskKeys) > 1 {
+				return v.errorf("%s cannot go with %s; keep one of them", v.name, taskKeys[0].name)
+			}
+			return set(v)
+		}
+	}
+	err := v.decode(fields{
+		"name":         into(&spec.Name, text),
+		"command":      into(&spec.Command, command),
+		"executor":     into(&spec.Executor, d.executor),
+		"each":         makesTasks(into(&spec.Each, each)),
+		"each_line":    makesTasks(into(&spec.Each, d.eachLine)),
+		"count":        makesTasks(into(&spec.Count, parsed(parseInteger))),
+		"resources":    into(&spec.Resources, resources),
+		"ports":        into(&spec.Ports, listOf(text)),
+		"constraints":  into(&spec.Constraints, listOf(parsed(ParseConstraint))),
+		"env":          into(&spec.Env, mapOf(verbatim)),
+		"files":        into(&spec.Files, listOf(d.file)),
+		"outputs":      into(&spec.Outputs, listOf(text)),
+		"image":        into(&spec.Image, text),
+		"volumes":      into(&spec.Volumes, listOf(parsed(parseVolume))),
+		"retries":      into(&spec.Retries, parsed(parseInteger)),
+		"timeout":      into(&spec.Timeout, parsed(ParseDuration)),
+		"max_failures": into(&spec.MaxFailures, parsed(parseInteger)),
+		"max_running":  into(&spec.MaxRunning, parsed(parseInteger)),
+		"on_lost":      into(&spec.OnLost, onLost),
+		"kill_grace":   into(&spec.KillGrace, wait),
+		"priority":     into(&spec.Priority, parsed(parseInteger)),
+		"after":        into(&spec.After, listOf(text)),
+		"service":      into(&spec.Service, service),
+	})
+	if err != nil {
+		return err
+	}
+	for _, key := range taskKeys {
+		if spec.Service != nil {
+			return key.errorf("a service cannot have %s: use service.instances", key.name)
+		}
+		if spec.Count == 0 && len(spec.Each) == 0 {
+			spec.Each = []string{}
+			key.warnf("job %s has no tasks, since %s gives none", quote(spec.Name), key.name)
+		}
+		// Checked as the lists come in, since many jobs may read one huge list.
+		if d.items += len(spec.Each); d.items > maxTasks {
+			return key.errorf("the jobs are over the limit of 10 million tasks together")
+		}
+	}
+	d.doc.Jobs = append(d.doc.Jobs, spec)
+	d.doc.jobLines = append(d.doc.jobLines, v.lines)
+	return nil
+}
+
+func command(v value) (c Command, err error) {
+	if v.node.Kind == yaml.SequenceNode {
+		c.Argv, err = listOf(verbatim)(v)
+		return c, err
+	}
+	c.Shell, err = text(v)
+	return c, err
+}
+
+func each(v value) ([]string, error) {
+	if v.node.Kind != yaml.SequenceNode && !v.isNull() {
+		return nil, v.errorf("each must be a list, such as [a, b]; for the lines of a file, use each_line")
+	}
+	return listOf(verbatim)(v)
+}
+
+func (d *decoder) eachLine(v value) ([]string, error) {
+	items, err := parsed(func(name string) ([]string, error) { return ReadItems(resolve(d.dir, name)) })(v)
+	if i := slices.IndexFunc(items, func(item string) bool { return strings.TrimSpace(item) != item }); i >= 0 {
+		v.warnf("item %s starts or ends with white space, which its task gets too", quote(items[i]))
+	}
+	return items, err
+}
+
+func resources(v value) (r Resources, err error) {
+	err = v.decode(fields{
+		"cpus": into(&r.CPUs, nonZero(parsed(parseNumber))),
+		"mem":  into(&r.MemMiB, nonZero(parsed(ParseSize))),
+		"disk": into(&r.DiskMiB, parsed(ParseSize)),
+		"gpus": into(&r.GPUs, parsed(parseInteger)),
+	})
+	return r, err
+}
+
+func onLost(v value) (OnLost, error) {
+	choice, err := text(v)
+	return OnLost(strings.ToLower(choice)), err
+}
+
+func (d *decoder) executor(v value) (*File, error) {
+	file, err := d.file(v)
+	return &file, err
+}
+
+func (d *decoder) file(v value) (File, error) {
+	var (
+		source, as          string
+		extract, executable bool
+		err                 error
+	)
+	if v.node.Kind == yaml.MappingNode {
+		err = v.decode(fields{
+			"path":       into(&source, text),
+			"as":         into(&as, text),
+			"extract":    into(&extract, parsed(parseBool)),
+			"executable": into(&executable, parsed(parseBool)),
+		})
+	} else {
+		source, err = text(v)
+	}
+	if err != nil {
+		return File{}, err
+	}
+	file, err := ParseFile(d.dir, source)
+	if err != nil {
+		return File{}, v.errorf("%w", err)
+	}
+	file.Path, file.Extract, file.Executable = cmp.Or(as, file.Path), extract, executable
+	return file, nil
+}
+
+func parseVolume(s string) (Volume, error) {
+	parts := strings.Split(s, ":")
+	mode := "rw"
+	if len(parts) == 3 {
+		parts, mode = parts[:2], strings.ToLower(parts[2])
+	}
+	if len(parts) != 2 || mode != "ro" && mode != "rw" {
+		return Volume{}, fmt.Errorf("%s is not of the form /on/agent:/in/image, with :ro or :rw after it if you like", quote(s))
+	}
+	return Volume{Host: parts[0], Container: parts[1], ReadOnly: mode == "ro"}, nil
+}
+
+func service(v value) (*Service, error) {
+	s := &Service{Instances: 1}
+	return s, v.decode(fields{
+		"instances":       into(&s.Instances, parsed(parseInteger)),
+		"health":          into(&s.Health, health),
+		"metrics":         into(&s.Metrics, metrics),
+		"models":          into(&s.Models, models),
+		"drain":           into(&s.Drain, wait),
+		"rollout_timeout": into(&s.RolloutTimeout, nonZero(parsed(ParseDuration))),
+	})
+}
+
+func health(v value) (*Health, error) {
+	h := &Health{}
+	return h, v.decode(fields{
+		"command":  into(&h.Command, text),
+		"port":     into(&h.Port, text),
+		"path":     into(&h.Path, text),
+		"interval": into(&h.Interval, nonZero(parsed(ParseDuration))),
+		"timeout":  into(&h.Timeout, nonZero(parsed(ParseDuration))),
+		"grace":    into(&h.Grace, wait),
+		"failures": into(&h.Failures, nonZero(parsed(parseInteger))),
+	})
+}
+
+func metrics(v value) (*Metrics, error) {
+	m := &Metrics{}
+	return m, v.decode(fields{
+		"port":     into(&m.Port, text),
+		"path":     into(&m.Path, text),
+		"interval": into(&m.Interval, nonZero(parsed(ParseDuration))),
+	})
+}
+
+func models(v value) (*Models, error) {
+	m := &Models{}
+	return m, v.decode(fields{
+		"port":  into(&m.Port, text),
+		"names": into(&m.Names, listOf(text)),
+	})
+}
+
+// keyAdvice is the end of the message about an unknown key in the mapping at parent.
+func keyAdvice(key, parent string, known []string) string {
+	if parent == "" {
+		switch key {
+		case "cpus", "cpu", "mem", "memory", "disk", "gpus", "gpu":
+			return "; it belongs under resources, as in resources: {cpus: 2, mem: 1GiB}"
+		case "instances", "health", "metrics", "models", "drain", "rollout_timeout":
+			return "; it belongs under service"
+		case "model", "targets":
+			return `; a route is a document of its own, after a line "---"`
+		}
+	}
+	if strings.Contains(key, ":") {
+		return "; put a space after the colon"
+	}
+	return cmp.Or(didYouMean(key, known), "; the keys here are "+strings.Join(known, ", "))
+}

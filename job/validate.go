@@ -1,0 +1,254 @@
+package job
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// validate returns the first fault of a spec that has its defaults.
+func (s *Spec) validate() *fault {
+	if s.Name == "" {
+		return faultf("name", "a job needs a name")
+	}
+	if err := checkName(s.Name); err != nil {
+		return faultf("name", "name %w", err)
+	}
+	for _, check := range []func() *fault{
+		s.validateCommand, s.validateService, s.validateTasks, s.Resources.validate, s.validatePorts,
+		s.validateEnv, s.validateLaunchSize, s.validateConstraints, s.validateFiles, s.validateOutputs,
+		s.validateImage, s.validatePolicy, s.validateAfter,
+	} {
+		if f := check(); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+func inRange[T int | float64 | Duration](key string, value, low, high T) *fault {
+	if value >= low && value <= high { // False for NaN.
+		return nil
+	}
+	return faultf(key, "%s must be from %v to %v, not %v", key, low, high, value)
+}
+
+func atMost(key string, entries, limit int) *fault {
+	if entries <= limit {
+		return nil
+	}
+	return faultf(key, "%s has %d entries, over the limit of %d", key, entries, limit)
+}
+
+func (s *Spec) validateCommand() *fault {
+	shell, argv := s.Command.Shell, s.Command.Argv
+	switch {
+	case shell != "" && argv != nil:
+		return faultf("command", "command is a shell line or an argument vector, not both")
+	case shell == "" && argv == nil && s.Executor == nil:
+		return faultf("command", "a job needs a command, or an executor")
+	case shell != "" && strings.TrimSpace(shell) == "", argv != nil && argv[0] == "":
+		return faultf("command", "command is blank")
+	case s.Executor != nil && s.Outputs != nil:
+		return faultf("outputs", "outputs cannot go with executor, whose tasks share one sandbox")
+	case s.Executor != nil && s.Timeout != 0:
+		return faultf("timeout", "timeout cannot go with executor, since only Mesos's own executors enforce it")
+	}
+	for _, text := range append([]string{shell}, argv...) {
+		if err := checkText(text); err != nil {
+			return faultf("command", "command %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *Spec) validateTasks() *fault {
+	switch {
+	case s.Count != 0 && s.Each != nil:
+		return faultf("count", "count cannot go with each or each_line, which make one task per item")
+	case s.Count > maxTasks:
+		return faultf("count", "count is over the limit of 10 million tasks")
+	case len(s.Each) > maxTasks:
+		return faultf("each", "each is over the limit of 10 million tasks")
+	case s.Count < 0:
+		return faultf("count", "count cannot be negative")
+	}
+	for i, item := range s.Each {
+		err := checkText(item)
+		if len(item) > maxItemBytes {
+			err = errLongItem
+		}
+		if err != nil {
+			return faultf(entryKey("each", i), "the item of task %d %w", i, err)
+		}
+	}
+	return nil
+}
+
+func (r Resources) validate() *fault {
+	switch {
+	case !(r.MemMiB >= 1 && r.MemMiB <= maxSizeMiB):
+		return faultf("resources.mem", "resources.mem must be from 1 MiB to 1 PiB, not %v MiB", r.MemMiB)
+	case r.DiskMiB != 0 && !(r.DiskMiB >= 0.001 && r.DiskMiB <= maxSizeMiB):
+		return faultf("resources.disk", "resources.disk must be 0, or from 0.001 MiB to 1 PiB, not %v MiB", r.DiskMiB)
+	}
+	return cmp.Or(inRange("resources.cpus", r.CPUs, 0.001, maxCPUs), inRange("resources.gpus", r.GPUs, 0, maxGPUs))
+}
+
+func (s *Spec) validatePorts() *fault {
+	if f := atMost("ports", len(s.Ports), maxPorts); f != nil {
+		return f
+	}
+	owners := map[string]string{}
+	for i, port := range s.Ports {
+		key, variable := entryKey("ports", i), PortVariable(port)
+		if port != "" && onlyDigits(port) {
+			return faultf(key, "ports takes names, such as http, not the number %s: the task finds the number that it was given in PORT_HTTP", quote(port))
+		}
+		if err := checkName(port); err != nil {
+			return faultf(key, "port %w", err)
+		}
+		if other, taken := owners[variable]; taken {
+			return faultf(key, "ports %q and %q would both set %s; rename one", other, port, variable)
+		}
+		owners[variable] = port
+	}
+	return nil
+}
+
+// validateEnv never shows a value, since it may be a secret.
+func (s *Spec) validateEnv() *fault {
+	if f := atMost("env", len(s.Env), maxListEntries); f != nil {
+		return f
+	}
+	reserved := []string{"JOB_NAME", "TASK_INDEX", "TASK_ITEM", "TASK_ATTEMPT", "SCHEDULER_DISCOVERY_URL"}
+	for _, port := range s.Ports {
+		reserved = append(reserved, PortVariable(port))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		key := "env." + name
+		if !variableSyntax.MatchString(name) {
+			return faultf(key, "env name %s must hold only ASCII letters, digits and '_', and not start with a digit", quote(name))
+		}
+		if slices.Contains(reserved, name) {
+			return faultf(key, "env cannot set %s, which the scheduler sets for each task", name)
+		}
+		if err := checkText(s.Env[name]); err != nil {
+			return faultf(key, "the value of %s %w", quote(name), err)
+		}
+	}
+	return nil
+}
+
+func (s *Spec) validateLaunchSize() *fault {
+	// What Mesos's JSON adds around an argument, and around a variable.
+	const argumentFraming, variableFraming = 3, 40
+	command, env, item := len(s.Command.Shell), 0, 0
+	for _, argument := range s.Command.Argv {
+		command += len(argument) + argumentFraming
+	}
+	for name, value := range s.Env {
+		env += len(name) + len(value) + variableFraming
+	}
+	for _, each := range s.Each {
+		item = max(item, len(each))
+	}
+	if command+env+item <= maxLaunchBytes {
+		return nil
+	}
+	key := "command"
+	if env > command {
+		key = "env"
+	}
+	return faultf(key, "command, env and the longest item are over the limit of 120 KiB together; move the large text to an input file")
+}
+
+func (s *Spec) validateConstraints() *fault {
+	if f := atMost("constraints", len(s.Constraints), maxListEntries); f != nil {
+		return f
+	}
+	for i, constraint := range s.Constraints {
+		if err := constraint.validate(); err != nil {
+			return faultf(entryKey("constraints", i), "constraint %s: %w", quote(constraint.String()), err)
+		}
+	}
+	return nil
+}
+
+func (s *Spec) validateOutputs() *fault {
+	for i, pattern := range s.Outputs {
+		key := entryKey("outputs", i)
+		switch err := checkLine(pattern, maxPathBytes); {
+		case err != nil:
+			return faultf(key, "output %s %w", quote(pattern), err)
+		case path.IsAbs(pattern) || climbs(pattern):
+			return faultf(key, "output %s must stay inside the sandbox: no leading / and no \"..\"", quote(pattern))
+		case !doublestar.ValidatePattern(pattern):
+			return faultf(key, "output %s is not a valid pattern: close each [ and {, or put a backslash before it", quote(pattern))
+		}
+	}
+	return atMost("outputs", len(s.Outputs), maxListEntries)
+}
+
+func (s *Spec) validateImage() *fault {
+	if s.Image == "" {
+		if s.Volumes != nil {
+			return faultf("volumes", "volumes need an image; without one a task sees the agent's folders as they are")
+		}
+		return nil
+	}
+	// An agent hands the name to docker, which would take a leading dash for a flag.
+	if checkLine(s.Image, maxPathBytes) != nil || s.Image[0] == '-' || strings.ContainsFunc(s.Image, unicode.IsSpace) {
+		return faultf("image", "image %s is not the name of an image, such as python:3.13", quote(s.Image))
+	}
+	mounted := map[string]bool{}
+	for i, volume := range s.Volumes {
+		key := entryKey("volumes", i)
+		for _, folder := range []string{volume.Host, volume.Container} {
+			if checkLine(folder, maxPathBytes) != nil || !path.IsAbs(folder) || climbs(folder) || strings.Contains(folder, ":") {
+				return faultf(key, "volume path %s must be absolute, with no \"..\" and no colon", quote(folder))
+			}
+		}
+		if mounted[path.Clean(volume.Container)] {
+			return faultf(key, "two volumes are mounted on %s", quote(volume.Container))
+		}
+		mounted[path.Clean(volume.Container)] = true
+	}
+	return atMost("volumes", len(s.Volumes), maxListEntries)
+}
+
+func (s *Spec) validatePolicy() *fault {
+	if s.OnLost != OnLostRetry && s.OnLost != OnLostFail {
+		return faultf("on_lost", "on_lost must be retry or fail, not %s", quote(string(s.OnLost)))
+	}
+	return cmp.Or(
+		inRange("retries", s.Retries, 0, maxRetries),
+		inRange("timeout", s.Timeout, 0, maxDuration),
+		inRange("max_failures", s.MaxFailures, 0, maxTasks),
+		inRange("max_running", s.MaxRunning, 0, maxTasks),
+		inRange("kill_grace", s.KillGrace, 0, maxDuration),
+		inRange("priority", s.Priority, -maxPriority, maxPriority),
+	)
+}
+
+func (s *Spec) validateAfter() *fault {
+	if f := atMost("after", len(s.After), maxListEntries); f != nil {
+		return f
+	}
+	seen := map[string]bool{}
+	for i, name := range s.After {
+		if err := checkName(name); err != nil {
+			return faultf(entryKey("after", i), "after takes names of jobs, and %w", err)
+		}
+		if seen[name] {
+			return faultf(entryKey("after", i), "after names %q twice", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
