@@ -1,0 +1,134 @@
+package master
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+)
+
+// lastWordsWait is how long a replaced stream is read for the ERROR event that
+// the master sent before it refused our call.
+const lastWordsWait = time.Second
+
+// Call sends a call with the stream's framework id, and leaves its argument
+// unchanged. It sends it at most once; after an error, ask NotApplied. An answer
+// that shows the subscription to be lost closes the stream, and no other
+// failure does.
+func (s *Stream) Call(ctx context.Context, call *sched.Call) error {
+	start := time.Now()
+	var err error
+	if call.GetType() == sched.Call_TEARDOWN {
+		err = s.tearDown(ctx, call)
+	} else {
+		err = s.send(ctx, call)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s to the master at %s: %w", call.GetType(), s.Leader, err)
+	}
+	s.client.config.Observe(call.GetType(), time.Since(start), err)
+	return err
+}
+
+func (s *Stream) send(ctx context.Context, call *sched.Call) error {
+	switch {
+	case call.GetType() == sched.Call_UNKNOWN: // it would crash the master
+		return unsent{errors.New("the call has no type")}
+	case call.GetType() == sched.Call_SUBSCRIBE:
+		return unsent{errors.New("the stream is subscribed already")}
+	case s.live.Err() != nil:
+		return unsent{errClosed}
+	case ctx.Err() != nil:
+		return unsent{ctx.Err()}
+	}
+	addressed := *call
+	addressed.FrameworkID = s.Subscribed.FrameworkID
+	body, err := addressed.Marshal()
+	if err != nil {
+		return unsent{err}
+	}
+
+	timeout := s.client.config.CallTimeout
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
+	defer cancel()
+	defer s.releaseIfClosed()
+	response, err := s.post(ctx, body)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusAccepted || response.StatusCode == http.StatusOK {
+		_, _ = io.Copy(io.Discard, response.Body) // only so that the connection can be used again
+		return nil
+	}
+	answer := readStatusError(response)
+	s.closeIfLost(call.GetType(), answer)
+	return answer
+}
+
+// post sends one request. The transport repeats a POST only if none of it was
+// written, and GetBody allows just that.
+func (s *Stream) post(ctx context.Context, body []byte) (*http.Response, error) {
+	request := s.request.WithContext(ctx)
+	request.ContentLength = int64(len(body))
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	request.Body, _ = request.GetBody()
+	return s.transport.RoundTrip(request)
+}
+
+// releaseIfClosed keeps a call that outlives its stream from leaving a
+// connection in the pool.
+func (s *Stream) releaseIfClosed() {
+	if s.connected.Err() != nil {
+		s.transport.CloseIdleConnections()
+	}
+}
+
+func (s *Stream) closeIfLost(call sched.Call_Type, answer *statusError) {
+	cause := fmt.Errorf("%s was answered with %w", call, answer)
+	switch answer.status {
+	case http.StatusTemporaryRedirect:
+		// A late answer on an old stream knows less than the stream after it.
+		if leader, err := s.client.redirectTarget(answer); err == nil && s.live.Err() == nil {
+			s.client.setLeader(leader)
+		}
+		s.end(cause)
+	case http.StatusServiceUnavailable:
+		s.end(cause)
+	case http.StatusForbidden:
+		// UPDATE_FRAMEWORK alone can be forbidden on a sound subscription.
+		if call != sched.Call_UPDATE_FRAMEWORK || answer.says("Framework is not") {
+			s.end(cause)
+		}
+	case http.StatusBadRequest:
+		if answer.says("Framework cannot be found") {
+			s.end(cause)
+		} else if answer.says("didn't match the stream ID") {
+			// Someone has subscribed since. Hanging up now would lose the event
+			// that says so, and we would evict a scheduler that has taken over.
+			s.lose(cause)
+			s.watchdog.finishWithin(lastWordsWait)
+		}
+	}
+}
+
+func (s *Stream) tearDown(ctx context.Context, call *sched.Call) error {
+	s.teardown.Lock()
+	defer s.teardown.Unlock()
+	err := s.send(ctx, call)
+	s.tornDown = s.tornDown || err == nil
+	return err
+}
+
+// wasTornDown waits for the answer to a TEARDOWN that is under way, since the
+// master closes the stream before it answers.
+func (s *Stream) wasTornDown() bool {
+	s.teardown.Lock()
+	defer s.teardown.Unlock()
+	return s.tornDown
+}

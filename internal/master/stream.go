@@ -1,0 +1,179 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+)
+
+const (
+	protobuf       = "application/x-protobuf"
+	streamIDHeader = "Mesos-Stream-Id"
+
+	defaultHeartbeat = 15 * time.Second
+	missedHeartbeats = 5
+)
+
+// Stream is one subscription. One goroutine calls Next; any number may call
+// Call and Close.
+type Stream struct {
+	// Subscribed is the stream's first event.
+	Subscribed *sched.Event_Subscribed
+	// Leader is the master's host:port.
+	Leader string
+
+	client    *Client
+	transport *http.Transport
+	request   *http.Request // what all calls have in common
+	records   *recordReader
+	watchdog  *watchdog
+
+	// live ends, with the reason as its cause, when calls become pointless.
+	// connected ends with it, or just after if last words are expected.
+	live, connected context.Context
+	lose, hangUp    context.CancelCauseFunc
+
+	teardown sync.Mutex // held while a TEARDOWN is under way
+	tornDown bool
+}
+
+// openStream sends one SUBSCRIBE and waits for its first event.
+func (c *Client) openStream(ctx context.Context, host string, body []byte, credentials bool) (*Stream, error) {
+	s := &Stream{Leader: host, client: c, transport: c.newTransport()}
+	s.request = &http.Request{
+		Method: http.MethodPost,
+		URL:    &url.URL{Scheme: c.address.scheme, Host: host, Path: endpoint},
+		Header: c.header(credentials),
+	}
+	s.connected, s.hangUp = context.WithCancelCause(ctx)
+	s.live, s.lose = context.WithCancelCause(s.connected)
+	forget := context.AfterFunc(c.open, s.Close)
+	context.AfterFunc(s.connected, func() {
+		forget()
+		s.transport.CloseIdleConnections()
+	})
+
+	timeout := time.AfterFunc(c.config.CallTimeout, func() { s.end(timeoutError(c.config.CallTimeout)) })
+	defer timeout.Stop()
+	if err := s.start(body); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Stream) start(body []byte) error {
+	c := s.client
+	response, err := s.post(s.connected, body) //nolint:bodyclose // ending s.connected closes it
+	if err != nil {
+		if err = c.explainTransport(s.Leader, err); NotApplied(err) {
+			return err
+		}
+		return unanswered{err}
+	}
+	if response.StatusCode != http.StatusOK {
+		answer := readStatusError(response)
+		if answer.status >= http.StatusInternalServerError && !answer.notApplied() {
+			return unanswered{answer}
+		}
+		return answer
+	}
+	if kind := response.Header.Get("Content-Type"); kind != protobuf {
+		return fmt.Errorf("%s answered with %.100q and not a stream of events; %s", s.Leader, kind, cureNotAMaster)
+	}
+	s.watchdog = newWatchdog(response.Body, c.config.CallTimeout, func(silence time.Duration) {
+		s.end(fmt.Errorf("no heartbeat for %s", silence))
+	})
+	s.records = newRecordReader(s.watchdog)
+	first, err := s.read()
+	if err != nil {
+		return unanswered{err}
+	}
+	id := response.Header.Get(streamIDHeader)
+	switch {
+	case first.GetType() == sched.Event_ERROR:
+		return c.explainEvent(s.Leader, first.GetError().GetMessage(), false)
+	case first.GetType() != sched.Event_SUBSCRIBED || first.GetSubscribed().GetFrameworkID().GetValue() == "":
+		return fmt.Errorf("%s began with %s and gave no framework id; %s", s.Leader, first.GetType(), cureNotAMaster)
+	case id == "":
+		return fmt.Errorf("%s sent no %s header; a proxy in front of the master must pass it on", s.Leader, streamIDHeader)
+	}
+	s.Subscribed = first.Subscribed
+	s.request = s.request.Clone(context.Background())
+	s.request.Header.Set(streamIDHeader, id)
+	s.watchdog.allow(missedHeartbeats * heartbeatInterval(s.Subscribed))
+	return nil
+}
+
+func heartbeatInterval(subscribed *sched.Event_Subscribed) time.Duration {
+	if seconds := subscribed.GetHeartbeatIntervalSeconds(); seconds > 0 {
+		return time.Duration(min(seconds, time.Hour.Seconds()) * float64(time.Second))
+	}
+	return defaultHeartbeat
+}
+
+// Next waits for the next event. It fails if the master stays silent for five
+// heartbeats; time spent outside Next does not count. An ERROR event is returned
+// like any other, and the call after it says what it means. After an error the
+// stream is closed.
+func (s *Stream) Next() (*sched.Event, error) {
+	if s.connected.Err() != nil {
+		return nil, s.reason()
+	}
+	event, err := s.read()
+	if err == nil && event.GetType() == sched.Event_ERROR {
+		s.hangUp(lastWords{s.client.explainEvent(s.Leader, event.GetError().GetMessage(), true)})
+	}
+	return event, err
+}
+
+func (s *Stream) read() (*sched.Event, error) {
+	event := new(sched.Event)
+	record, err := s.records.next()
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the master closed it")
+	} else if err == nil {
+		if err = event.Unmarshal(record); err != nil {
+			err = fmt.Errorf("broken event: %w", err)
+		}
+	}
+	if err != nil {
+		s.end(err)
+		return nil, s.reason()
+	}
+	return event, nil
+}
+
+// Close ends the subscription, not the framework. Calls under way go on to
+// their answers.
+func (s *Stream) Close() { s.end(errClosed) }
+
+func (s *Stream) end(cause error) {
+	s.lose(cause)
+	s.hangUp(cause)
+}
+
+// lastWords marks the meaning of an ERROR event.
+type lastWords struct{ error }
+
+// reason says why the stream ended: the master's last words if it had any, and
+// otherwise the first sign of trouble.
+func (s *Stream) reason() error {
+	if last, ok := errors.AsType[lastWords](context.Cause(s.connected)); ok {
+		return last.error
+	}
+	return fmt.Errorf("lost the stream from the master at %s: %w", s.Leader, context.Cause(s.live))
+}
+
+// timeoutError is a context.DeadlineExceeded that says how long we waited.
+type timeoutError time.Duration
+
+func (e timeoutError) Error() string { return "no answer within " + time.Duration(e).String() }
+func (e timeoutError) Unwrap() error { return context.DeadlineExceeded }
