@@ -1,0 +1,117 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+const (
+	// maxPageAnswer allows for 16 memory pages of 64 KiB, every byte escaped.
+	maxPageAnswer = 8 << 20
+	// askSize is the offset at which /files/read answers with the file's size.
+	askSize = -1
+
+	minPoll = 25 * time.Millisecond
+	maxPoll = time.Second
+	// outageLimit is how long Follow waits for an agent that was answering,
+	// which is enough for the agent to restart.
+	outageLimit = time.Minute
+)
+
+// Copy streams a whole file to w.
+func (c *Client) Copy(ctx context.Context, w io.Writer, at Location, name string) error {
+	return c.get(ctx, request{lane: &c.copies, at: at, endpoint: "download", name: name}, func(body io.Reader) error {
+		_, err := io.Copy(w, body)
+		return err
+	})
+}
+
+// page is an answer of /files/read.
+type page struct {
+	Data   rawString
+	Offset int64
+}
+
+func (c *Client) pageRequest(at Location, name string, offset int64) request {
+	return request{lane: &c.reads, at: at, endpoint: "read", name: name, query: fmt.Sprintf("&offset=%d", offset)}
+}
+
+// Tail returns the last maxBytes of a file, or all of a shorter one.
+func (c *Client) Tail(ctx context.Context, at Location, name string, maxBytes int) ([]byte, error) {
+	var size page
+	if err := c.get(ctx, c.pageRequest(at, name, askSize), decodeInto(&size, maxPageAnswer)); err != nil {
+		return nil, err
+	}
+	var tail []byte
+	for offset := max(0, size.Offset-int64(maxBytes)); offset < size.Offset; {
+		var next page
+		if err := c.get(ctx, c.pageRequest(at, name, offset), decodeInto(&next, maxPageAnswer)); err != nil {
+			return nil, err
+		}
+		if len(next.Data) == 0 { // the file has shrunk
+			break
+		}
+		wanted := min(int64(len(next.Data)), size.Offset-offset)
+		tail = append(tail, next.Data[:wanted]...)
+		offset += wanted
+	}
+	return tail, nil
+}
+
+// Follow copies a growing file to w from offset on; a negative offset counts
+// from the end. It returns once ended was true before a read that found nothing
+// more. Until then it waits for a sandbox or file that is not made yet, and for
+// up to a minute for an agent that has stopped answering. It calls ended often.
+func (c *Client) Follow(ctx context.Context, w io.Writer, at Location, name string, offset int64, ended func() bool) error {
+	var lastAnswer time.Time
+	for pause := minPoll; ; {
+		last := ended()
+		var next page
+		r := c.pageRequest(at, name, max(offset, askSize))
+		err := c.send(ctx, r, decodeInto(&next, maxPageAnswer))
+		missing := errors.Is(err, errNotFound)
+		if err == nil || missing {
+			lastAnswer = time.Now()
+		}
+		switch {
+		case missing && last:
+			return r.describe(c.whatIsMissing(ctx, r))
+		case err != nil:
+			if last || errors.Is(err, errNotServed) || time.Since(lastAnswer) > outageLimit {
+				return r.describe(err)
+			}
+		case offset < 0:
+			offset = max(0, next.Offset+offset)
+			continue
+		case len(next.Data) > 0:
+			if _, err := w.Write(next.Data); err != nil {
+				return err
+			}
+			offset += int64(len(next.Data))
+			pause, lastAnswer = minPoll, time.Now()
+			continue
+		case last:
+			return nil
+		}
+		if err := sleepUnless(ctx, pause, ended); err != nil {
+			return err
+		}
+		pause = min(2*pause, maxPoll)
+	}
+}
+
+// sleepUnless wakes early when ended, so that a long pause between reads does
+// not delay the end of a run.
+func sleepUnless(ctx context.Context, pause time.Duration, ended func() bool) error {
+	for ; pause > 0 && !ended(); pause -= minPoll {
+		select {
+		case <-time.After(minPoll):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
