@@ -3,7 +3,6 @@ package job
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -137,8 +136,8 @@ func each(v value) ([]string, error) {
 
 func (d *decoder) eachLine(v value) ([]string, error) {
 	items, err := parsed(func(name string) ([]string, error) { return ReadItems(resolve(d.dir, name)) })(v)
-	if i := slices.IndexFunc(items, func(item string) bool { return strings.TrimSpace(item) != item }); i >= 0 {
-		v.warnf("item %s starts or ends with white space, which its task gets too", quote(items[i]))
+	if warning := ItemsWarning(items); warning != "" {
+		v.warnf("%s", warning)
 	}
 	return items, err
 }

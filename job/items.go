@@ -55,6 +55,16 @@ func ReadItems(path string) ([]string, error) {
 	return items, nil
 }
 
+// ItemsWarning returns what looks like a mistake in a list from ReadItems, or "".
+func ItemsWarning(items []string) string {
+	for _, item := range items {
+		if strings.TrimSpace(item) != item {
+			return "item " + quote(item) + " starts or ends with white space, which its task gets too"
+		}
+	}
+	return ""
+}
+
 // splitLines is bufio.ScanLines that also ends a line at a CR alone, as YAML does.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && data[end] == '\r' && end+1 < len(data) && data[end+1] != '\n' {

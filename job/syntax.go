@@ -17,6 +17,7 @@ import (
 var (
 	yamlError     = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	slashComment  = regexp.MustCompile(`(^|\s)//`)
 	// Escaped backslashes are matched too, so that `\\ud83d` is not taken for an escape.
 	jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w`)
 )
@@ -71,7 +72,16 @@ func (d *Document) syntaxError(text string, err error) error {
 	line, _ := strconv.Atoi(m[1]) // The parser leaves out line 1.
 	cause, advice := m[2], "check the indentation and the quotes from here on"
 	anchor := unknownAnchor.FindStringSubmatch(cause)
+	// The parser may notice a slip a line late, or name the line before it.
+	lines := strings.SplitN(text, "\n", line+2)
+	around := strings.Join(lines[min(max(line-2, 0), len(lines)):min(line+1, len(lines))], "\n")
 	switch {
+	case strings.Contains(around, "\u00a0"):
+		advice = "replace the no-break space on this line or next to it with a plain one"
+	case strings.Contains(around, "```"):
+		advice = "remove the ``` of Markdown"
+	case slashComment.MatchString(around):
+		advice = "a comment starts with #, not //"
 	case anchor != nil:
 		before, _, _ := strings.Cut(text, "*"+anchor[1])
 		line = strings.Count(before, "\n") + 1
