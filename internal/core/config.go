@@ -1,0 +1,41 @@
+package core
+
+import (
+	"cmp"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/offers"
+)
+
+// Config holds what users may set. A zero duration takes its default.
+type Config struct {
+	// UnreachableGrace is how long a task may be unreachable before it counts
+	// as lost, and how long the saving of its outputs may keep failing.
+	UnreachableGrace time.Duration
+	// StagingTimeout is how long a launch may stay in staging before it is replaced.
+	StagingTimeout time.Duration
+	// RetryDelay is the wait before a task's first retry. It doubles with each further one.
+	RetryDelay time.Duration
+	// ExecutorID names the custom executor of a job that runs with the given resources.
+	ExecutorID func(*VersionRecord, []mesos.Resource) string
+}
+
+func (c Config) withDefaults() Config {
+	c.UnreachableGrace = cmp.Or(c.UnreachableGrace, 5*time.Minute)
+	c.StagingTimeout = cmp.Or(c.StagingTimeout, 10*time.Minute)
+	c.RetryDelay = cmp.Or(c.RetryDelay, time.Second)
+	return c
+}
+
+// Limits that tests and documents rely on.
+const (
+	// MaxLosses is how many attempts the cluster may cost a task before it fails.
+	MaxLosses = 10
+	// MaxHold is the longest that an offer is ever kept.
+	MaxHold = 64 * time.Minute
+)
+
+// ExecutorResources is what a custom executor takes, once per agent.
+func ExecutorResources() offers.Resources { return offers.Resources{CPUs: 100, Mem: 32_000} }

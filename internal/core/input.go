@@ -1,0 +1,112 @@
+package core
+
+import (
+	"errors"
+
+	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"example.com/mesos-scheduler/job"
+)
+
+// Input is something that happened: an event from the master, the answer to an
+// effect, a user's command, or the passing of time.
+type Input interface{ apply(*Core) error }
+
+// The kinds of refused commands.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("conflict")
+	ErrInvalid  = errors.New("invalid")
+)
+
+// Event is an event from the master. SUBSCRIBED starts a new subscription.
+type Event struct{ *sched.Event }
+
+// Disconnected says that the subscription has ended.
+type Disconnected struct{}
+
+// FrameworkRemoved says that the framework and all its tasks are no more.
+type FrameworkRemoved struct {
+	// Why completes "lost: ".
+	Why string
+	// SandboxesGone is set when the agents went too, as those of the embedded cluster do.
+	SandboxesGone bool
+}
+
+// Answered says what became of a call for which [Call.WantsAnswer] is true.
+type Answered struct {
+	Call *Call
+	Fate Fate
+}
+
+// Fate is what is known of a call.
+type Fate int
+
+// The fates of a call.
+const (
+	Applied Fate = iota
+	NotApplied
+	// Unknown is a call without an answer. It may yet be applied.
+	Unknown
+)
+
+// Collected says what became of a [Collect].
+type Collected struct {
+	Attempt AttemptID
+	// Unmatched are the patterns that matched nothing.
+	Unmatched []string
+	// Error is empty on success.
+	Error       string
+	SandboxGone bool
+}
+
+// Tick says that the time of [Core.Wake] has come.
+type Tick struct{}
+
+// Submit adds jobs and routes, all or none.
+type Submit struct {
+	Jobs   []NewJob
+	Routes []job.Route
+	// Receipt, if it has a key, is stored with the jobs' ids filled in.
+	Receipt Receipt
+}
+
+// NewJob is a valid spec whose files are in the artifact store.
+type NewJob struct {
+	Spec job.Spec
+	// Digest tells specs apart. That of a service leaves out its number of instances.
+	Digest string
+	// ItemsDigest tells lists of items apart.
+	ItemsDigest string
+}
+
+// Cancel kills a job's tasks and starts no more.
+type Cancel struct{ Job JobID }
+
+// Retry runs again what has not succeeded in a batch job.
+type Retry struct {
+	Job JobID
+	// Tasks are the stored records of its failed and cancelled tasks.
+	Tasks []TaskRecord
+	// Mended, if set, replaces the job's spec. Its items must be the same.
+	Mended *NewJob
+}
+
+// Scale sets the number of instances of a service.
+type Scale struct {
+	Job       JobID
+	Instances int
+}
+
+// Delete forgets a job that has ended.
+type Delete struct{ Job JobID }
+
+// DeleteRoute forgets a route.
+type DeleteRoute struct{ Model string }
+
+// Interrupt kills all tasks and launches no more, but leaves the jobs
+// unfinished, so that the next start goes on with them.
+type Interrupt struct{}
+
+// Teardown removes the framework from Mesos.
+type Teardown struct{}

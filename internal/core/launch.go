@@ -1,0 +1,79 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"example.com/mesos-scheduler/status"
+)
+
+// keptServiceAttempts bounds the history of an instance, which may restart for ever.
+const keptServiceAttempts = 10
+
+// launch starts the next task of a queue on a bid that fits it.
+func (c *Core) launch(q *queue, b *bid) {
+	j := q.job
+	var t *task
+	if len(q.ready) > 0 {
+		t, q.ready[0], q.ready = q.ready[0], nil, q.ready[1:]
+	} else {
+		t = c.addNextTask(q)
+		t.since = j.readyAt
+	}
+	t.Launches++
+	attempt := AttemptRecord{Number: t.Launches, Agent: b.agent.record, FrameworkID: c.link.frameworkID,
+		UniqueKeys: q.need.UniqueKeys(&b.agent.host), Launched: c.now}
+	launch := Launch{Version: q.VersionRecord, ServiceEnv: c.serviceEnv(j), Waited: c.now.Sub(t.since)}
+
+	if q.Spec.Executor != nil {
+		e := c.provideExecutor(q, b)
+		attempt.ExecutorID, launch.ExecutorID, launch.ExecutorResources = e.id, e.id, e.resources
+	}
+	launch.Resources, _ = b.pool.Take(q.need.Resources)
+	for _, name := range q.Spec.Ports {
+		port, resource, _ := b.pool.TakePort(c.portPick)
+		c.portPick++
+		if attempt.Ports == nil {
+			attempt.Ports = map[string]int{}
+		}
+		attempt.Ports[name] = port
+		launch.Ports, launch.Resources = append(launch.Ports, port), append(launch.Resources, resource)
+	}
+
+	if j.isService() && len(t.Attempts) >= keptServiceAttempts {
+		t.Attempts = slices.Delete(t.Attempts, 0, 1)
+	}
+	t.Attempts = append(t.Attempts, attempt)
+	launch.Attempt = t.attemptID()
+	b.launches = append(b.launches, launch)
+
+	c.occupy(t, b.agent)
+	t.accepting = true
+	if j.Started.IsZero() {
+		j.Started = c.now
+	}
+	j.waitingSince, q.holds = c.now, 0
+	c.saveTask(t)
+}
+
+// accepted says that the master has had the launches, or never will. If it
+// stays silent about one for the given time, we ask.
+func (c *Core) accepted(launches []Launch, silence time.Duration) {
+	for i := range launches {
+		if t := c.currentTask(launches[i].Attempt); t != nil && t.live() {
+			t.accepting = false
+			if t.phase == staging && t.nextAsk.IsZero() {
+				t.nextAsk = c.now.Add(silence)
+			}
+			c.rearm(t)
+		}
+	}
+}
+
+func (c *Core) neverSent(launches []Launch) {
+	for i := range launches {
+		if t := c.currentTask(launches[i].Attempt); t != nil && t.phase == staging {
+			c.endAttempt(t, verdict{outcome: status.OutcomeDropped, cause: "the launch did not reach the master"})
+		}
+	}
+}

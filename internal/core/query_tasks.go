@@ -1,0 +1,91 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/mesos-scheduler/status"
+)
+
+// TaskView is what it takes to list a job's tasks together with the store,
+// which has the records of those that have ended.
+type TaskView struct {
+	Job  JobID
+	Name string
+	// Total tasks exist. Those from Launched on have no record, and are in the state Unlaunched.
+	Total, Launched int
+	Unlaunched      status.State
+	// Open are the first open tasks that were asked for, by index.
+	Open []OpenTask
+}
+
+// OpenTask is a task without a result.
+type OpenTask struct {
+	Record TaskRecord
+	State  status.State
+	Phase  string
+}
+
+// Tasks returns a view with up to limit open tasks from an index on, in one state or with "" in any.
+func (c *Core) Tasks(id JobID, state status.State, from, limit int) (TaskView, error) {
+	j, err := c.job(id)
+	if err != nil {
+		return TaskView{}, err
+	}
+	view := TaskView{Job: id, Name: j.Name, Total: max(j.Total, j.Next), Launched: j.Next, Unlaunched: status.Pending}
+	if j.Halt != "" {
+		view.Unlaunched = status.Cancelled
+	}
+	if state.Ended() {
+		return view, nil
+	}
+	end := j.Next
+	if state == "" {
+		end = min(end, from+limit) // every index in between is on the page
+	}
+	for _, t := range j.openBetween(from, end, state, limit) {
+		open := OpenTask{Record: t.TaskRecord, State: t.state(), Phase: t.phase.String()}
+		open.Record.Attempts = slices.Clone(t.Attempts)
+		if t.live() && !t.unreachableSince.IsZero() {
+			open.Phase = "unreachable"
+		}
+		view.Open = append(view.Open, open)
+	}
+	return view, nil
+}
+
+// openBetween walks the indexes if they are few, and else the open tasks.
+func (j *jobState) openBetween(from, end int, state status.State, limit int) []*task {
+	var found []*task
+	wanted := func(t *task) bool {
+		return t != nil && t.Index >= from && t.Index < end && (state == "" || t.state() == state)
+	}
+	if end-from <= 4*len(j.open) {
+		for index := from; index < end && len(found) < limit; index++ {
+			if wanted(j.open[index]) {
+				found = append(found, j.open[index])
+			}
+		}
+		return found
+	}
+	for _, t := range j.open {
+		if wanted(t) {
+			found = append(found, t)
+		}
+	}
+	slices.SortFunc(found, func(a, b *task) int { return a.Index - b.Index })
+	return found[:min(len(found), limit)]
+}
+
+// Describe words an attempt for users. The phase counts only if it has not ended.
+func (a *AttemptRecord) Describe(id AttemptID, phase string) status.Attempt {
+	described := status.Attempt{
+		Number: a.Number, MesosID: id.String(), AgentID: a.Agent.ID, Hostname: a.Agent.Hostname, Ports: a.Ports,
+		Outcome: a.Outcome, Cause: a.Cause, Message: a.Message, Launched: a.Launched, Started: a.Started, Ended: a.Ended,
+	}
+	if a.Outcome == "" {
+		described.Phase = phase
+	} else if a.Outcome != status.OutcomeDropped {
+		described.ExitStatus = exitStatus(a.Message)
+	}
+	return described
+}

@@ -1,0 +1,114 @@
+// Package status holds what a scheduler reports of its jobs, tasks and agents.
+// The types are plain data, and their JSON is that of the API and of --json.
+package status
+
+import "time"
+
+// State is how far a job or a task has come.
+type State string
+
+// The states of jobs and tasks. A task is running from its launch until its
+// outputs are saved, and pending again while it waits for a retry.
+const (
+	Pending   State = "pending"
+	Running   State = "running"
+	Succeeded State = "succeeded"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// Ended reports whether the state is a result.
+func (s State) Ended() bool { return s == Succeeded || s == Failed || s == Cancelled }
+
+// Counts are tasks by state.
+type Counts struct {
+	Total     int `json:"total"`
+	Pending   int `json:"pending"`
+	Running   int `json:"running"`
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	Cancelled int `json:"cancelled"`
+}
+
+// Ended returns how many of the tasks have a result.
+func (c Counts) Ended() int { return c.Succeeded + c.Failed + c.Cancelled }
+
+// Resources are amounts offered, asked for or in use.
+type Resources struct {
+	CPUs    float64 `json:"cpus"`
+	MemMiB  float64 `json:"mem_mib"`
+	DiskMiB float64 `json:"disk_mib"`
+	GPUs    float64 `json:"gpus"`
+}
+
+// Job is the status of a batch job or a service. It never holds values of `env`.
+type Job struct {
+	ID    uint64 `json:"id"`
+	Name  string `json:"name"`
+	State State  `json:"state"`
+	// Waiting says why tasks wait, or is empty.
+	Waiting string `json:"waiting"`
+	// WaitingSince is when the job last launched a task, or else became ready to.
+	WaitingSince time.Time `json:"waiting_since,omitzero"`
+	// Message says why the job was stopped early.
+	Message string `json:"message,omitempty"`
+	Tasks   Counts `json:"tasks"`
+
+	Command string `json:"command,omitempty"`
+	// Resources is what one task needs.
+	Resources Resources `json:"resources"`
+	Priority  int       `json:"priority"`
+	After     []string  `json:"after,omitempty"`
+	Outputs   []string  `json:"outputs,omitempty"`
+
+	Submitted time.Time `json:"submitted"`
+	Started   time.Time `json:"started,omitzero"`
+	Ended     time.Time `json:"ended,omitzero"`
+
+	// Failures groups the failed tasks by cause, commonest first. For a service it counts attempts.
+	Failures []Failure `json:"failures,omitempty"`
+	// Unmatched counts, by output pattern, the tasks in which it matched nothing.
+	Unmatched map[string]int `json:"unmatched_outputs,omitempty"`
+	RunTime   *RunTime       `json:"run_time,omitempty"`
+	Service   *Service       `json:"service,omitempty"`
+}
+
+// Failure is a group of tasks that failed alike.
+type Failure struct {
+	Cause string `json:"cause"`
+	Count int    `json:"count"`
+	// Examples are the indexes of the first few.
+	Examples []int `json:"examples"`
+}
+
+// RunTime sums up how long the tasks that succeeded ran, in seconds. The
+// percentiles are within 5% of the true ones.
+type RunTime struct {
+	P50 float64 `json:"p50"`
+	P90 float64 `json:"p90"`
+	P99 float64 `json:"p99"`
+	Max float64 `json:"max"`
+}
+
+// TaskMap shows all tasks of a job in at most a few hundred cells. Cell i
+// counts the CellSize tasks that start at index i*CellSize.
+type TaskMap struct {
+	CellSize int      `json:"cell_size"`
+	Cells    []Counts `json:"cells"`
+}
+
+// JobFilter selects a page of jobs, newest first.
+type JobFilter struct {
+	// State and Search, a part of the name in any letter case, match all when empty.
+	State  State
+	Search string
+	// Before, unless zero, is the Next of the page before.
+	Before uint64
+	Limit  int
+}
+
+// JobPage is one page of jobs. Next is zero on the last.
+type JobPage struct {
+	Jobs []Job  `json:"jobs"`
+	Next uint64 `json:"next,omitempty"`
+}

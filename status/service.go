@@ -1,0 +1,72 @@
+package status
+
+import "example.com/mesos-scheduler/job"
+
+// Service is the part of a job's status that only services have.
+type Service struct {
+	// Wanted is the number of instances to keep, and Healthy how many take requests.
+	Wanted  int `json:"wanted"`
+	Healthy int `json:"healthy"`
+	// Version counts the distinct specs that were submitted, from 1.
+	Version int     `json:"version"`
+	Rollout Rollout `json:"rollout"`
+	// RolloutMessage says how far a rollout has come, or why it stopped.
+	RolloutMessage string     `json:"rollout_message,omitempty"`
+	Instances      []Instance `json:"instances"`
+}
+
+// Ready reports whether every wanted instance is healthy and of the latest version.
+func (s *Service) Ready() bool { return s.Rollout == RolloutDone && s.Healthy >= s.Wanted }
+
+// Rollout is the state of the change from one version of a service to the next.
+type Rollout string
+
+// The states of a rollout.
+const (
+	RolloutDone    Rollout = "done"
+	RolloutRunning Rollout = "running"
+	RolloutStopped Rollout = "stopped"
+)
+
+// Health is the state of an instance.
+type Health string
+
+// The states of an instance. Only a healthy one is sent requests.
+const (
+	HealthPending     Health = "pending"
+	HealthStarting    Health = "starting"
+	HealthHealthy     Health = "healthy"
+	HealthUnhealthy   Health = "unhealthy"
+	HealthCrashLoop   Health = "crash-loop"
+	HealthUnreachable Health = "unreachable"
+	HealthDraining    Health = "draining"
+)
+
+// Instance is a task of a service.
+type Instance struct {
+	Index    int    `json:"index"`
+	Version  int    `json:"version"`
+	Health   Health `json:"health"`
+	Restarts int    `json:"restarts"`
+	// Running is whether its process is up, healthy or not.
+	Running  bool   `json:"running"`
+	AgentID  string `json:"agent_id,omitempty"`
+	Hostname string `json:"hostname,omitempty"`
+	// Addresses has a host:port for each port name.
+	Addresses map[string]string `json:"addresses,omitempty"`
+	// Metrics and Models are those that the instance's version declares.
+	Metrics *job.Metrics `json:"metrics,omitempty"`
+	Models  *job.Models  `json:"models,omitempty"`
+}
+
+// Directory is a snapshot of all services and routes. It is shared: do not change it.
+type Directory struct {
+	// Recovered is false from the start until Mesos has confirmed what runs.
+	Recovered bool
+	// Services are by name.
+	Services map[string]Service
+	// Routes are sorted by model.
+	Routes []job.Route
+	// Models are all that the services declare, with or without a healthy instance, sorted.
+	Models []string
+}

@@ -1,0 +1,84 @@
+package status
+
+import "time"
+
+// Task is the status of one task, with its attempts, oldest first. An instance
+// of a service keeps only its latest attempts.
+type Task struct {
+	Index    int       `json:"index"`
+	Item     string    `json:"item,omitempty"`
+	State    State     `json:"state"`
+	Attempts []Attempt `json:"attempts"`
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes. Only OutcomeFailed uses up one of a task's retries.
+const (
+	OutcomeSucceeded Outcome = "succeeded"
+	// OutcomeFailed is the task's own fault: an exit status, a signal, a timeout or a limit.
+	OutcomeFailed Outcome = "failed"
+	// OutcomeInvalid is a launch that Mesos refused, and would refuse again.
+	OutcomeInvalid Outcome = "invalid"
+	// OutcomeDropped is an attempt that never started.
+	OutcomeDropped Outcome = "dropped"
+	// OutcomeLost is an attempt that may have started, and that the cluster lost.
+	OutcomeLost Outcome = "lost"
+	// OutcomeKilled is an attempt that the scheduler was asked to stop.
+	OutcomeKilled Outcome = "killed"
+)
+
+// Attempt is one launch of a task on an agent.
+type Attempt struct {
+	Number int `json:"number"`
+	// MesosID is the attempt's task id in Mesos.
+	MesosID  string         `json:"mesos_id"`
+	AgentID  string         `json:"agent_id"`
+	Hostname string         `json:"hostname"`
+	Ports    map[string]int `json:"ports,omitempty"`
+	// Phase is staging, starting, running, killing, unreachable or saving, until there is an Outcome.
+	Phase   string  `json:"phase,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Cause is a short reason for any outcome but success, and Message is Mesos's own words.
+	Cause      string `json:"cause,omitempty"`
+	Message    string `json:"message,omitempty"`
+	ExitStatus *int   `json:"exit_status,omitempty"`
+
+	Launched time.Time `json:"launched"`
+	Started  time.Time `json:"started,omitzero"`
+	Ended    time.Time `json:"ended,omitzero"`
+}
+
+// TaskFilter selects a page of a job's tasks, by rising index.
+type TaskFilter struct {
+	// State matches all when empty.
+	State State
+	From  int
+	Limit int
+}
+
+// TaskPage is one page of tasks. Next is the From of the following page, or
+// zero on the last. A filtered page may be short and still have a Next.
+type TaskPage struct {
+	Tasks []Task `json:"tasks"`
+	Next  int    `json:"next,omitempty"`
+}
+
+// AttemptEnd reports an attempt whose end has been stored.
+type AttemptEnd struct {
+	JobID uint64
+	Job   string
+	Index int
+	// TaskState is Pending if the task runs again.
+	TaskState State
+	Attempt   Attempt
+}
+
+// Output is a saved output file of a task.
+type Output struct {
+	// Path is relative to the sandbox, with forward slashes.
+	Path       string `json:"path"`
+	Size       int64  `json:"size"`
+	Executable bool   `json:"executable,omitempty"`
+}
