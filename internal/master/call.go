@@ -118,17 +118,16 @@ func (s *Stream) closeIfLost(call sched.Call_Type, answer *statusError) {
 }
 
 func (s *Stream) tearDown(ctx context.Context, call *sched.Call) error {
-	s.teardown.Lock()
-	defer s.teardown.Unlock()
+	before := <-s.tornDown
 	err := s.send(ctx, call)
-	s.tornDown = s.tornDown || err == nil
+	s.tornDown <- before || err == nil
 	return err
 }
 
 // wasTornDown waits for the answer to a TEARDOWN that is under way, since the
 // master closes the stream before it answers.
 func (s *Stream) wasTornDown() bool {
-	s.teardown.Lock()
-	defer s.teardown.Unlock()
-	return s.tornDown
+	tornDown := <-s.tornDown
+	s.tornDown <- tornDown
+	return tornDown
 }

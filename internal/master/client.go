@@ -67,6 +67,7 @@ type Client struct {
 
 	mu        sync.Mutex
 	leader    string      // host:port to try first, or empty
+	elected   string      // ZooKeeper's latest answer
 	abandoned []time.Time // when we gave up on SUBSCRIBEs that may yet arrive
 }
 
@@ -150,8 +151,15 @@ func (c *Client) setLeader(host string) {
 	c.leader = host
 }
 
-func (c *Client) listed(host string) bool {
-	return c.address.zookeeper == nil && slices.Contains(c.address.hosts, host)
+// named reports whether the user or ZooKeeper, and not just a redirect, has
+// said that host is a master.
+func (c *Client) named(host string) bool {
+	if c.address.zookeeper == nil {
+		return slices.Contains(c.address.hosts, host)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return host == c.elected
 }
 
 // header returns the headers that every request has.

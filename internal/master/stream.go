@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"sync"
 	"time"
 
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
@@ -34,19 +33,21 @@ type Stream struct {
 	request   *http.Request // what all calls have in common
 	records   *recordReader
 	watchdog  *watchdog
+	lastWords error // the meaning of an ERROR event; only Next touches it
 
 	// live ends, with the reason as its cause, when calls become pointless.
 	// connected ends with it, or just after if last words are expected.
 	live, connected context.Context
 	lose, hangUp    context.CancelCauseFunc
 
-	teardown sync.Mutex // held while a TEARDOWN is under way
-	tornDown bool
+	// tornDown holds one value, except while a TEARDOWN is under way.
+	tornDown chan bool
 }
 
 // openStream sends one SUBSCRIBE and waits for its first event.
 func (c *Client) openStream(ctx context.Context, host string, body []byte, credentials bool) (*Stream, error) {
-	s := &Stream{Leader: host, client: c, transport: c.newTransport()}
+	s := &Stream{Leader: host, client: c, transport: c.newTransport(), tornDown: make(chan bool, 1)}
+	s.tornDown <- false
 	s.request = &http.Request{
 		Method: http.MethodPost,
 		URL:    &url.URL{Scheme: c.address.scheme, Host: host, Path: endpoint},
@@ -129,7 +130,8 @@ func (s *Stream) Next() (*sched.Event, error) {
 	}
 	event, err := s.read()
 	if err == nil && event.GetType() == sched.Event_ERROR {
-		s.hangUp(lastWords{s.client.explainEvent(s.Leader, event.GetError().GetMessage(), true)})
+		s.lastWords = s.client.explainEvent(s.Leader, event.GetError().GetMessage(), true)
+		s.Close()
 	}
 	return event, err
 }
@@ -160,14 +162,11 @@ func (s *Stream) end(cause error) {
 	s.hangUp(cause)
 }
 
-// lastWords marks the meaning of an ERROR event.
-type lastWords struct{ error }
-
 // reason says why the stream ended: the master's last words if it had any, and
 // otherwise the first sign of trouble.
 func (s *Stream) reason() error {
-	if last, ok := errors.AsType[lastWords](context.Cause(s.connected)); ok {
-		return last.error
+	if s.lastWords != nil {
+		return s.lastWords
 	}
 	return fmt.Errorf("lost the stream from the master at %s: %w", s.Leader, context.Cause(s.live))
 }

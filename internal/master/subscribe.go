@@ -50,10 +50,10 @@ func (c *Client) Subscribe(ctx context.Context, framework *mesos.FrameworkInfo) 
 			p.visit(ctx, host)
 		}
 	default:
-		if p.elected, err = c.askZooKeeper(ctx); err != nil {
+		if leader, err := c.askZooKeeper(ctx); err != nil {
 			p.failures = append(p.failures, err)
 		} else {
-			p.visit(ctx, p.elected)
+			p.visit(ctx, leader)
 		}
 	}
 	switch {
@@ -72,8 +72,7 @@ func (c *Client) Subscribe(ctx context.Context, framework *mesos.FrameworkInfo) 
 type pass struct {
 	client   *Client
 	body     []byte
-	resumes  bool   // the SUBSCRIBE has a framework id
-	elected  string // the leader according to ZooKeeper
+	resumes  bool // the SUBSCRIBE has a framework id
 	tried    []string
 	failures failures
 	stream   *Stream
@@ -139,7 +138,7 @@ func (p *pass) fail(chain []string, err error) {
 // trust. Under http that stops mistakes, but not someone who can forge traffic.
 func (p *pass) subscribe(ctx context.Context, host string) (*Stream, error) {
 	c := p.client
-	named := c.listed(host) || host == p.elected
+	named := c.named(host)
 	stream, err := c.openStream(ctx, host, p.body, named)
 	if answer, ok := errors.AsType[*statusError](err); ok && !named && answer.status == http.StatusUnauthorized {
 		if !strings.Contains(answer.header.Get("WWW-Authenticate"), masterRealm) {

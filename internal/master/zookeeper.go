@@ -32,6 +32,9 @@ func (c *Client) askZooKeeper(ctx context.Context) (string, error) {
 	for _, server := range c.address.hosts {
 		leader, err := c.askServer(ctx, server)
 		if err == nil {
+			c.mu.Lock()
+			c.elected = leader
+			c.mu.Unlock()
 			return leader, nil
 		}
 		all = append(all, fmt.Errorf("ZooKeeper at %s: %w", server, err))
