@@ -1,0 +1,135 @@
+// Package health runs a task's health check as Mesos's command executor does.
+package health
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+)
+
+// Validate returns Mesos's objection to a health check, if it has one.
+func Validate(check *mesos.HealthCheck) error {
+	switch check.Type {
+	case mesos.HealthCheck_COMMAND:
+		if check.Command == nil {
+			return errors.New("Expecting 'command' to be set for COMMAND health check")
+		}
+		if check.Command.Value == nil {
+			return errors.New("Command health check must contain a shell command or an executable path")
+		}
+	case mesos.HealthCheck_HTTP:
+		if check.HTTP == nil {
+			return errors.New("Expecting 'http' to be set for HTTP health check")
+		}
+		if scheme := check.HTTP.Scheme; scheme != nil && *scheme != "http" && *scheme != "https" {
+			return fmt.Errorf("Unsupported HTTP health check scheme: '%s'", *scheme)
+		}
+		if path := check.HTTP.Path; path != nil && !strings.HasPrefix(*path, "/") {
+			return fmt.Errorf("The path '%s' of HTTP health check must start with '/'", *path)
+		}
+	case mesos.HealthCheck_TCP:
+		if check.TCP == nil {
+			return errors.New("Expecting 'tcp' to be set for TCP health check")
+		}
+	default:
+		return errors.New("HealthCheck must specify 'type'")
+	}
+	if !(min(check.GetDelaySeconds(), check.GetIntervalSeconds(), check.GetTimeoutSeconds(), check.GetGracePeriodSeconds()) >= 0) {
+		return errors.New("Expecting 'delay_seconds', 'interval_seconds', 'timeout_seconds' and 'grace_period_seconds' to be non-negative")
+	}
+	return nil
+}
+
+// Checker checks one task.
+type Checker struct {
+	Check *mesos.HealthCheck
+	// Run runs the check's command in the task's sandbox until ctx ends, and reports whether it passed.
+	Run func(ctx context.Context, command *mesos.CommandInfo) bool
+	// Report gets the first pass, each failure, and the first pass after a failure.
+	Report func(healthy, kill bool)
+}
+
+// Watch checks until ctx ends or the task is to be killed.
+func (c Checker) Watch(ctx context.Context) {
+	graceEnd := time.Now().Add(seconds(c.Check.GetGracePeriodSeconds()))
+	var failures uint32
+	passedOnce := false
+	for wait := c.Check.GetDelaySeconds(); ; wait = c.Check.GetIntervalSeconds() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(seconds(wait)):
+		}
+		passed := c.probe(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case passed:
+			if !passedOnce || failures > 0 {
+				c.Report(true, false)
+			}
+			passedOnce, failures = true, 0
+		case passedOnce || time.Now().After(graceEnd):
+			failures++
+			kill := failures >= c.Check.GetConsecutiveFailures()
+			if c.Report(false, kill); kill {
+				return
+			}
+		}
+	}
+}
+
+func (c Checker) probe(ctx context.Context) bool {
+	if timeout := c.Check.GetTimeoutSeconds(); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, seconds(timeout))
+		defer cancel()
+	}
+	switch c.Check.Type {
+	case mesos.HealthCheck_HTTP:
+		return probeHTTP(ctx, c.Check.HTTP)
+	case mesos.HealthCheck_TCP:
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", loopback(c.Check.TCP.GetProtocol(), c.Check.TCP.Port))
+		return err == nil && conn.Close() == nil
+	default:
+		return c.Run(ctx, c.Check.Command)
+	}
+}
+
+func probeHTTP(ctx context.Context, check *mesos.HealthCheck_HTTPCheckInfo) bool {
+	url := cmp.Or(check.GetScheme(), "http") + "://" + loopback(check.GetProtocol(), check.Port) + check.GetPath()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return false
+	}
+	// Mesos does not verify the certificate either: it would not name the loopback address.
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	response, err := client.Do(request)
+	if err != nil {
+		return false
+	}
+	response.Body.Close()
+	return response.StatusCode >= http.StatusOK && response.StatusCode < http.StatusBadRequest
+}
+
+func loopback(protocol mesos.NetworkInfo_Protocol, port uint32) string {
+	host := "127.0.0.1"
+	if protocol == mesos.IPv6 {
+		host = "::1"
+	}
+	return net.JoinHostPort(host, strconv.Itoa(int(port)))
+}
+
+func seconds(s float64) time.Duration {
+	return time.Duration(min(s, math.MaxInt32) * float64(time.Second))
+}
