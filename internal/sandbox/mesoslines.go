@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -24,7 +25,7 @@ type lineFilter struct {
 func (f *lineFilter) Write(p []byte) (int, error) {
 	rest := p
 	if len(f.held) > 0 {
-		rest, f.held = append(f.held, p...), nil
+		rest, f.held = slices.Concat(f.held, p), nil
 	}
 	f.kept = f.kept[:0]
 	for len(rest) > 0 {
