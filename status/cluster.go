@@ -11,8 +11,8 @@ type Overview struct {
 	Connection Connection `json:"connection"`
 	// Ready is true while subscribed, once Mesos has answered for every running task.
 	Ready bool `json:"ready"`
-	// Suppressed is true while no offers are wanted.
-	Suppressed bool `json:"suppressed"`
+	// WantsOffers is true while a task waits for nothing but an offer. Otherwise offers are suppressed.
+	WantsOffers bool `json:"wants_offers"`
 	// Jobs and Tasks count all that is stored, by state.
 	Jobs   Counts    `json:"jobs"`
 	Tasks  Counts    `json:"tasks"`

@@ -73,6 +73,12 @@ type Job struct {
 	Service   *Service       `json:"service,omitempty"`
 }
 
+// Settled reports whether there is no more to wait for: the job has ended, or
+// it is a service that is ready or whose rollout has stopped.
+func (j *Job) Settled() bool {
+	return j.State.Ended() || (j.Service != nil && j.Message == "" && (j.Service.Ready() || j.Service.Rollout == RolloutStopped))
+}
+
 // Failure is a group of tasks that failed alike.
 type Failure struct {
 	Cause string `json:"cause"`

@@ -58,6 +58,8 @@ type Collected struct {
 	// Error is empty on success.
 	Error       string
 	SandboxGone bool
+	// Incurable is set if repeating the download cannot help.
+	Incurable bool
 }
 
 // Tick says that the time of [Core.Wake] has come.

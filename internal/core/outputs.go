@@ -12,6 +12,8 @@ import (
 const (
 	firstSaveDelay = 500 * time.Millisecond
 	maxSaveDelay   = 30 * time.Second
+	// goneChecks is how often a missing sandbox is looked for again: an agent that is restarting has none.
+	goneChecks = 3
 )
 
 // finished handles TASK_FINISHED. A task with outputs has succeeded only once they are saved.
@@ -55,8 +57,10 @@ func (r Collected) apply(c *Core) error {
 			j.Unmatched[pattern]++
 		}
 		c.endAttempt(t, verdict{outcome: status.OutcomeSucceeded, message: attempt.Message, hearsay: attempt.Hearsay})
-	case r.SandboxGone:
+	case r.SandboxGone && t.asks >= goneChecks:
 		c.endAttempt(t, verdict{outcome: status.OutcomeLost, cause: "its sandbox was gone before its outputs were saved", message: clip(r.Error)})
+	case r.Incurable:
+		c.giveUpSaving(t, clip(r.Error))
 	case j.Halt == haltCancelled:
 		c.endAttempt(t, verdict{outcome: status.OutcomeKilled, cause: "cancelled before its outputs were saved", message: clip(r.Error)})
 	default:
@@ -93,13 +97,15 @@ func (c *Core) savingUpdated(t *task, s *mesos.TaskStatus, sign sign) {
 	if !c.savingOverdue(t) || t.savingInFlight || !reasonIs(s, mesos.REASON_RECONCILIATION) || sign == alive {
 		return
 	}
-	v := t.doubt.verdict
 	if state := s.GetState(); sign == outOfReach || state == mesos.TASK_GONE_BY_OPERATOR || state == mesos.TASK_LOST {
-		v.outcome, v.cause = status.OutcomeLost, "its agent was lost before its outputs were saved"
+		c.endAttempt(t, verdict{outcome: status.OutcomeLost, cause: "its agent was lost before its outputs were saved", message: t.doubt.verdict.message})
 	} else {
-		// The sandbox is there, so running the task again would not help.
-		v.outcome, v.cause = status.OutcomeFailed, "its outputs could not be saved"
-		t.Failures = t.job.spec().Retries
+		c.giveUpSaving(t, t.doubt.verdict.message)
 	}
-	c.endAttempt(t, v)
+}
+
+// giveUpSaving fails the task outright: the sandbox is there, so running it again would not help.
+func (c *Core) giveUpSaving(t *task, message string) {
+	t.Failures = t.job.spec().Retries
+	c.endAttempt(t, verdict{outcome: status.OutcomeFailed, cause: "its outputs could not be saved", message: message})
 }

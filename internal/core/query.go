@@ -107,10 +107,13 @@ func (c *Core) Version(id JobID) (*VersionRecord, error) {
 	return j.current.VersionRecord, nil
 }
 
-// Versions returns every spec that is still in use, for the artifacts that they name.
+// Versions returns every spec that may still be launched, if only by a retry.
 func (c *Core) Versions() []*VersionRecord {
 	var versions []*VersionRecord
 	for _, j := range c.jobsByAge {
+		if j.state() == status.Succeeded {
+			continue
+		}
 		for _, q := range j.queues {
 			versions = append(versions, q.VersionRecord)
 		}
@@ -132,14 +135,11 @@ func (c *Core) EndedBefore(limit time.Time) []JobID {
 // Totals is the part of the overview that the core knows. It costs no scan.
 func (c *Core) Totals() status.Overview {
 	return status.Overview{
-		FrameworkID: c.link.frameworkID, Ready: c.recovery.reconciled, Suppressed: c.flow.suppressed,
+		FrameworkID: c.link.frameworkID, Ready: c.recovery.reconciled, WantsOffers: len(c.classes) > 0,
 		Jobs: c.jobTotals, Tasks: c.taskTotals, Agents: len(c.agents),
 		InUse: describeResources(c.inUse), Capacity: describeResources(c.capacity),
 	}
 }
-
-// Placeable reports whether any task is waiting for nothing but an offer.
-func (c *Core) Placeable() bool { return len(c.classes) > 0 }
 
 // Agents returns a page of agents.
 func (c *Core) Agents(offset, limit int) status.AgentPage {

@@ -9,17 +9,23 @@ import (
 // TaskView is what it takes to list a job's tasks together with the store,
 // which has the records of those that have ended.
 type TaskView struct {
-	Job  JobID
-	Name string
+	Job      JobID
+	Name     string
+	HasItems bool
 	// Total tasks exist. Those from Launched on have no record, and are in the state Unlaunched.
 	Total, Launched int
 	Unlaunched      status.State
 	// Open are the first open tasks that were asked for, by index.
-	Open []OpenTask
+	Open []ListedTask
 }
 
-// OpenTask is a task without a result.
-type OpenTask struct {
+// AttemptID names an attempt of one of the job's tasks.
+func (v *TaskView) AttemptID(index, number int) AttemptID {
+	return AttemptID{Name: v.Name, Job: v.Job, Index: index, Number: number}
+}
+
+// ListedTask is a task's record with what only the core knows of it.
+type ListedTask struct {
 	Record TaskRecord
 	State  status.State
 	Phase  string
@@ -31,11 +37,12 @@ func (c *Core) Tasks(id JobID, state status.State, from, limit int) (TaskView, e
 	if err != nil {
 		return TaskView{}, err
 	}
-	view := TaskView{Job: id, Name: j.Name, Total: max(j.Total, j.Next), Launched: j.Next, Unlaunched: status.Pending}
+	view := TaskView{Job: id, Name: j.Name, HasItems: j.current.HasItems,
+		Total: max(j.Total, j.Next), Launched: j.Next, Unlaunched: status.Pending}
 	if j.Halt != "" {
 		view.Unlaunched = status.Cancelled
 	}
-	if state.Ended() {
+	if state.Ended() || from >= j.Next {
 		return view, nil
 	}
 	end := j.Next
@@ -43,7 +50,7 @@ func (c *Core) Tasks(id JobID, state status.State, from, limit int) (TaskView, e
 		end = min(end, from+limit) // every index in between is on the page
 	}
 	for _, t := range j.openBetween(from, end, state, limit) {
-		open := OpenTask{Record: t.TaskRecord, State: t.state(), Phase: t.phase.String()}
+		open := ListedTask{Record: t.TaskRecord, State: t.state(), Phase: t.phase.String()}
 		open.Record.Attempts = slices.Clone(t.Attempts)
 		if t.live() && !t.unreachableSince.IsZero() {
 			open.Phase = "unreachable"

@@ -1,0 +1,71 @@
+// Package calls writes the core's calls as Mesos messages.
+package calls
+
+import (
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"example.com/mesos-scheduler/internal/core"
+)
+
+// Builder knows what a message needs beyond the core's call.
+type Builder struct {
+	// BaseURL is where agents reach the scheduler, for artifacts and discovery.
+	BaseURL string
+	// User is named in every command, as Mesos ignores a change of the framework's user.
+	User string
+	// Docker chooses the Docker containerizer for images.
+	Docker bool
+	// Item looks up the item of a task.
+	Item func(job core.JobID, index int) (string, error)
+}
+
+// Message returns the call as it goes on the wire, but for the framework id.
+func (b *Builder) Message(call *core.Call) (*sched.Call, error) {
+	message := &sched.Call{Type: call.Type}
+	switch call.Type {
+	case sched.Call_ACCEPT:
+		tasks := make([]mesos.TaskInfo, len(call.Launches))
+		for i := range call.Launches {
+			if err := b.task(&tasks[i], call.AgentID, &call.Launches[i]); err != nil {
+				return nil, err
+			}
+		}
+		launch := mesos.Offer_Operation{Type: mesos.Offer_Operation_LAUNCH, Launch: &mesos.Offer_Operation_Launch{TaskInfos: tasks}}
+		message.Accept = &sched.Call_Accept{OfferIDs: offerIDs(call), Operations: []mesos.Offer_Operation{launch}, Filters: filters(call)}
+	case sched.Call_DECLINE:
+		message.Decline = &sched.Call_Decline{OfferIDs: offerIDs(call), Filters: filters(call)}
+	case sched.Call_ACKNOWLEDGE:
+		message.Acknowledge = &sched.Call_Acknowledge{AgentID: mesos.AgentID{Value: call.AgentID}, TaskID: mesos.TaskID{Value: call.TaskID}, UUID: call.UUID}
+	case sched.Call_KILL:
+		message.Kill = &sched.Call_Kill{TaskID: mesos.TaskID{Value: call.TaskID}, AgentID: optionalAgent(call.AgentID)}
+	case sched.Call_SHUTDOWN:
+		message.Shutdown = &sched.Call_Shutdown{ExecutorID: mesos.ExecutorID{Value: call.ExecutorID}, AgentID: mesos.AgentID{Value: call.AgentID}}
+	case sched.Call_RECONCILE:
+		message.Reconcile = &sched.Call_Reconcile{}
+		for _, q := range call.Questions {
+			message.Reconcile.Tasks = append(message.Reconcile.Tasks, sched.Call_Reconcile_Task{TaskID: mesos.TaskID{Value: q.TaskID}, AgentID: optionalAgent(q.AgentID)})
+		}
+	}
+	return message, nil
+}
+
+func offerIDs(call *core.Call) []mesos.OfferID {
+	ids := make([]mesos.OfferID, len(call.OfferIDs))
+	for i, id := range call.OfferIDs {
+		ids[i].Value = id
+	}
+	return ids
+}
+
+// filters is always set, since Mesos reads a missing filter as one of 5 seconds.
+func filters(call *core.Call) *mesos.Filters {
+	return &mesos.Filters{RefuseSeconds: new(call.RefuseFor.Seconds())}
+}
+
+func optionalAgent(id string) *mesos.AgentID {
+	if id == "" {
+		return nil
+	}
+	return &mesos.AgentID{Value: id}
+}

@@ -1,0 +1,173 @@
+package calls
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/job"
+)
+
+// executorTask is what a custom executor finds in TaskInfo.data.
+type executorTask struct {
+	Command job.Command       `json:"command,omitzero"`
+	Env     map[string]string `json:"env"`
+}
+
+func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch) error {
+	spec := &launch.Version.Spec
+	env, err := b.environment(launch)
+	if err != nil {
+		return err
+	}
+	*task = mesos.TaskInfo{
+		Name:      spec.Name + " " + strconv.Itoa(launch.Attempt.Index),
+		TaskID:    mesos.TaskID{Value: launch.Attempt.String()},
+		AgentID:   mesos.AgentID{Value: agentID},
+		Resources: launch.Resources,
+	}
+	if spec.KillGrace > 0 {
+		task.KillPolicy = &mesos.KillPolicy{GracePeriod: duration(spec.KillGrace)}
+	}
+	if spec.Executor != nil {
+		task.Executor = b.executor(launch.Version, launch.ExecutorResources)
+		task.Executor.ExecutorID.Value = launch.ExecutorID
+		data := executorTask{Command: spec.Command, Env: map[string]string{}}
+		for _, variable := range env.Variables {
+			data.Env[variable.Name] = *variable.Value
+		}
+		task.Data, err = json.Marshal(data)
+		return err
+	}
+	task.Command, task.Container = b.command(spec, spec.Command, env), b.container(spec)
+	if spec.Timeout > 0 {
+		task.MaxCompletionTime = duration(spec.Timeout)
+	}
+	if spec.Service != nil && spec.Service.Health != nil {
+		task.HealthCheck = healthCheck(launch, env)
+	}
+	return nil
+}
+
+// environment is the only way in which an item reaches a task, so it is never read as a command.
+func (b *Builder) environment(launch *core.Launch) (*mesos.Environment, error) {
+	spec, item := &launch.Version.Spec, ""
+	if launch.Version.HasItems {
+		var err error
+		if item, err = b.Item(launch.Attempt.Job, launch.Attempt.Index); err != nil {
+			return nil, err
+		}
+	}
+	env := &mesos.Environment{Variables: make([]mesos.Environment_Variable, 0, 5+len(spec.Env)+len(spec.Ports))}
+	setAll(env, spec.Env)
+	setAll(env, launch.ServiceEnv)
+	set(env, "JOB_NAME", spec.Name)
+	set(env, "TASK_INDEX", strconv.Itoa(launch.Attempt.Index))
+	set(env, "TASK_ITEM", item)
+	set(env, "TASK_ATTEMPT", strconv.Itoa(launch.Attempt.Number))
+	set(env, "SCHEDULER_DISCOVERY_URL", b.BaseURL)
+	for i, name := range spec.Ports {
+		set(env, job.PortVariable(name), strconv.Itoa(launch.Ports[i]))
+	}
+	return env, nil
+}
+
+func set(env *mesos.Environment, name, value string) {
+	env.Variables = append(env.Variables, mesos.Environment_Variable{Name: name, Value: &value})
+}
+
+func setAll(env *mesos.Environment, variables map[string]string) {
+	if len(variables) == 0 {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		set(env, name, variables[name])
+	}
+}
+
+func (b *Builder) command(spec *job.Spec, command job.Command, env *mesos.Environment) *mesos.CommandInfo {
+	info := &mesos.CommandInfo{User: &b.User, Environment: env, Value: &command.Shell}
+	if argv := command.Argv; len(argv) > 0 {
+		info.Shell, info.Value, info.Arguments = new(false), &argv[0], argv
+		if b.Docker && spec.Image != "" {
+			info.Arguments = argv[1:] // this containerizer puts value before them itself
+		}
+	}
+	for _, file := range spec.Files {
+		info.URIs = append(info.URIs, artifacts.URI(b.BaseURL, file))
+	}
+	return info
+}
+
+func (b *Builder) container(spec *job.Spec) *mesos.ContainerInfo {
+	if spec.Image == "" {
+		return nil
+	}
+	container := &mesos.ContainerInfo{}
+	if b.Docker {
+		container.Type, container.Docker = mesos.ContainerInfo_DOCKER.Enum(), &mesos.ContainerInfo_DockerInfo{Image: spec.Image}
+	} else {
+		image := &mesos.Image{Type: mesos.Image_DOCKER.Enum(), Docker: &mesos.Image_Docker{Name: spec.Image}}
+		container.Type, container.Mesos = mesos.ContainerInfo_MESOS.Enum(), &mesos.ContainerInfo_MesosInfo{Image: image}
+	}
+	for _, volume := range spec.Volumes {
+		mode := mesos.RW
+		if volume.ReadOnly {
+			mode = mesos.RO
+		}
+		container.Volumes = append(container.Volumes, mesos.Volume{Mode: &mode, HostPath: &volume.Host, ContainerPath: volume.Container})
+	}
+	return container
+}
+
+func (b *Builder) executor(version *core.VersionRecord, resources []mesos.Resource) *mesos.ExecutorInfo {
+	spec, program := &version.Spec, *version.Spec.Executor
+	program.Executable = true
+	env := &mesos.Environment{}
+	setAll(env, spec.Env)
+	command := b.command(spec, job.Command{Argv: []string{"./" + program.Path}}, env)
+	command.URIs = append(command.URIs, artifacts.URI(b.BaseURL, program))
+	return &mesos.ExecutorInfo{
+		Type: mesos.ExecutorInfo_CUSTOM, Name: new(fmt.Sprintf("%s.%d.%d", spec.Name, version.Job, version.Number)),
+		Command: command, Container: b.container(spec), Resources: resources,
+	}
+}
+
+// ExecutorID derives an id from all the rest of an ExecutorInfo, since Mesos
+// refuses a changed one under an id that it knows.
+func (b *Builder) ExecutorID(version *core.VersionRecord, resources []mesos.Resource) string {
+	content, _ := b.executor(version, resources).Marshal() // fails only without a required field, and all are set
+	sum := sha256.Sum256(content)
+	return fmt.Sprintf("%s-%x", version.Spec.Name, sum[:8])
+}
+
+func healthCheck(launch *core.Launch, env *mesos.Environment) *mesos.HealthCheck {
+	spec := &launch.Version.Spec
+	health := spec.Service.Health
+	check := &mesos.HealthCheck{
+		DelaySeconds: new(0.0), IntervalSeconds: seconds(health.Interval), TimeoutSeconds: seconds(health.Timeout),
+		GracePeriodSeconds: seconds(health.Grace), ConsecutiveFailures: new(uint32(health.Failures)),
+	}
+	if health.Command != "" {
+		check.Type, check.Command = mesos.HealthCheck_COMMAND, &mesos.CommandInfo{Value: &health.Command, Environment: env}
+		return check
+	}
+	port := uint32(launch.Ports[slices.Index(spec.Ports, health.Port)])
+	if health.Path == "" {
+		check.Type, check.TCP = mesos.HealthCheck_TCP, &mesos.HealthCheck_TCPCheckInfo{Port: port}
+	} else {
+		check.Type, check.HTTP = mesos.HealthCheck_HTTP, &mesos.HealthCheck_HTTPCheckInfo{Port: port, Path: &health.Path}
+	}
+	return check
+}
+
+func duration(d job.Duration) *mesos.DurationInfo { return &mesos.DurationInfo{Nanoseconds: int64(d)} }
+func seconds(d job.Duration) *float64             { return new(time.Duration(d).Seconds()) }

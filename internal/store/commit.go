@@ -1,0 +1,124 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/status"
+)
+
+// itemChunk is about a page, so that one item is cheap to read and millions cheap to write.
+const itemChunk = 3500
+
+// Commit makes all the writes durable, or none of them.
+func (s *Store) Commit(w *core.Writes) error {
+	if w.Empty() {
+		return nil
+	}
+	// bbolt splits nodes only at the commit, so keys out of order cost quadratic time.
+	slices.SortStableFunc(w.Tasks, func(a, b core.TaskRecord) int { return cmp.Or(cmp.Compare(a.Job, b.Job), a.Index-b.Index) })
+	return s.update(func(tx *bolt.Tx) error {
+		var err error
+		if w.Meta != nil {
+			err = put(bucket(tx, metaBucket), []byte(coreKey), w.Meta)
+		}
+		versions := bucket(tx, versionsBucket)
+		tasks := taskWriter{tx: tx, open: bucket(tx, openBucket)}
+		each(&err, w.Receipts, func(r *core.Receipt) error { return put(bucket(tx, receiptsBucket), []byte(r.Key), r) })
+		each(&err, w.Items, func(items *core.Items) error { return putItems(tx, items) })
+		each(&err, w.Versions, func(v **core.VersionRecord) error { return put(versions, pairKey((*v).Job, (*v).Number), *v) })
+		each(&err, w.DroppedVersions, func(v **core.VersionRecord) error { return versions.Delete(pairKey((*v).Job, (*v).Number)) })
+		each(&err, w.Jobs, func(j *core.JobRecord) error { return put(bucket(tx, jobsBucket), jobKey(j.ID), j) })
+		each(&err, w.Tasks, tasks.put)
+		each(&err, w.Amendments, tasks.amend)
+		each(&err, w.DeletedJobs, func(job *core.JobID) error { return deleteJob(tx, *job) })
+		return err
+	})
+}
+
+// each writes the records unless an earlier write has failed.
+func each[Record any](err *error, records []Record, write func(*Record) error) {
+	for i := 0; i < len(records) && *err == nil; i++ {
+		*err = write(&records[i])
+	}
+}
+
+func putItems(tx *bolt.Tx, items *core.Items) error {
+	b := bucket(tx, itemsBucket)
+	b.FillPercent = 1
+	var chunk []byte
+	for index, item := range items.Items {
+		chunk = append(append(chunk, item...), 0)
+		if len(chunk) >= itemChunk || index == len(items.Items)-1 {
+			if err := b.Put(pairKey(items.Job, index), seal(chunk)); err != nil {
+				return err
+			}
+			chunk = nil
+		}
+	}
+	return nil
+}
+
+type taskWriter struct {
+	tx   *bolt.Tx
+	open *bolt.Bucket
+}
+
+// put keeps a task in exactly one bucket.
+func (w taskWriter) put(t *core.TaskRecord) error {
+	for _, result := range []status.State{status.Failed, status.Cancelled} { // a retry reopens these
+		if b := endedBucket(w.tx, result, t.Job); b != nil && result != t.Result {
+			if err := b.Delete(indexKey(t.Index)); err != nil {
+				return err
+			}
+		}
+	}
+	if t.Result == "" {
+		w.open.FillPercent = 0.9
+		return put(w.open, pairKey(t.Job, t.Index), t)
+	}
+	if err := w.open.Delete(pairKey(t.Job, t.Index)); err != nil {
+		return err
+	}
+	ended, err := bucket(w.tx, string(t.Result)).CreateBucketIfNotExists(jobKey(t.Job))
+	if err != nil {
+		return err
+	}
+	ended.FillPercent = 0.9 // tasks end in roughly the order of their indexes
+	return put(ended, indexKey(t.Index), t)
+}
+
+func (w taskWriter) amend(a *core.Amendment) error {
+	records, err := endedTasks(w.tx, a.Attempt.Job, results(), a.Attempt.Index, a.Attempt.Index+1, 1)
+	if err != nil || len(records) == 0 || !a.Apply(&records[0]) {
+		return err
+	}
+	return w.put(&records[0])
+}
+
+func deleteJob(tx *bolt.Tx, job core.JobID) error {
+	prefix := jobKey(job)
+	for _, result := range results() {
+		if err := bucket(tx, string(result)).DeleteBucket(prefix); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
+			return err
+		}
+	}
+	for _, name := range []string{jobsBucket, versionsBucket, itemsBucket} {
+		var keys [][]byte
+		cursor := bucket(tx, name).Cursor()
+		for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+			keys = append(keys, key)
+		}
+		var err error
+		if each(&err, keys, func(key *[]byte) error { return bucket(tx, name).Delete(*key) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

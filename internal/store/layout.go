@@ -1,0 +1,99 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	bolt "go.etcd.io/bbolt"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/status"
+)
+
+// Format 1. Numbers in keys are big-endian, so that keys sort by them. Every
+// value but the format is followed by its CRC-32, as bbolt checks only its own header.
+const (
+	metaBucket     = "meta"     // formatKey, coreKey, identityKey
+	jobsBucket     = "jobs"     // job → JobRecord
+	versionsBucket = "versions" // job, number → VersionRecord
+	itemsBucket    = "items"    // job, last index → items, separated by NUL
+	openBucket     = "open"     // job, index → TaskRecord
+	receiptsBucket = "receipts" // idempotency key → Receipt
+
+	formatKey   = "format"
+	coreKey     = "core"
+	identityKey = "identity"
+)
+
+// results also name buckets. Each holds a bucket per job, of index → TaskRecord,
+// so that the few failed tasks among a million are found without a scan.
+func results() []status.State {
+	return []status.State{status.Succeeded, status.Failed, status.Cancelled}
+}
+
+func allBuckets() []string {
+	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket}
+	for _, result := range results() {
+		names = append(names, string(result))
+	}
+	return names
+}
+
+func bucket(tx *bolt.Tx, name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
+
+// endedBucket is nil if the job has no task with that result.
+func endedBucket(tx *bolt.Tx, result status.State, job core.JobID) *bolt.Bucket {
+	return bucket(tx, string(result)).Bucket(jobKey(job))
+}
+
+func jobKey(job core.JobID) []byte {
+	return binary.BigEndian.AppendUint64(make([]byte, 0, 12), uint64(job))
+}
+func indexKey(index int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(index)) }
+
+func pairKey(job core.JobID, number int) []byte {
+	return binary.BigEndian.AppendUint32(jobKey(job), uint32(number))
+}
+
+func jobOf(key []byte) core.JobID { return core.JobID(binary.BigEndian.Uint64(key)) }
+func numberOf(key []byte) int     { return int(binary.BigEndian.Uint32(key[len(key)-4:])) }
+
+var errBadRecord = errors.New("a record does not match its checksum")
+
+func seal(content []byte) []byte {
+	return binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(content))
+}
+
+func unseal(value []byte) ([]byte, error) {
+	end := len(value) - crc32.Size
+	if end < 0 || binary.BigEndian.Uint32(value[end:]) != crc32.ChecksumIEEE(value[:end]) {
+		return nil, errBadRecord
+	}
+	return value[:end], nil
+}
+
+func put[Record any](b *bolt.Bucket, key []byte, record *Record) error {
+	content, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return b.Put(key, seal(content))
+}
+
+// decode gives the zero record for a missing value.
+func decode[Record any](value []byte) (record Record, err error) {
+	if value == nil {
+		return record, nil
+	}
+	content, err := unseal(value)
+	if err != nil {
+		return record, err
+	}
+	if err := json.Unmarshal(content, &record); err != nil {
+		return record, fmt.Errorf("cannot read a stored %T: %w", record, err)
+	}
+	return record, nil
+}

@@ -1,0 +1,161 @@
+// Package store keeps what must survive a crash, in one bbolt file.
+//
+// Open tasks are kept apart from ended ones, so that a restart reads only what
+// is still going on. No transaction outlives the call that began it.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Format is the version of the state directory that this program writes.
+const Format = 1
+
+const fileName = "state.db"
+
+// The errors of Open, and of any call that meets a damaged page.
+var (
+	ErrInUse   = errors.New("is in use by another scheduler; stop that one, or use another state directory")
+	ErrNewer   = errors.New("was written by a newer scheduler; use that release, or another state directory")
+	ErrDamaged = errors.New("is damaged; restore it from a backup, or move it away to start afresh")
+)
+
+// Store is an open state directory. It is safe for concurrent use.
+type Store struct {
+	db   *bolt.DB
+	path string
+}
+
+// Exists reports whether a directory holds a state.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, fileName))
+	return err == nil
+}
+
+// Open opens the state in dir, creating it if there is none, and locks it.
+func Open(dir string) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, fileName)}
+	if !Exists(dir) {
+		if err := create(s.path); err != nil {
+			return nil, fmt.Errorf("cannot create the state in %s: %w", dir, err)
+		}
+	}
+	info, err := os.Stat(s.path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() == 0 { // bbolt would take it for a new file
+		return nil, s.damaged("it is empty")
+	}
+	err = s.guard(func() (err error) {
+		s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: 200 * time.Millisecond, FreelistType: bolt.FreelistMapType})
+		return err
+	})
+	var pathError *fs.PathError
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, fmt.Errorf("the state in %s %w", dir, ErrInUse)
+	case errors.Is(err, ErrDamaged), errors.As(err, &pathError):
+		return nil, err
+	case err != nil:
+		return nil, s.damaged(err.Error())
+	}
+	if err := s.view(s.check); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// create makes the file under another name first, so that a crash cannot leave half of one.
+func create(path string) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	draft := path + ".new" + strconv.Itoa(os.Getpid())
+	defer os.Remove(draft)
+	db, err := bolt.Open(draft, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	err = db.Update(func(tx *bolt.Tx) error {
+		for _, name := range allBuckets() {
+			if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+				return err
+			}
+		}
+		return bucket(tx, metaBucket).Put([]byte(formatKey), []byte(strconv.Itoa(Format)))
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	if !Exists(dir) { // another process may have been quicker
+		if err := os.Rename(draft, path); err != nil {
+			return err
+		}
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+func (s *Store) check(tx *bolt.Tx) error {
+	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
+		return s.damaged("it has been cut short")
+	}
+	if bucket(tx, metaBucket) == nil {
+		return s.damaged("it has no format version")
+	}
+	switch format, err := strconv.Atoi(string(bucket(tx, metaBucket).Get([]byte(formatKey)))); {
+	case err != nil || format < 1:
+		return s.damaged("it has no format version")
+	case format > Format:
+		return fmt.Errorf("the state in %s has format %d, not %d: it %w", filepath.Dir(s.path), format, Format, ErrNewer)
+	}
+	return nil
+}
+
+// Close releases the lock.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) damaged(detail string) error {
+	return fmt.Errorf("%s %w (%s)", s.path, ErrDamaged, detail)
+}
+
+// guard turns the ways in which bbolt meets a bad file, a panic or a memory fault, into an error.
+func (s *Store) guard(do func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = s.damaged(fmt.Sprint(fault))
+		}
+	}()
+	if err = do(); errors.Is(err, errBadRecord) {
+		return s.damaged(err.Error())
+	}
+	return err
+}
+
+func (s *Store) view(read func(*bolt.Tx) error) error {
+	return s.guard(func() error { return s.db.View(read) })
+}
+
+func (s *Store) update(write func(*bolt.Tx) error) error {
+	err := s.guard(func() error { return s.db.Update(write) })
+	if err != nil && !errors.Is(err, ErrDamaged) {
+		return fmt.Errorf("cannot write %s: %w", s.path, err)
+	}
+	return err
+}

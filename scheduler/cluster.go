@@ -1,0 +1,86 @@
+package scheduler
+
+import (
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/localcluster"
+	"example.com/mesos-scheduler/internal/master"
+	"example.com/mesos-scheduler/internal/sandbox"
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/offers"
+)
+
+// openCluster prepares the clients of the master and its agents, and starts both if they are embedded.
+func (s *Scheduler) openCluster() (err error) {
+	address := s.config.Master
+	if s.config.embedded() {
+		// The secret keeps other users of this machine from running commands as us.
+		access := Access{Principal: "embedded", Secret: rand.Text()}
+		cluster, err := localcluster.Start(localcluster.Config{
+			Principal: access.Principal, Secret: access.Secret, AllocateAtOnce: true, Logger: s.config.Logger})
+		if err != nil {
+			return fmt.Errorf("cannot start the embedded cluster: %w", err)
+		}
+		s.closers = append(s.closers, cluster.Close)
+		address, s.config.MasterAccess, s.config.AgentAccess = cluster.Addr(), access, access
+	}
+	access := s.config.MasterAccess
+	s.master, err = master.New(master.Config{Address: address, Principal: access.Principal, Secret: access.Secret, TLS: access.TLS,
+		Observe: s.config.Metrics.Call, Logger: s.config.Logger})
+	if err != nil {
+		return invalidf("%v", err)
+	}
+	s.sandboxes = sandbox.New(sandbox.Config(s.config.AgentAccess))
+	s.closers = append(s.closers, func() error {
+		s.master.Close()
+		s.sandboxes.Close()
+		return nil
+	})
+	return nil
+}
+
+func (s *Scheduler) masterName() string {
+	if s.config.embedded() {
+		return ""
+	}
+	return s.master.String()
+}
+
+// Check returns an error if a scheduler with this configuration could never run
+// a task of the job, with the key of the job file that is at fault.
+func (c *Config) Check(spec *job.Spec) (key string, err error) {
+	if !c.embedded() {
+		if spec.Resources.GPUs > 0 && !c.GPUs {
+			return "resources.gpus", invalidf("job %s needs GPUs, which Mesos offers only to a scheduler started with --gpu-resources", spec.Name)
+		}
+		return "", nil
+	}
+	if spec.Image != "" {
+		return "image", invalidf("job %s has an image, which the embedded cluster cannot run; use --master with Apache Mesos", spec.Name)
+	}
+	cpus, mem, disk, err := localcluster.Machine()
+	if err != nil {
+		return "", err
+	}
+	machine := offers.ResourcesOf(job.Resources{CPUs: cpus, MemMiB: mem, DiskMiB: disk})
+	if spec.Executor != nil {
+		machine = machine.Minus(core.ExecutorResources())
+	}
+	need, err := offers.NeedOf(spec)
+	if err != nil {
+		return "constraints", invalidf("job %s: %v", spec.Name, err)
+	}
+	host := &offers.Host{Hostname: "127.0.0.1"}
+	shortfall := need.Shortfall(time.Time{})
+	shortfall.Add(host, machine, need.Ports)
+	if key = "resources"; !need.Allows(host, time.Time{}) {
+		key = "constraints"
+	}
+	if why := shortfall.String(); why != "" {
+		return key, invalidf("job %s can never fit the embedded cluster, which is this machine: %s", spec.Name, why)
+	}
+	return "", nil
+}

@@ -1,0 +1,116 @@
+package scheduler
+
+import (
+	"cmp"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"os/user"
+	"time"
+
+	"example.com/mesos-scheduler/internal/store"
+	"example.com/mesos-scheduler/metrics"
+	"example.com/mesos-scheduler/status"
+)
+
+// Config sets up a Scheduler. Only StateDir is required.
+type Config struct {
+	// StateDir holds what survives a crash. One scheduler uses it at a time.
+	StateDir string
+	// ResultsDir, if set, gets outputs, in <job name>/<index>/. Otherwise they
+	// are kept in StateDir, with the last of each failed attempt's stderr.
+	ResultsDir string
+	// Retention is how long ended jobs are kept. Zero keeps them until deleted.
+	Retention time.Duration
+
+	// Master is host:port, a URL, a comma-separated list of those, or a zk://
+	// URL. If it is empty, tasks run on a cluster embedded in this process.
+	Master string
+	// MasterAccess and AgentAccess are the credentials for each.
+	MasterAccess, AgentAccess Access
+
+	// FrameworkName defaults to "mesos-scheduler", Role to "*", and User, the
+	// Unix user of tasks, to the user of this process.
+	FrameworkName, Role, User string
+	// WebURL is the link to this scheduler in Mesos's own pages.
+	WebURL string
+	// FailoverTimeout is how long Mesos keeps tasks running without the scheduler. The default is a week.
+	FailoverTimeout time.Duration
+	// GPUs asks for the agents that have GPUs, which Mesos otherwise withholds.
+	GPUs bool
+	// Docker runs images with the Docker containerizer instead of Mesos's own.
+	Docker bool
+
+	// ArtifactListen is the address for agents to fetch from. The default is a
+	// port, kept across restarts, on the address that routes to the master.
+	ArtifactListen string
+	// Advertise, a host, host:port or URL, is how agents reach that address if it is not directly.
+	Advertise string
+
+	// UnreachableGrace is how long a task may be unreachable before it counts as lost. The default is 5 minutes.
+	UnreachableGrace time.Duration
+	// StagingTimeout is how long a launch may stay in staging before it is replaced. The default is 10 minutes.
+	StagingTimeout time.Duration
+	// RetryDelay is the wait before a first retry, which doubles with each further one. The default is a second.
+	RetryDelay time.Duration
+
+	// Logger and Metrics may be nil.
+	Logger  *slog.Logger
+	Metrics *metrics.Scheduler
+	// OnAttemptEnd, if set, hears of each attempt's end once it is stored. It is
+	// called on the event loop, so it must neither block nor call the Scheduler.
+	OnAttemptEnd func(status.AttemptEnd)
+}
+
+// Access is what it takes to talk to a master or an agent.
+type Access struct {
+	// Principal and Secret are sent by Basic authentication if Secret is set.
+	Principal, Secret string
+	// TLS, if set, makes the connection https.
+	TLS *tls.Config
+}
+
+func (c *Config) applyDefaults() error {
+	if c.StateDir == "" {
+		return invalidf("the scheduler needs a state directory")
+	}
+	if c.User == "" {
+		current, err := user.Current()
+		if err != nil {
+			return fmt.Errorf("cannot tell which user to run tasks as; name one: %w", err)
+		}
+		c.User = current.Username
+	}
+	c.FrameworkName = cmp.Or(c.FrameworkName, "mesos-scheduler")
+	c.Role = cmp.Or(c.Role, "*")
+	c.FailoverTimeout = cmp.Or(c.FailoverTimeout, 7*24*time.Hour)
+	if c.Logger == nil {
+		c.Logger = slog.New(slog.DiscardHandler)
+	}
+	if c.Metrics == nil {
+		c.Metrics = metrics.NewScheduler(nil)
+	}
+	return nil
+}
+
+func (c *Config) embedded() bool     { return c.Master == "" }
+func (c *Config) keepsOutputs() bool { return c.ResultsDir == "" }
+
+// StoredConfig returns the settings that a state directory was last used with,
+// which are enough to open it and tear its framework down. Secrets and TLS
+// settings are never stored.
+func StoredConfig(stateDir string) (Config, error) {
+	if !store.Exists(stateDir) {
+		return Config{}, invalidf("%s is not a state directory", stateDir)
+	}
+	s, err := store.Open(stateDir)
+	if err != nil {
+		return Config{}, err
+	}
+	defer s.Close()
+	identity, err := s.Identity()
+	return Config{
+		StateDir: stateDir, ResultsDir: identity.ResultsDir, Master: identity.Master, MasterAccess: Access{Principal: identity.Principal},
+		FrameworkName: identity.FrameworkName, Role: identity.Role, User: identity.User, GPUs: identity.GPUs,
+	}, err
+}

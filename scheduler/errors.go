@@ -1,0 +1,25 @@
+package scheduler
+
+import (
+	"errors"
+
+	"example.com/mesos-scheduler/internal/core"
+)
+
+// The kinds of error, for errors.Is. An error's own text says what to do.
+var (
+	// ErrNotFound is a job, task, route, log or output that is not there.
+	ErrNotFound = core.ErrNotFound
+	// ErrConflict is a request that the state of a job rules out for now.
+	ErrConflict = core.ErrConflict
+	// ErrInvalid is a job or a setting that can never work.
+	ErrInvalid = core.ErrInvalid
+	// ErrUnreachable is a master that gave no answer.
+	ErrUnreachable = errors.New("unreachable")
+	// ErrRefused is a master that will not have this scheduler, or has given the framework to another.
+	ErrRefused = errors.New("refused")
+	// ErrClosed is a request to a scheduler that has stopped.
+	ErrClosed = errors.New("the scheduler has stopped")
+)
+
+func invalidf(format string, args ...any) error { return core.Refuse(ErrInvalid, format, args...) }

@@ -1,0 +1,238 @@
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/master"
+	"example.com/mesos-scheduler/status"
+)
+
+// inboxSize lets the event stream run a little ahead of the loop, and no further.
+const inboxSize = 1024
+
+// loop is what only the loop's goroutine touches, but for the inbox, by which
+// all others reach it.
+type loop struct {
+	inbox chan func()
+	core  *core.Core
+
+	// stream is the latest subscription, and subscription its number in the core's calls.
+	stream       *master.Stream
+	subscription int
+	connection   status.Connection
+	// connectError is the cause of connection.Error.
+	connectError error
+	tornDown     bool
+
+	// replies are closed once all that has happened so far is on disk.
+	replies []chan struct{}
+	// changed is closed and replaced when a job has ended, or a service or the connection has changed.
+	changed chan struct{}
+	// directoryStale is set until the next snapshot of services is published.
+	directoryStale bool
+}
+
+// commit is a batch on its way to the disk, with those who wait for it.
+type commit struct {
+	core.Batch
+	replies []chan struct{}
+	err     error
+}
+
+func (s *Scheduler) startLoop(snapshot core.Snapshot, wasEmbedded bool) error {
+	state, err := core.New(core.Config{
+		UnreachableGrace: s.config.UnreachableGrace, StagingTimeout: s.config.StagingTimeout,
+		RetryDelay: s.config.RetryDelay, ExecutorID: s.builder.ExecutorID,
+	}, now(), snapshot)
+	if err != nil {
+		return fmt.Errorf("the state in %s is damaged: %w", s.config.StateDir, err)
+	}
+	s.loop = loop{core: state, inbox: make(chan func(), inboxSize), changed: make(chan struct{})}
+	if wasEmbedded && len(snapshot.Jobs) > 0 {
+		s.step(core.FrameworkRemoved{Why: "the embedded cluster stopped", SandboxesGone: true})
+	}
+	s.directory.Store(state.Directory())
+	s.workers.Go(s.run)
+	return nil
+}
+
+// now is in UTC, as records are, and has no monotonic reading to differ from stored times by.
+func now() time.Time { return time.Now().UTC() }
+
+// run is the event loop. One commit is under way at a time, and the next covers
+// all that arrives meanwhile, so the disk's latency does not limit the rate.
+func (s *Scheduler) run() {
+	l := &s.loop
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var timerAt time.Time
+	committed, committing := make(chan *commit, 1), false
+	for {
+		select {
+		case do := <-l.inbox:
+			do()
+			// What is already waiting joins the same commit.
+			for range len(l.inbox) {
+				(<-l.inbox)()
+			}
+		case <-timer.C:
+			timerAt = time.Time{}
+			s.step(core.Tick{})
+		case done := <-committed:
+			committing = false
+			if done.err != nil {
+				s.stop(fmt.Errorf("%w; nothing that could not be stored was launched or acknowledged, so the same command goes on from here", done.err))
+				return
+			}
+			s.perform(&done.Then)
+			s.publish()
+			for _, reply := range done.replies {
+				close(reply)
+			}
+		case <-s.ctx.Done():
+			return
+		}
+		s.publish()
+		if !committing {
+			committing = s.startCommit(committed)
+		}
+		if wake := l.core.Wake(); !wake.IsZero() && (timerAt.IsZero() || wake.Before(timerAt)) {
+			timerAt = wake
+			timer.Reset(time.Until(wake))
+		}
+	}
+}
+
+func (s *Scheduler) startCommit(committed chan<- *commit) bool {
+	l := &s.loop
+	batch, due := l.core.Flush()
+	if !due && len(l.replies) == 0 {
+		return false
+	}
+	next := &commit{Batch: batch, replies: l.replies}
+	l.replies = nil
+	if batch.Writes.Empty() {
+		committed <- next
+		return true
+	}
+	s.workers.Go(func() {
+		began := time.Now()
+		next.err = s.store.Commit(&next.Writes)
+		s.config.Metrics.Committed(time.Since(began))
+		committed <- next
+	})
+	return true
+}
+
+// step is for the inputs that the core cannot refuse.
+func (s *Scheduler) step(input core.Input) {
+	if _, err := s.try(input); err != nil {
+		s.config.Logger.Error("internal fault", "input", fmt.Sprintf("%T", input), "error", err)
+	}
+}
+
+func (s *Scheduler) try(input core.Input) (launched int, err error) {
+	effects, err := s.loop.core.Step(now(), input)
+	s.perform(&effects)
+	return effects.Launched, err
+}
+
+// perform hands effects to the goroutines that may wait.
+func (s *Scheduler) perform(effects *core.Effects) {
+	l := &s.loop
+	for _, call := range effects.Calls {
+		out := outgoing{Call: call}
+		if call.Subscription == l.subscription {
+			out.stream = l.stream
+		}
+		s.calls.Put(out)
+	}
+	for _, collect := range effects.Collects {
+		s.downloads.Put(func() { s.collect(collect) })
+	}
+	for i := range effects.Ends {
+		s.attemptEnded(&effects.Ends[i])
+	}
+	for _, note := range effects.Notes {
+		s.config.Logger.Log(s.ctx, note.Level, note.Text)
+	}
+	if effects.Finished > 0 {
+		s.config.Metrics.Finished(effects.Finished)
+	}
+	l.directoryStale = l.directoryStale || effects.DirectoryChanged
+	l.tornDown = l.tornDown || effects.TornDown
+	if effects.JobsChanged || effects.TornDown || (len(effects.Ends) > 0 && l.core.Quiet()) {
+		l.announce()
+	}
+}
+
+func (l *loop) announce() {
+	close(l.changed)
+	l.changed = make(chan struct{})
+}
+
+// publish updates all that is read without asking the loop.
+func (s *Scheduler) publish() {
+	overview := s.overview()
+	s.config.Metrics.Show(&overview)
+	s.ready.Store(overview.Ready)
+	if s.loop.directoryStale {
+		s.loop.directoryStale = false
+		s.directory.Store(s.loop.core.Directory())
+	}
+}
+
+// post runs do on the loop, unless the scheduler stops first.
+func (s *Scheduler) post(do func()) {
+	select {
+	case s.loop.inbox <- do:
+	case <-s.ctx.Done():
+	}
+}
+
+// ask runs do on the loop, and returns its answer once all that it saw or did
+// is on disk. So no caller is ever told what a crash could take back.
+func ask[T any](ctx context.Context, s *Scheduler, do func(*core.Core) (T, error)) (T, error) {
+	var answer, none T
+	var err error
+	stored := make(chan struct{})
+	s.post(func() {
+		answer, err = do(s.loop.core)
+		s.loop.replies = append(s.loop.replies, stored)
+	})
+	select {
+	case <-stored:
+		return answer, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	case <-s.ctx.Done():
+		return none, s.Err()
+	}
+}
+
+// await asks again after each change, until do says that it is done.
+func await[T any](ctx context.Context, s *Scheduler, do func(*core.Core) (answer T, done bool, err error)) (T, error) {
+	for {
+		var changed <-chan struct{}
+		answer, err := ask(ctx, s, func(c *core.Core) (T, error) {
+			answer, done, err := do(c)
+			if !done {
+				changed = s.loop.changed
+			}
+			return answer, err
+		})
+		if err != nil || changed == nil {
+			return answer, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return answer, context.Cause(ctx)
+		case <-s.ctx.Done():
+			return answer, s.Err()
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/status"
+)
+
+// The size of a page of tasks or agents.
+const (
+	defaultPage = 100
+	maxPage     = 1000
+)
+
+func pageSize(limit int) int { return min(cmp.Or(max(limit, 0), defaultPage), maxPage) }
+
+// Ready reports whether the scheduler is subscribed and Mesos has answered for
+// every running task. It never waits.
+func (s *Scheduler) Ready() bool { return s.ready.Load() }
+
+// Directory returns the latest snapshot of services and routes. It never waits.
+func (s *Scheduler) Directory() *status.Directory { return s.directory.Load() }
+
+// Overview returns the scheduler at a glance.
+func (s *Scheduler) Overview(ctx context.Context) (status.Overview, error) {
+	overview, err := ask(ctx, s, func(*core.Core) (status.Overview, error) { return s.overview(), nil })
+	overview.Master = s.masterName()
+	return overview, err
+}
+
+func (s *Scheduler) overview() status.Overview {
+	overview := s.loop.core.Totals()
+	overview.Framework, overview.Connection = s.config.FrameworkName, s.loop.connection
+	return overview
+}
+
+// Job returns the status of a job.
+func (s *Scheduler) Job(ctx context.Context, ref string) (status.Job, error) {
+	return askAbout(ctx, s, ref, func(c *core.Core, id core.JobID) (status.Job, error) { return c.Job(now(), id) })
+}
+
+// Jobs returns a page of jobs, newest first, or without a limit all of them.
+func (s *Scheduler) Jobs(ctx context.Context, filter status.JobFilter) (status.JobPage, error) {
+	return ask(ctx, s, func(c *core.Core) (status.JobPage, error) { return c.Jobs(now(), filter), nil })
+}
+
+// Wait returns a job's status once it has ended. For a service, being ready or
+// having its rollout stopped is enough. If ctx ends first, Wait returns its
+// error with the last status that it saw.
+func (s *Scheduler) Wait(ctx context.Context, ref string) (status.Job, error) {
+	return await(ctx, s, func(c *core.Core) (status.Job, bool, error) {
+		id, err := c.Find(ref)
+		if err != nil {
+			return status.Job{}, true, err
+		}
+		ref = idRef(id) // a later job of the same name is not the one we wait for
+		j, err := c.Job(now(), id)
+		return j, j.Settled(), err
+	})
+}
+
+// TaskMap returns the states of all tasks of a batch job, in cells.
+func (s *Scheduler) TaskMap(ctx context.Context, ref string) (status.TaskMap, error) {
+	return askAbout(ctx, s, ref, (*core.Core).TaskMap)
+}
+
+// Agents returns a page of the agents that have made offers or run our tasks.
+func (s *Scheduler) Agents(ctx context.Context, offset, limit int) (status.AgentPage, error) {
+	return ask(ctx, s, func(c *core.Core) (status.AgentPage, error) { return c.Agents(offset, pageSize(limit)), nil })
+}
+
+// Task returns one task of a job.
+func (s *Scheduler) Task(ctx context.Context, ref string, index int) (status.Task, error) {
+	view, found, err := s.findTask(ctx, ref, index)
+	if err != nil {
+		return status.Task{}, err
+	}
+	return s.describeTask(view, found)
+}
+
+// Tasks returns a page of a job's tasks: 100 by default, and at most 1,000.
+func (s *Scheduler) Tasks(ctx context.Context, ref string, filter status.TaskFilter) (status.TaskPage, error) {
+	page := status.TaskPage{Tasks: []status.Task{}}
+	limit := pageSize(filter.Limit)
+	view, found, err := s.findTasks(ctx, ref, filter.State, max(filter.From, 0), limit+1)
+	if err != nil {
+		return page, err
+	}
+	if len(found) > limit {
+		page.Next, found = found[limit].Record.Index, found[:limit]
+	}
+	for _, t := range found {
+		described, err := s.describeTask(view, t)
+		if err != nil {
+			return page, err
+		}
+		page.Tasks = append(page.Tasks, described)
+	}
+	return page, nil
+}
+
+func (s *Scheduler) findTask(ctx context.Context, ref string, index int) (core.TaskView, core.ListedTask, error) {
+	view, found, err := s.findTasks(ctx, ref, "", max(index, 0), 1)
+	if err == nil && (len(found) == 0 || found[0].Record.Index != index) {
+		err = core.Refuse(ErrNotFound, "job %s has no task %d; it has %d, counted from 0", view.Name, index, view.Total)
+	}
+	if err != nil {
+		return view, core.ListedTask{}, err
+	}
+	return view, found[0], nil
+}
+
+// findTasks joins the three places where a task can be: open in the core, ended
+// in the store, or not yet launched and so nowhere.
+func (s *Scheduler) findTasks(ctx context.Context, ref string, state status.State, from, limit int) (core.TaskView, []core.ListedTask, error) {
+	view, err := askAbout(ctx, s, ref, func(c *core.Core, id core.JobID) (core.TaskView, error) { return c.Tasks(id, state, from, limit) })
+	if err != nil || from >= view.Total {
+		return view, nil, err
+	}
+	var ended []core.TaskRecord
+	if state == "" {
+		ended, err = s.store.EndedTasks(view.Job, from, min(view.Launched, from+limit), limit)
+	} else if state.Ended() {
+		ended, err = s.store.EndedTasks(view.Job, from, view.Launched, limit, state)
+	}
+	found := view.Open
+	for _, record := range ended {
+		found = append(found, core.ListedTask{Record: record, State: record.Result})
+	}
+	// A task that has ended since the core was asked is listed twice.
+	slices.SortStableFunc(found, func(a, b core.ListedTask) int { return a.Record.Index - b.Record.Index })
+	found = slices.CompactFunc(found, func(a, b core.ListedTask) bool { return a.Record.Index == b.Record.Index })
+	if state == "" || state == view.Unlaunched {
+		for index := max(from, view.Launched); index < view.Total && len(found) < limit; index++ {
+			found = append(found, core.ListedTask{Record: core.TaskRecord{Job: view.Job, Index: index}, State: view.Unlaunched})
+		}
+	}
+	return view, found[:min(len(found), limit)], err
+}
+
+func (s *Scheduler) describeTask(view core.TaskView, t core.ListedTask) (described status.Task, err error) {
+	described = status.Task{Index: t.Record.Index, State: t.State, Attempts: []status.Attempt{}}
+	for i := range t.Record.Attempts {
+		attempt := &t.Record.Attempts[i]
+		described.Attempts = append(described.Attempts, attempt.Describe(view.AttemptID(t.Record.Index, attempt.Number), t.Phase))
+	}
+	if view.HasItems {
+		described.Item, err = s.store.Item(view.Job, t.Record.Index)
+	}
+	return described, err
+}

@@ -1,0 +1,169 @@
+// Package scheduler runs batch jobs and services on Apache Mesos, or on a
+// cluster embedded in the process.
+//
+// [Open] a state directory, [Scheduler.Connect], and [Scheduler.Submit] jobs.
+// After a crash, opening the same directory goes on with them.
+//
+// Inside, one goroutine owns a pure state machine, and never waits for the
+// network or the disk: loop.go is the place to start reading.
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/calls"
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/master"
+	"example.com/mesos-scheduler/internal/sandbox"
+	"example.com/mesos-scheduler/internal/store"
+	"example.com/mesos-scheduler/internal/workqueue"
+	"example.com/mesos-scheduler/status"
+)
+
+// Scheduler is a Mesos framework. Its methods are safe for concurrent use.
+// Those that take a job accept its name, meaning the latest job of that name, or its id.
+type Scheduler struct {
+	config    Config
+	store     *store.Store
+	artifacts *artifacts.Store
+	master    *master.Client
+	sandboxes *sandbox.Client
+	builder   calls.Builder
+	loop      loop
+
+	calls     *workqueue.Queue[outgoing]
+	downloads *workqueue.Queue[func()]
+
+	directory atomic.Pointer[status.Directory]
+	ready     atomic.Bool
+	// frameworkID is that of the latest subscription.
+	frameworkID atomic.Pointer[string]
+	// submitting orders the commands that read the store before they step the core.
+	submitting  sync.Mutex
+	connectOnce sync.Once
+	tearingDown atomic.Bool
+
+	// ctx ends when the scheduler stops. Its cause is why.
+	ctx       context.Context
+	stop      context.CancelCauseFunc
+	workers   sync.WaitGroup
+	closers   []func() error
+	closeOnce sync.Once
+}
+
+// Open loads the state and starts to take commands. It launches nothing before Connect.
+func Open(config Config) (_ *Scheduler, err error) {
+	if err := config.applyDefaults(); err != nil {
+		return nil, err
+	}
+	s := &Scheduler{config: config, calls: workqueue.New[outgoing](), downloads: workqueue.New[func()]()}
+	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Close())
+		}
+	}()
+	if s.store, err = store.Open(config.StateDir); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, s.store.Close)
+	snapshot, err := s.store.Load()
+	if err != nil {
+		return nil, err
+	}
+	before, err := s.store.Identity()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkIdentity(before, snapshot); err != nil {
+		return nil, err
+	}
+	if s.artifacts, err = artifacts.Open(filepath.Join(config.StateDir, "artifacts")); err != nil {
+		return nil, err
+	}
+	if err := s.openCluster(); err != nil {
+		return nil, err
+	}
+	listener, err := s.listenForAgents(before.ArtifactPort)
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // its server may have closed it
+	if err := s.store.SetIdentity(s.identity(portOf(listener))); err != nil {
+		return nil, err
+	}
+	if err := s.startLoop(snapshot, before.Master == ""); err != nil {
+		return nil, err
+	}
+	s.serveAgents(listener)
+	s.startWorkers()
+	return s, nil
+}
+
+func (s *Scheduler) identity(artifactPort int) store.Identity {
+	c := &s.config
+	return store.Identity{Master: s.masterName(), FrameworkName: c.FrameworkName, Role: c.Role, User: c.User,
+		Principal: c.MasterAccess.Principal, GPUs: c.GPUs, ArtifactPort: artifactPort, ResultsDir: c.ResultsDir}
+}
+
+// checkIdentity refuses the changes of use that would lose jobs or strand tasks.
+func (s *Scheduler) checkIdentity(before store.Identity, snapshot core.Snapshot) error {
+	dir := s.config.StateDir
+	switch {
+	case before.Master != "" && s.config.embedded() && snapshot.Meta.FrameworkID != "":
+		return invalidf("the state in %s has a framework on %s; name that master, or end it with: scheduler teardown --state %s", dir, before.Master, dir)
+	case len(snapshot.Jobs) == 0 || (before.ResultsDir == "") == s.config.keepsOutputs():
+		return nil
+	case s.config.keepsOutputs():
+		return invalidf("the state in %s is that of a run, not of a server; use another directory", dir)
+	}
+	return invalidf("the state in %s is that of a server, not of a run; use another directory", dir)
+}
+
+func (s *Scheduler) startWorkers() {
+	context.AfterFunc(s.ctx, func() {
+		s.calls.Abort()
+		s.downloads.Abort()
+	})
+	for range master.Connections {
+		s.workers.Go(func() { s.calls.Serve(s.send) })
+	}
+	for range downloadWorkers {
+		s.workers.Go(func() { s.downloads.Serve(func(download func()) { download() }) })
+	}
+	if s.config.Retention > 0 {
+		s.workers.Go(s.pruneRegularly)
+	}
+}
+
+// Done is closed when the scheduler has stopped, by Close or by a fault.
+func (s *Scheduler) Done() <-chan struct{} { return s.ctx.Done() }
+
+// Err returns why the scheduler has stopped, or nil if it has not.
+func (s *Scheduler) Err() error { return context.Cause(s.ctx) }
+
+// Close stops the scheduler. Tasks on Mesos keep running, and the next Open
+// adopts them. Those on the embedded cluster end with it, and run again.
+func (s *Scheduler) Close() (err error) {
+	s.closeOnce.Do(func() {
+		s.stop(ErrClosed)
+		s.workers.Wait()
+		if s.loop.core != nil && s.config.Retention == 0 && errors.Is(s.Err(), ErrClosed) {
+			err = s.pruneArtifacts(s.loop.core.Versions(), time.Now())
+		}
+		for i := len(s.closers) - 1; i >= 0; i-- {
+			err = errors.Join(err, s.closers[i]())
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("closing the scheduler: %w", err)
+	}
+	return nil
+}
