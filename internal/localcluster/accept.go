@@ -5,6 +5,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/localcluster/resource"
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 func (c *Cluster) accept(f *framework, call *scheduler.Call_Accept) {
@@ -14,12 +15,12 @@ func (c *Cluster) accept(f *framework, call *scheduler.Call_Accept) {
 		op := &call.Operations[i]
 		switch {
 		case err != nil:
-			f.reject(op.Launch.GetTaskInfos(), mesos.TASK_DROPPED, mesos.REASON_INVALID_OFFERS, refusalf("Task launched with invalid offers: %v", err))
-			f.reject(op.LaunchGroup.GetTaskGroup().Tasks, mesos.TASK_DROPPED, mesos.REASON_INVALID_OFFERS, refusalf("Task launched with invalid offers: %v", err))
+			f.reject(op.Launch.GetTaskInfos(), mesos.TASK_DROPPED, mesos.REASON_INVALID_OFFERS, wire.Refusef("Task launched with invalid offers: %v", err))
+			f.reject(op.LaunchGroup.GetTaskGroup().Tasks, mesos.TASK_DROPPED, mesos.REASON_INVALID_OFFERS, wire.Refusef("Task launched with invalid offers: %v", err))
 		case op.Type == mesos.Offer_Operation_LAUNCH:
 			c.launchAll(pooled, op)
 		case op.Type == mesos.Offer_Operation_LAUNCH_GROUP:
-			f.reject(op.LaunchGroup.GetTaskGroup().Tasks, mesos.TASK_ERROR, mesos.REASON_TASK_GROUP_INVALID, refusal("The local cluster does not run task groups"))
+			f.reject(op.LaunchGroup.GetTaskGroup().Tasks, mesos.TASK_ERROR, mesos.REASON_TASK_GROUP_INVALID, wire.Refusef("The local cluster does not run task groups"))
 		default:
 			c.log.Warn("dropped an operation that the local cluster does not support", "framework", f.id, "operation", op.Type)
 			if op.ID != nil {
@@ -50,7 +51,7 @@ func (c *Cluster) launchAll(o *offer, op *mesos.Offer_Operation) {
 	f, tasks := o.client.framework, op.Launch.GetTaskInfos()
 	requests, err := readRequests(tasks, o.client.role)
 	if op.ID != nil {
-		err = refusal("The 'id' field cannot be set on LAUNCH operations")
+		err = wire.Refusef("The 'id' field cannot be set on LAUNCH operations")
 	}
 	if err != nil {
 		f.reject(tasks, mesos.TASK_ERROR, mesos.REASON_TASK_INVALID, err)
@@ -93,7 +94,7 @@ func (c *Cluster) launch(cl *client, a *agent, r request) {
 		if r.info.Executor != nil && cl.framework.executors[executorKey{a, r.info.Executor.ExecutorID.Value}] == nil {
 			t.resources = t.resources.Plus(r.forExecutor...)
 		}
-		c.report(t, launchFailure(refusal("this agent was told to fail every launch")))
+		c.report(t, launchFailure(wire.Refusef("this agent was told to fail every launch")))
 	case r.info.Executor != nil:
 		c.launchUnderExecutor(t, r)
 	case c.cfg.Simulate:

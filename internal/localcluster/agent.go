@@ -12,6 +12,7 @@ import (
 	"example.com/mesos-scheduler/internal/localcluster/fetcher"
 	"example.com/mesos-scheduler/internal/localcluster/files"
 	"example.com/mesos-scheduler/internal/localcluster/resource"
+	"example.com/mesos-scheduler/internal/localcluster/sandboxes"
 )
 
 const fetcherCacheBytes = 2 << 30
@@ -34,7 +35,6 @@ type agent struct {
 	address    *net.TCPAddr
 	attributes []mesos.Attribute
 	total      resource.Bag
-	dir        string           // empty if simulated
 	fetcher    *fetcher.Fetcher // nil if simulated
 
 	link      link
@@ -82,7 +82,8 @@ func (c *Cluster) addAgents() error {
 	}
 	var shared *net.TCPAddr // Simulated agents have no sandboxes, and say so from one address.
 	if c.cfg.Simulate {
-		if shared, err = c.listen(c.freePort(), c.authenticated("mesos-agent-readonly", new(files.Handler).ServeHTTP)); err != nil {
+		nothing := &files.Handler{Find: func(_, _, _ string) string { return "" }}
+		if shared, err = c.listen(c.freePort(), c.authenticated("mesos-agent-readonly", nothing.ServeHTTP)); err != nil {
 			return err
 		}
 	}
@@ -93,8 +94,7 @@ func (c *Cluster) addAgents() error {
 			link: registered, tasks: map[*task]struct{}{},
 		}
 		if !c.cfg.Simulate {
-			a.dir = c.sandboxes.AgentDir(a.id.Value)
-			a.fetcher = fetcher.New(filepath.Join(a.dir, "cache"), fetcherCacheBytes)
+			a.fetcher = fetcher.New(filepath.Join(c.sandboxes.AgentDir(a.id.Value), "cache"), fetcherCacheBytes)
 			if a.address, err = c.listen(c.freePort(), c.agentRoutes(a)); err != nil {
 				return err
 			}
@@ -132,7 +132,9 @@ func (c *Cluster) withDefaultResources(given resource.Bag) (total resource.Bag) 
 }
 
 func (c *Cluster) agentRoutes(a *agent) http.Handler {
-	sandboxes := &files.Handler{Dir: a.dir}
+	handler := &files.Handler{Find: func(framework, executor, run string) string {
+		return c.sandboxes.Find(sandboxes.Executor{Agent: a.id.Value, Framework: framework, ID: executor}, run)
+	}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/v1/executor", func(w http.ResponseWriter, r *http.Request) { c.serveExecutor(a, w, r) })
 	mux.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
@@ -141,7 +143,7 @@ func (c *Cluster) agentRoutes(a *agent) http.Handler {
 		if c.locked(func() { up = a.link == registered || a.link == returning }); !up {
 			abort()
 		}
-		sandboxes.ServeHTTP(w, r)
+		handler.ServeHTTP(w, r)
 	}))
 	return mux
 }

@@ -19,7 +19,6 @@ import (
 func runTasks(b *testing.B, cfg localcluster.Config, total int, size float64) time.Duration {
 	cfg.AllocateAtOnce, cfg.UpdateRetryInterval = true, time.Hour
 	cluster := start(b, cfg)
-	defer cluster.Close()
 	began := time.Now()
 	f := subscribe(b, cluster.Addr(), modern("bench"))
 	calls := make(chan func(), 1024)
@@ -51,6 +50,7 @@ func runTasks(b *testing.B, cfg localcluster.Config, total int, size float64) ti
 	}
 	close(calls)
 	callers.Wait()
+	equal(b, "Close, which deletes the sandboxes", cluster.Close(), nil)
 	return time.Since(began)
 }
 

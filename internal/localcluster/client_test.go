@@ -104,7 +104,7 @@ func modern(role string) mesos.FrameworkInfo {
 func subscribe(t testing.TB, addr string, info mesos.FrameworkInfo) *framework {
 	t.Helper()
 	f := &framework{t: t, addr: addr, http: newHTTPClient(t), info: info, events: make(chan *scheduler.Event, 1<<16)}
-	response, err := f.post(&scheduler.Call{Type: scheduler.Call_SUBSCRIBE, Subscribe: &scheduler.Call_Subscribe{FrameworkInfo: &info}})
+	response, err := f.post(&scheduler.Call{Type: scheduler.Call_SUBSCRIBE, Subscribe: &scheduler.Call_Subscribe{FrameworkInfo: &info}}) //nolint:bodyclose // The reader below closes it.
 	if err != nil || response.StatusCode != http.StatusOK {
 		t.Fatalf("SUBSCRIBE: %v, %v", response, err)
 	}
@@ -226,12 +226,12 @@ func (f *framework) expect(states ...mesos.TaskState) (status mesos.TaskStatus) 
 	return status
 }
 
-func scalar(name string, value float64) mesos.Resource {
-	return mesos.Resource{Name: name, Type: mesos.SCALAR.Enum(), Scalar: &mesos.Value_Scalar{Value: value}}
+func cpuResource(value float64) mesos.Resource {
+	return mesos.Resource{Name: "cpus", Type: mesos.SCALAR.Enum(), Scalar: &mesos.Value_Scalar{Value: value}}
 }
 
 func shellTask(id, line string) mesos.TaskInfo {
-	return mesos.TaskInfo{TaskID: mesos.TaskID{Value: id}, Command: &mesos.CommandInfo{Value: &line}, Resources: []mesos.Resource{scalar("cpus", 1)}}
+	return mesos.TaskInfo{TaskID: mesos.TaskID{Value: id}, Command: &mesos.CommandInfo{Value: &line}, Resources: []mesos.Resource{cpuResource(1)}}
 }
 
 func accept(offer mesos.Offer, refuse float64, tasks ...mesos.TaskInfo) *scheduler.Call {

@@ -7,8 +7,6 @@
 // for the network or the disk while holding it. Unexported methods of Cluster
 // expect it to be held, except for setup, HTTP handlers (serve...) and the
 // bodies of goroutines (run...), which take it as they need it.
-//
-// Messages that frameworks see are worded, and capitalised, as Mesos has them.
 package localcluster
 
 import (

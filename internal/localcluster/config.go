@@ -69,7 +69,7 @@ func (cfg Config) Validate() error {
 	case (cfg.Principal == "") != (cfg.Secret == ""):
 		return errors.New("give both a principal and a secret, or neither")
 	case strings.Contains(cfg.Principal+cfg.Secret, ":"):
-		return errors.New("Mesos never matches a principal or secret that holds a colon: choose another")
+		return errors.New("a principal or secret that holds a colon never matches on Mesos: choose another")
 	}
 	for name, amount := range map[string]float64{"cpus": cfg.CPUs, "mem": cfg.MemMiB, "disk": cfg.DiskMiB, "gpus": float64(cfg.GPUs)} {
 		if amount != 0 && !(amount >= 0.001 && amount <= resource.MaxScalar) {

@@ -20,6 +20,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/localcluster/process"
 	"example.com/mesos-scheduler/internal/localcluster/sandboxes"
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 const (
@@ -60,7 +61,7 @@ func (c *Cluster) newContainer(t *task, executorID string, info *mesos.CommandIn
 	a, f, id := t.agent, t.client.framework, uuid.NewString()
 	k := &container{
 		agent: a, info: info, user: cmp.Or(info.GetUser(), f.info.User),
-		sandbox: sandboxes.Locate(a.dir, f.id, executorID, id),
+		sandbox: c.sandboxes.Locate(sandboxes.Executor{Agent: a.id.Value, Framework: f.id, ID: executorID}, id),
 		status: &mesos.ContainerStatus{
 			ContainerID:  &mesos.ContainerID{Value: id},
 			NetworkInfos: []mesos.NetworkInfo{{IPAddresses: []mesos.NetworkInfo_IPAddress{{Protocol: mesos.IPv4.Enum(), IPAddress: new(a.localIP())}}}},
@@ -162,7 +163,7 @@ func (c *Cluster) runLaunch(k *container) (*process.Group, error) {
 	if len(k.info.URIs) > 0 {
 		if err := k.agent.fetcher.Fetch(k.ctx, k.info.URIs, k.user, k.sandbox.Dir); err != nil {
 			fmt.Fprintln(stderr, err)
-			return nil, refusalf("Failed to fetch all URIs for container '%s': exited with status 1", k.status.ContainerID.Value)
+			return nil, wire.Refusef("Failed to fetch all URIs for container '%s': exited with status 1", k.status.ContainerID.Value)
 		}
 		c.reaper.Settle()
 	}
@@ -193,7 +194,7 @@ func (c *Cluster) userExists(name string) bool {
 	return true
 }
 
-const errNoCommand = refusal("Executor terminated: the command has no value")
+var errNoCommand = wire.Refusef("Executor terminated: the command has no value")
 
 type noSuchUser struct{ name, sandbox string }
 

@@ -71,25 +71,25 @@ func (c *Cluster) takeExecutorCall(a *agent, call *executorapi.Call, r *http.Req
 func validateExecutorCall(call *executorapi.Call) error {
 	switch {
 	case call.Type == executorapi.Call_UNKNOWN:
-		return refusal("Expecting 'type' to be present")
+		return wire.Refusef("Expecting 'type' to be present")
 	case call.Type == executorapi.Call_SUBSCRIBE && call.Subscribe == nil:
-		return refusal("Expecting 'subscribe' to be present")
+		return wire.Refusef("Expecting 'subscribe' to be present")
 	case call.Type == executorapi.Call_MESSAGE && call.Message == nil:
-		return refusal("Expecting 'message' to be present")
+		return wire.Refusef("Expecting 'message' to be present")
 	case call.Type != executorapi.Call_UPDATE:
 		return nil
 	case call.Update == nil:
-		return refusal("Expecting 'update' to be present")
+		return wire.Refusef("Expecting 'update' to be present")
 	}
 	switch status := &call.Update.Status; {
 	case len(status.UUID) != 16:
-		return refusal("Expecting 'uuid' to be present, and 16 bytes long")
+		return wire.Refusef("Expecting 'uuid' to be present, and 16 bytes long")
 	case status.ExecutorID != nil && *status.ExecutorID != call.ExecutorID:
-		return refusalf("ExecutorID in Call: %s does not match ExecutorID in TaskStatus: %s", call.ExecutorID.Value, status.ExecutorID.Value)
+		return wire.Refusef("ExecutorID in Call: %s does not match ExecutorID in TaskStatus: %s", call.ExecutorID.Value, status.ExecutorID.Value)
 	case status.GetSource() != mesos.SOURCE_EXECUTOR:
-		return refusal("Received Call from executor with invalid source, expecting SOURCE_EXECUTOR")
+		return wire.Refusef("Received Call from executor with invalid source, expecting SOURCE_EXECUTOR")
 	case status.GetState() == mesos.TASK_STAGING:
-		return refusal("Received TASK_STAGING from executor, which is not allowed")
+		return wire.Refusef("Received TASK_STAGING from executor, which is not allowed")
 	}
 	return nil
 }

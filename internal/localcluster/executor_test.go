@@ -16,7 +16,7 @@ import (
 func executorTask(id, command string) mesos.TaskInfo {
 	task := shellTask(id, command)
 	task.Command, task.Executor = nil, &mesos.ExecutorInfo{
-		ExecutorID: mesos.ExecutorID{Value: "e"}, Command: task.Command, Resources: []mesos.Resource{scalar("cpus", 0.5)},
+		ExecutorID: mesos.ExecutorID{Value: "e"}, Command: task.Command, Resources: []mesos.Resource{cpuResource(0.5)},
 		ShutdownGracePeriod: &mesos.DurationInfo{Nanoseconds: 1},
 	}
 	return task

@@ -159,7 +159,10 @@ func TestFailoverToAStandby(t *testing.T) {
 	f.launch(offer, shellTask("t", "true"))
 	inject(t, cluster, localcluster.Fault{Type: localcluster.RestartMaster})
 	equal(t, "leader", cluster.Addr(), cluster.Addrs()[1])
-	response := must(f.post(revive()))
+	response, err := f.post(revive())
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	equal(t, "status", response.StatusCode, http.StatusTemporaryRedirect)
 	equal(t, "Location", response.Header.Get("Location"), "//"+cluster.Addr()+"/api/v1/scheduler")
@@ -185,7 +188,10 @@ func TestFaultsOverHTTP(t *testing.T) {
 		{"me:s3", `{"type":"answer_status"}`, 400, "needs a status"},
 		{"me:s3", `{"type":"drop_stream"}`, 400, "no subscribed framework"},
 	} {
-		response := must(client.Post("http://"+c.user+"@"+cluster.Addr()+"/faults", "", strings.NewReader(c.body)))
+		response, err := client.Post("http://"+c.user+"@"+cluster.Addr()+"/faults", "", strings.NewReader(c.body))
+		if err != nil {
+			t.Fatal(err)
+		}
 		equal(t, c.body, response.StatusCode, c.status)
 		contains(t, string(must(io.ReadAll(response.Body))), c.answer)
 		response.Body.Close()

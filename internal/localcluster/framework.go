@@ -129,10 +129,10 @@ func (c *Cluster) admit(f *framework, info *mesos.FrameworkInfo, suppressed []st
 		return err
 	}
 	if slices.Contains(c.removed, info.ID.GetValue()) {
-		return refusal("Framework has been removed")
+		return wire.Refusef("Framework has been removed")
 	}
 	if f != nil && f.info.GetPrincipal() != info.GetPrincipal() {
-		return refusal("Changing framework's principal is not allowed.")
+		return wire.Refusef("Changing framework's principal is not allowed.")
 	}
 	return nil
 }
@@ -177,7 +177,7 @@ func (c *Cluster) updateFramework(f *framework, call *scheduler.Call_UpdateFrame
 	info := &call.FrameworkInfo
 	err := c.admit(f, info, call.SuppressedRoles)
 	if info.User != f.info.User || info.GetCheckpoint() != f.info.GetCheckpoint() {
-		err = refusal("Updating 'FrameworkInfo.user' or 'FrameworkInfo.checkpoint' is unsupported")
+		err = wire.Refusef("Updating 'FrameworkInfo.user' or 'FrameworkInfo.checkpoint' is unsupported")
 	}
 	if err != nil {
 		return wire.BadRequest("Supplied FrameworkInfo is not valid: %v", err)

@@ -8,6 +8,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/localcluster/resource"
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 type offer struct {
@@ -108,21 +109,21 @@ func (c *Cluster) pool(f *framework, ids []mesos.OfferID) (*offer, error) {
 
 func (c *Cluster) validateOffers(f *framework, ids []mesos.OfferID) error {
 	if len(ids) == 0 {
-		return refusal("No offers specified")
+		return wire.Refusef("No offers specified")
 	}
 	first, seen := c.offers[ids[0].Value], map[*offer]bool{}
 	for _, id := range ids {
 		switch o := c.offers[id.Value]; {
 		case o == nil:
-			return refusalf("Offer %s is no longer valid", id.Value)
+			return wire.Refusef("Offer %s is no longer valid", id.Value)
 		case seen[o]:
-			return refusalf("Duplicate offer %s in offer list", o.id)
+			return wire.Refusef("Duplicate offer %s in offer list", o.id)
 		case o.client.framework != f:
-			return refusalf("Offer %s has invalid framework %s while framework %s is expected", o.id, o.client.framework.id, f.id)
+			return wire.Refusef("Offer %s has invalid framework %s while framework %s is expected", o.id, o.client.framework.id, f.id)
 		case o.client != first.client:
-			return refusalf("Aggregated offers must be allocated to the same role. Offer %s uses role '%s' but another is using role '%s'", o.id, o.client.role, first.client.role)
+			return wire.Refusef("Aggregated offers must be allocated to the same role. Offer %s uses role '%s' but another is using role '%s'", o.id, o.client.role, first.client.role)
 		case o.agent != first.agent:
-			return refusalf("Aggregated offers must belong to one single agent. Offer %s uses agent %s and agent %s", o.id, o.agent.id.Value, first.agent.id.Value)
+			return wire.Refusef("Aggregated offers must belong to one single agent. Offer %s uses agent %s and agent %s", o.id, o.agent.id.Value, first.agent.id.Value)
 		default:
 			seen[o] = true
 		}

@@ -65,7 +65,7 @@ func TestOffersOfOneAgentArePooled(t *testing.T) {
 	f.kill("small", nil)
 	f.expect(mesos.TASK_STARTING, mesos.TASK_RUNNING, mesos.TASK_KILLING, mesos.TASK_KILLED)
 	large := shellTask("large", "true")
-	large.Resources = []mesos.Resource{scalar("cpus", 4)}
+	large.Resources = []mesos.Resource{cpuResource(4)}
 	call := accept(first, 0, large)
 	call.Accept.OfferIDs = append(call.Accept.OfferIDs, f.offer().ID)
 	f.call(call)
@@ -80,7 +80,7 @@ func TestFrameworkWithoutCapabilities(t *testing.T) {
 	f := subscribe(t, start(t, cfg).Addr(), mesos.FrameworkInfo{Role: new("web/front")})
 	offers := f.next(scheduler.Event_OFFERS).Offers.Offers
 	equal(t, "offers, without the agent that has a GPU", len(offers), 1)
-	want := scalar("cpus", 1)
+	want := cpuResource(1)
 	want.Role = new("web")
 	equal(t, "the old form of a parent role's reservation", len(offers[0].Resources) == 1 && offers[0].Resources[0].Equal(&want), true)
 
@@ -184,4 +184,17 @@ func TestBadConfig(t *testing.T) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
+}
+
+func TestUnacknowledgedUpdateKeepsAnEndedTasksResources(t *testing.T) {
+	_, f, offer := begin(t, localcluster.Config{Simulate: true, UpdateRetryInterval: time.Hour})
+	f.launch(offer, shellTask("ended", "true"))
+	starting := f.update()
+	f.reconcile("ended")
+	f.expect(mesos.TASK_STARTING)
+	f.call(revive())
+	equal(t, "cpus before the acknowledgement", cpus(f.offer()), 3)
+	f.acknowledge(starting)
+	f.call(revive())
+	equal(t, "cpus after it", cpus(f.offer()), 1)
 }

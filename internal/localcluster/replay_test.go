@@ -255,8 +255,8 @@ var incidental = []struct {
 	pattern *regexp.Regexp
 	with    string
 }{
-	{regexp.MustCompile(`/[^ ='\n]*/(slaves|agents)/`), "/WORK/"},
-	{regexp.MustCompile(`(runs/|container '|stream ID ')[0-9a-f-]{36}`), "${1}UUID"},
+	{regexp.MustCompile(`/[^ ='\n]*/(slaves|agents)/[^ '\n]*`), "SANDBOX"},
+	{regexp.MustCompile(`(container '|stream ID ')[0-9a-f-]{36}`), "${1}UUID"},
 	{regexp.MustCompile(`127\.0\.0\.1:\d+`), "ADDRESS"},
 	{regexp.MustCompile(`(Failed to parse body into JSON).*`), "$1"},
 	{regexp.MustCompile(`"(gid|uid)":"[^"]*"|"mtime":\d+\.0|"nlink":\d+`), ""},

@@ -12,21 +12,15 @@ import (
 
 	"example.com/mesos-scheduler/internal/localcluster/health"
 	"example.com/mesos-scheduler/internal/localcluster/resource"
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
-
-// refusal is an error in the words that a framework gets from Mesos.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
-func refusalf(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
 
 // within says where an error, if there is one, was found.
 func within(where string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return refusal(where + ": " + err.Error())
+	return fmt.Errorf("%s: %w", where, err)
 }
 
 func validateCall(call *scheduler.Call, principal string) error {
@@ -62,17 +56,17 @@ func validateCall(call *scheduler.Call, principal string) error {
 	case scheduler.Call_UPDATE_FRAMEWORK:
 		present = call.UpdateFramework != nil
 	default:
-		return refusal("Expecting 'type' to be present")
+		return wire.Refusef("Expecting 'type' to be present")
 	}
 	switch {
 	case call.FrameworkID == nil:
-		return refusal("Expecting 'framework_id' to be present")
+		return wire.Refusef("Expecting 'framework_id' to be present")
 	case !present:
-		return refusalf("Expecting '%s' to be present", strings.ToLower(call.Type.String()))
+		return wire.Refusef("Expecting '%s' to be present", strings.ToLower(call.Type.String()))
 	case call.Type == scheduler.Call_ACKNOWLEDGE && len(call.Acknowledge.UUID) != 16:
-		return refusal("Not a valid UUID")
+		return wire.Refusef("Not a valid UUID")
 	case call.Type == scheduler.Call_UPDATE_FRAMEWORK && !call.FrameworkID.Equal(call.UpdateFramework.FrameworkInfo.ID):
-		return refusal("'framework_id' differs from 'update_framework.framework_info.id'")
+		return wire.Refusef("'framework_id' differs from 'update_framework.framework_info.id'")
 	}
 	return nil
 }
@@ -80,11 +74,11 @@ func validateCall(call *scheduler.Call, principal string) error {
 func validateSubscribe(call *scheduler.Call, principal string) error {
 	switch info := call.Subscribe.GetFrameworkInfo(); {
 	case info == nil:
-		return refusal("Expecting 'subscribe' to be present")
+		return wire.Refusef("Expecting 'subscribe' to be present")
 	case call.FrameworkID.GetValue() != info.ID.GetValue():
-		return refusal("'framework_id' differs from 'subscribe.framework_info.id'")
+		return wire.Refusef("'framework_id' differs from 'subscribe.framework_info.id'")
 	case principal != "" && info.Principal != nil && *info.Principal != principal:
-		return refusalf("Authenticated principal '%s' does not match principal '%s' set in `FrameworkInfo`", principal, *info.Principal)
+		return wire.Refusef("Authenticated principal '%s' does not match principal '%s' set in `FrameworkInfo`", principal, *info.Principal)
 	}
 	return nil
 }
@@ -93,13 +87,13 @@ func validateFramework(info *mesos.FrameworkInfo, suppressed []string) error {
 	multiRole, roles := hasCapability(info, mesos.FrameworkInfo_Capability_MULTI_ROLE), rolesOf(info)
 	switch {
 	case multiRole && info.Role != nil:
-		return refusal("'FrameworkInfo.role' must not be set when the framework is MULTI_ROLE capable")
+		return wire.Refusef("'FrameworkInfo.role' must not be set when the framework is MULTI_ROLE capable")
 	case !multiRole && len(info.Roles) > 0:
-		return refusal("'FrameworkInfo.roles' must not be set when the framework is not MULTI_ROLE capable")
+		return wire.Refusef("'FrameworkInfo.roles' must not be set when the framework is not MULTI_ROLE capable")
 	case len(slices.Compact(slices.Sorted(slices.Values(roles)))) != len(roles):
-		return refusalf("'FrameworkInfo.roles' contains duplicate items: %v", roles)
+		return wire.Refusef("'FrameworkInfo.roles' contains duplicate items: %v", roles)
 	case !(math.Abs(info.GetFailoverTimeout()) < math.MaxInt64/1e9):
-		return refusalf("The framework failover_timeout (%v) is invalid", info.GetFailoverTimeout())
+		return wire.Refusef("The framework failover_timeout (%v) is invalid", info.GetFailoverTimeout())
 	}
 	for _, role := range roles {
 		if err := resource.ValidateRole(role); err != nil && multiRole {
@@ -110,7 +104,7 @@ func validateFramework(info *mesos.FrameworkInfo, suppressed []string) error {
 	}
 	for _, role := range suppressed {
 		if !slices.Contains(roles, role) {
-			return refusalf("Suppressed roles { %s } are not contained in the set of roles", role)
+			return wire.Refusef("Suppressed roles { %s } are not contained in the set of roles", role)
 		}
 	}
 	if id := info.ID.GetValue(); id != "" {
@@ -123,13 +117,13 @@ func validateFramework(info *mesos.FrameworkInfo, suppressed []string) error {
 func validateID(id string) error {
 	switch {
 	case id == "":
-		return refusal("ID must not be empty")
+		return wire.Refusef("ID must not be empty")
 	case len(id) > 255:
-		return refusal("ID must not be greater than 255 characters")
+		return wire.Refusef("ID must not be greater than 255 characters")
 	case id == "." || id == "..":
-		return refusalf("'%s' is disallowed", id)
+		return wire.Refusef("'%s' is disallowed", id)
 	case strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r == 0x7f || r == '/' || r == '\\' }):
-		return refusalf("'%s' contains invalid characters", id)
+		return wire.Refusef("'%s' contains invalid characters", id)
 	}
 	return nil
 }
@@ -151,7 +145,7 @@ func (c *Cluster) validateTask(o *offer, r request) (resource.Bag, error) {
 		}
 	}
 	if !o.resources.Contains(needed) {
-		return nil, refusalf("Total resources %s required by task and its executor is more than available %s",
+		return nil, wire.Refusef("Total resources %s required by task and its executor is more than available %s",
 			needed.Describe(o.client.role), o.resources.Describe(o.client.role))
 	}
 	return needed, nil
@@ -160,11 +154,11 @@ func (c *Cluster) validateTask(o *offer, r request) (resource.Bag, error) {
 func validatePlace(o *offer, info *mesos.TaskInfo) error {
 	switch twin := o.client.framework.tasks[info.TaskID.Value]; {
 	case twin != nil && twin.agent.link == unreachable:
-		return refusalf("Task reuses the ID of an unreachable task: %s", twin.id)
+		return wire.Refusef("Task reuses the ID of an unreachable task: %s", twin.id)
 	case twin != nil:
-		return refusalf("Task has duplicate ID: %s", twin.id)
+		return wire.Refusef("Task has duplicate ID: %s", twin.id)
 	case info.AgentID != o.agent.id:
-		return refusalf("Task uses invalid agent %s while agent %s is expected", info.AgentID.Value, o.agent.id.Value)
+		return wire.Refusef("Task uses invalid agent %s while agent %s is expected", info.AgentID.Value, o.agent.id.Value)
 	}
 	return nil
 }
@@ -173,22 +167,22 @@ func validateTaskInfo(r request) error {
 	info := r.info
 	switch {
 	case info.KillPolicy.GetGracePeriod().GetNanoseconds() < 0:
-		return refusal("Task's 'kill_policy.grace_period' must be non-negative")
+		return wire.Refusef("Task's 'kill_policy.grace_period' must be non-negative")
 	case info.MaxCompletionTime.GetNanoseconds() < 0:
-		return refusal("Task's `max_completion_time` must be non-negative")
+		return wire.Refusef("Task's `max_completion_time` must be non-negative")
 	case len(info.Resources) == 0:
-		return refusal("Task uses no resources")
+		return wire.Refusef("Task uses no resources")
 	case r.own.Milli("gpus")%1000 != 0:
-		return refusal("Task uses invalid resources: Invalid 'gpus' resource: The 'gpus' resource must be an unsigned integer")
+		return wire.Refusef("Task uses invalid resources: Invalid 'gpus' resource: The 'gpus' resource must be an unsigned integer")
 	case (info.Command == nil) == (info.Executor == nil):
-		return refusal("Task should have at least one (but not both) of CommandInfo or ExecutorInfo present")
+		return wire.Refusef("Task should have at least one (but not both) of CommandInfo or ExecutorInfo present")
 	}
 	for name, limit := range info.Limits {
 		if name != "cpus" && name != "mem" {
-			return refusal("Only cpus and mem may be included in a task's resource limits")
+			return wire.Refusef("Only cpus and mem may be included in a task's resource limits")
 		}
 		if !r.own.Has(name) || limit.Value < float64(r.own.Milli(name))/1000 {
-			return refusalf("The %s limit must be greater than or equal to the %[1]s request", name)
+			return wire.Refusef("The %s limit must be greater than or equal to the %[1]s request", name)
 		}
 	}
 	if check := info.HealthCheck; check != nil {
@@ -203,13 +197,13 @@ func validateCommand(command *mesos.CommandInfo) error {
 	for _, v := range command.GetEnvironment().GetVariables() {
 		switch kind := v.GetType(); {
 		case kind == mesos.Environment_Variable_SECRET && (v.Secret.GetValue() == nil || v.Value != nil):
-			return refusalf("Environment variable '%s' of type 'SECRET' must have a secret of type VALUE set, and no value", v.Name)
+			return wire.Refusef("Environment variable '%s' of type 'SECRET' must have a secret of type VALUE set, and no value", v.Name)
 		case kind == mesos.Environment_Variable_VALUE && v.Value == nil:
-			return refusalf("Environment variable '%s' of type 'VALUE' must have a value set", v.Name)
+			return wire.Refusef("Environment variable '%s' of type 'VALUE' must have a value set", v.Name)
 		case kind == mesos.Environment_Variable_VALUE && v.Secret != nil:
-			return refusalf("Environment variable '%s' of type 'VALUE' must not have a secret set", v.Name)
+			return wire.Refusef("Environment variable '%s' of type 'VALUE' must not have a secret set", v.Name)
 		case kind == mesos.Environment_Variable_UNKNOWN:
-			return refusal("Environment variable of type 'UNKNOWN' is not allowed")
+			return wire.Refusef("Environment variable of type 'UNKNOWN' is not allowed")
 		}
 	}
 	return nil
@@ -219,9 +213,9 @@ func (c *Cluster) validateContainer(info *mesos.ContainerInfo) error {
 	switch {
 	case info == nil:
 	case info.GetType() == mesos.ContainerInfo_DOCKER && info.Docker == nil:
-		return refusal("Task's `ContainerInfo` is invalid: DockerInfo 'docker' is not set for DOCKER typed ContainerInfo")
+		return wire.Refusef("Task's `ContainerInfo` is invalid: DockerInfo 'docker' is not set for DOCKER typed ContainerInfo")
 	case !c.cfg.Simulate && (info.Docker != nil || info.Mesos.GetImage() != nil || len(info.Volumes) > 0):
-		return refusal("The local cluster cannot run images or mount volumes: run this task on Apache Mesos, or without its image")
+		return wire.Refusef("The local cluster cannot run images or mount volumes: run this task on Apache Mesos, or without its image")
 	}
 	return nil
 }
@@ -234,17 +228,17 @@ func validateExecutor(f *framework, known *executor, r request) error {
 	}
 	switch {
 	case info.FrameworkID.Value != f.id:
-		return refusalf("ExecutorInfo has an invalid FrameworkID (Actual: %s vs Expected: %s)", info.FrameworkID.Value, f.id)
+		return wire.Refusef("ExecutorInfo has an invalid FrameworkID (Actual: %s vs Expected: %s)", info.FrameworkID.Value, f.id)
 	case info.Type == mesos.ExecutorInfo_DEFAULT:
-		return refusal("'ExecutorInfo.type' must be 'CUSTOM'")
+		return wire.Refusef("'ExecutorInfo.type' must be 'CUSTOM'")
 	case info.Command == nil:
-		return refusal("'ExecutorInfo.command' must be set")
+		return wire.Refusef("'ExecutorInfo.command' must be set")
 	case info.ShutdownGracePeriod.GetNanoseconds() < 0:
-		return refusal("ExecutorInfo's 'shutdown_grace_period' must be non-negative")
+		return wire.Refusef("ExecutorInfo's 'shutdown_grace_period' must be non-negative")
 	case known != nil && !known.is(r):
-		return refusal("ExecutorInfo is not compatible with existing ExecutorInfo with same ExecutorID.")
+		return wire.Refusef("ExecutorInfo is not compatible with existing ExecutorInfo with same ExecutorID.")
 	case r.own.Overlaps(r.forExecutor):
-		return refusal("There are overlapping resources in the task resources and executor resources")
+		return wire.Refusef("There are overlapping resources in the task resources and executor resources")
 	}
 	return cmp.Or(validateID(info.ExecutorID.Value), within("Executor's `CommandInfo` is invalid", validateCommand(info.Command)))
 }

@@ -7,7 +7,6 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -16,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/ulikunitz/xz"
+
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 func hasSuffix(name string, suffixes ...string) bool {
@@ -46,7 +47,7 @@ func extract(ctx context.Context, path string, sandbox *os.Root) error {
 		content, err = xz.NewReader(file)
 	}
 	if err != nil {
-		return fmt.Errorf("Failed to extract %s: %w", filepath.Base(path), err)
+		return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
 	}
 	content = watched{ctx: ctx, source: content}
 	if hasSuffix(path, ".gz") && !hasSuffix(path, ".tar.gz") {
@@ -62,7 +63,7 @@ func extract(ctx context.Context, path string, sandbox *os.Root) error {
 			err = unpack(sandbox, header, archive)
 		}
 		if err != nil {
-			return fmt.Errorf("Failed to extract %s: %w", filepath.Base(path), err)
+			return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
 		}
 	}
 }
@@ -70,12 +71,12 @@ func extract(ctx context.Context, path string, sandbox *os.Root) error {
 func unzip(ctx context.Context, path string, sandbox *os.Root) error {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
-		return fmt.Errorf("Failed to extract %s: %w", filepath.Base(path), err)
+		return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
 	}
 	defer archive.Close()
 	for _, member := range archive.File {
 		if err := unzipMember(ctx, member, sandbox); err != nil {
-			return fmt.Errorf("Failed to extract %s: %w", filepath.Base(path), err)
+			return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
 		}
 	}
 	return nil
@@ -103,7 +104,7 @@ func unzipMember(ctx context.Context, member *zip.File, sandbox *os.Root) error 
 
 func unpack(sandbox *os.Root, header *tar.Header, content io.Reader) error {
 	if slices.Contains(strings.Split(header.Name, "/"), "..") {
-		return fmt.Errorf("Path contains '..': %s", header.Name)
+		return wire.Refusef("Path contains '..': %s", header.Name)
 	}
 	name, mode := filepath.Clean(header.Name), header.FileInfo().Mode().Perm()
 	switch header.Typeflag {

@@ -18,6 +18,8 @@ import (
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 const stallTimeout = time.Minute
@@ -48,7 +50,7 @@ func (f *Fetcher) Fetch(ctx context.Context, uris []mesos.CommandInfo_URI, user,
 	byHash := func(a, b mesos.CommandInfo_URI) int { return cmp.Compare(hash(a), hash(b)) }
 	for _, uri := range slices.SortedStableFunc(slices.Values(uris), byHash) {
 		if err := f.fetch(ctx, &uri, user, root); err != nil {
-			return fmt.Errorf("Failed to fetch '%s': %w", uri.Value, err)
+			return wire.Refusef("Failed to fetch '%s': %v", uri.Value, err)
 		}
 	}
 	return nil
@@ -95,11 +97,11 @@ func (f *Fetcher) fetch(ctx context.Context, uri *mesos.CommandInfo_URI, user st
 // baseName is all after the last slash: the query stays, and nothing is decoded.
 func baseName(uri string) (string, error) {
 	if strings.ContainsAny(uri, "\\'\x00") {
-		return "", errors.New("Illegal characters in URI")
+		return "", wire.Refusef("Illegal characters in URI")
 	}
 	if _, rest, ok := strings.Cut(uri, "://"); ok {
 		if _, path, _ := strings.Cut(rest, "/"); path == "" {
-			return "", errors.New("Malformed URI (missing path)")
+			return "", wire.Refusef("Malformed URI (missing path)")
 		}
 	}
 	return uri[strings.LastIndexByte(uri, '/')+1:], nil
@@ -115,7 +117,7 @@ func (f *Fetcher) request(ctx context.Context, method, uri string) (*http.Respon
 		return nil, errors.New("the local cluster fetches only http, https and file URIs, and absolute paths")
 	}
 	if strings.Contains(uri, " ") {
-		return nil, errors.New("Error downloading resource: URL using bad/illegal format")
+		return nil, wire.Refusef("Error downloading resource: URL using bad/illegal format")
 	}
 	request, err := http.NewRequestWithContext(ctx, method, uri, nil)
 	if err != nil {
@@ -123,11 +125,11 @@ func (f *Fetcher) request(ctx context.Context, method, uri string) (*http.Respon
 	}
 	response, err := f.client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("Error downloading resource: %w", err)
+		return nil, wire.Refusef("Error downloading resource: %v", err)
 	}
 	if response.StatusCode != http.StatusOK {
 		response.Body.Close()
-		return nil, fmt.Errorf("Error downloading resource, received HTTP return code %d", response.StatusCode)
+		return nil, wire.Refusef("Error downloading resource, received HTTP return code %d", response.StatusCode)
 	}
 	return response, nil
 }

@@ -25,11 +25,12 @@ import (
 
 const maxRead = 64 << 10
 
-var sandboxPath = regexp.MustCompile(`(?s)^/*(frameworks/[^/]+/executors/[^/]+/runs/[^/]+)(.*)$`)
+var sandboxPath = regexp.MustCompile(`(?s)^/*frameworks/([^/]+)/executors/([^/]+)/runs/([^/]+)(.*)$`)
 
 // Handler serves /files/browse, /files/read and /files/download.
 type Handler struct {
-	Dir string // the agent's folder, which holds "frameworks"
+	// Find returns the folder of a sandbox, or "" if there is none.
+	Find func(framework, executor, run string) string
 
 	owners sync.Map // names of users and groups, which are slow to look up
 }
@@ -63,15 +64,19 @@ func (h *Handler) resolve(asked string) (string, *wire.Answer) {
 	if asked == "" {
 		return "", wire.BadRequest("Expecting 'path=value' in query.\n")
 	}
-	parts := sandboxPath.FindStringSubmatch(strings.TrimPrefix(asked, h.Dir))
-	if parts == nil || h.Dir == "" || path.Clean(parts[1]) != parts[1] {
+	var dir string
+	parts := sandboxPath.FindStringSubmatch(asked)
+	if parts != nil {
+		dir = h.Find(parts[1], parts[2], parts[3])
+	}
+	if dir == "" {
 		return "", &wire.Answer{Status: http.StatusNotFound}
 	}
-	sandbox, err := filepath.EvalSymlinks(filepath.Join(h.Dir, parts[1]))
+	sandbox, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return "", failure(err)
 	}
-	local, err := filepath.EvalSymlinks(sandbox + parts[2])
+	local, err := filepath.EvalSymlinks(sandbox + parts[4])
 	if err != nil {
 		return "", failure(err)
 	}

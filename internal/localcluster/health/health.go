@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
-	"fmt"
 	"math"
 	"net"
 	"net/http"
@@ -15,6 +13,8 @@ import (
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 // Validate returns Mesos's objection to a health check, if it has one.
@@ -22,30 +22,30 @@ func Validate(check *mesos.HealthCheck) error {
 	switch check.Type {
 	case mesos.HealthCheck_COMMAND:
 		if check.Command == nil {
-			return errors.New("Expecting 'command' to be set for COMMAND health check")
+			return wire.Refusef("Expecting 'command' to be set for COMMAND health check")
 		}
 		if check.Command.Value == nil {
-			return errors.New("Command health check must contain a shell command or an executable path")
+			return wire.Refusef("Command health check must contain a shell command or an executable path")
 		}
 	case mesos.HealthCheck_HTTP:
 		if check.HTTP == nil {
-			return errors.New("Expecting 'http' to be set for HTTP health check")
+			return wire.Refusef("Expecting 'http' to be set for HTTP health check")
 		}
 		if scheme := check.HTTP.Scheme; scheme != nil && *scheme != "http" && *scheme != "https" {
-			return fmt.Errorf("Unsupported HTTP health check scheme: '%s'", *scheme)
+			return wire.Refusef("Unsupported HTTP health check scheme: '%s'", *scheme)
 		}
 		if path := check.HTTP.Path; path != nil && !strings.HasPrefix(*path, "/") {
-			return fmt.Errorf("The path '%s' of HTTP health check must start with '/'", *path)
+			return wire.Refusef("The path '%s' of HTTP health check must start with '/'", *path)
 		}
 	case mesos.HealthCheck_TCP:
 		if check.TCP == nil {
-			return errors.New("Expecting 'tcp' to be set for TCP health check")
+			return wire.Refusef("Expecting 'tcp' to be set for TCP health check")
 		}
 	default:
-		return errors.New("HealthCheck must specify 'type'")
+		return wire.Refusef("HealthCheck must specify 'type'")
 	}
 	if !(min(check.GetDelaySeconds(), check.GetIntervalSeconds(), check.GetTimeoutSeconds(), check.GetGracePeriodSeconds()) >= 0) {
-		return errors.New("Expecting 'delay_seconds', 'interval_seconds', 'timeout_seconds' and 'grace_period_seconds' to be non-negative")
+		return wire.Refusef("Expecting 'delay_seconds', 'interval_seconds', 'timeout_seconds' and 'grace_period_seconds' to be non-negative")
 	}
 	return nil
 }

@@ -111,7 +111,7 @@ func (b Bag) Contains(other Bag) bool {
 
 // Overlaps reports whether a port, or another member of a range or set, is in both bags.
 func (b Bag) Overlaps(other Bag) bool {
-	members := Bag(slices.DeleteFunc(slices.Clone(b), func(it Item) bool { return it.Type == mesos.SCALAR }))
+	members := slices.DeleteFunc(slices.Clone(b), func(it Item) bool { return it.Type == mesos.SCALAR })
 	return !members.Minus(other).Contains(members)
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 // Parse reads the syntax of a Mesos agent's --resources, such as
@@ -114,13 +116,13 @@ func ValidateRole(role string) error {
 	for part := range strings.SplitSeq(role, "/") {
 		switch {
 		case part == "":
-			return fmt.Errorf("Role '%s' cannot be empty or have an empty component", role)
+			return wire.Refusef("Role '%s' cannot be empty or have an empty component", role)
 		case part == "." || part == ".." || part == "*":
-			return fmt.Errorf("Role '%s' cannot include '%s' as a component", role, part)
+			return wire.Refusef("Role '%s' cannot include '%s' as a component", role, part)
 		case part[0] == '-':
-			return fmt.Errorf("Role component '%s' is invalid because it starts with a dash", part)
+			return wire.Refusef("Role component '%s' is invalid because it starts with a dash", part)
 		case strings.ContainsAny(part, "\t\n\v\f\r \x7f"):
-			return fmt.Errorf("Role component '%s' is invalid because it contains backspace or whitespace", part)
+			return wire.Refusef("Role component '%s' is invalid because it contains backspace or whitespace", part)
 		}
 	}
 	return nil

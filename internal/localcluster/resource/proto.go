@@ -1,13 +1,13 @@
 package resource
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/internal/localcluster/wire"
 )
 
 // MaxScalar keeps sums of thousandths far from overflowing.
@@ -48,7 +48,7 @@ func FromProto(resources []mesos.Resource, role string) (Bag, error) {
 		r := &resources[i]
 		it, err := itemOf(r)
 		if err != nil {
-			return nil, fmt.Errorf("Resource '%s:%s' is invalid: %w", r.Name, it.amount(), err)
+			return nil, wire.Refusef("Resource '%s:%s' is invalid: %v", r.Name, it.amount(), err)
 		}
 		it.Name += oddities(r, role)
 		items[i] = it
@@ -83,43 +83,43 @@ func itemOf(r *mesos.Resource) (Item, error) {
 	if n := len(r.Reservations); n > 0 {
 		it.Role = r.Reservations[n-1].GetRole()
 		if it.Role == "*" {
-			return it, errors.New(`Invalid reservation: role "*" cannot be reserved`)
+			return it, wire.Refusef(`Invalid reservation: role "*" cannot be reserved`)
 		}
 		if r.Role != nil && *r.Role != it.Role {
-			return it, errors.New("Invalid resource format: 'Resource.role' field does not match the role in 'Resource.reservations'")
+			return it, wire.Refusef("Invalid resource format: 'Resource.role' field does not match the role in 'Resource.reservations'")
 		}
 	} else if r.GetRole() != "*" {
 		it.Role = r.GetRole()
 	}
 	if r.Name == "" {
-		return it, errors.New("Empty resource name")
+		return it, wire.Refusef("Empty resource name")
 	}
 	switch {
 	case it.Type == mesos.SCALAR && r.Scalar != nil && r.Ranges == nil && r.Set == nil:
 		value := r.Scalar.Value
 		if math.IsNaN(value) || math.Abs(value) > MaxScalar {
-			return it, errors.New("Invalid scalar resource: infinite, NaN or too large")
+			return it, wire.Refusef("Invalid scalar resource: infinite, NaN or too large")
 		}
 		if it.Milli = Scalar("", value).Milli; value != 0 && it.Milli <= 0 {
-			return it, errors.New("Invalid scalar resource: value <= 0")
+			return it, wire.Refusef("Invalid scalar resource: value <= 0")
 		}
 	case it.Type == mesos.RANGES && r.Ranges != nil && r.Scalar == nil && r.Set == nil:
 		it.Ranges = sorted(r.Ranges.Range)
 		for i, span := range it.Ranges {
 			if span.Begin > span.End {
-				return it, errors.New("Invalid ranges resource: begin > end")
+				return it, wire.Refusef("Invalid ranges resource: begin > end")
 			}
 			if i > 0 && span.Begin <= it.Ranges[i-1].End {
-				return it, errors.New("Invalid ranges resource: overlapping ranges")
+				return it, wire.Refusef("Invalid ranges resource: overlapping ranges")
 			}
 		}
 		it.Ranges = merged(it.Ranges)
 	case it.Type == mesos.SET && r.Set != nil && r.Scalar == nil && r.Ranges == nil:
 		if it.Set = slices.Compact(slices.Sorted(slices.Values(r.Set.Item))); len(it.Set) != len(r.Set.Item) {
-			return it, errors.New("Invalid set resource: duplicated elements")
+			return it, wire.Refusef("Invalid set resource: duplicated elements")
 		}
 	default:
-		return it, fmt.Errorf("Invalid %s resource", strings.ToLower(it.Type.String()))
+		return it, wire.Refusef("Invalid %s resource", strings.ToLower(it.Type.String()))
 	}
 	return it, nil
 }

@@ -36,9 +36,9 @@ type Store struct {
 
 	stop      context.CancelFunc
 	collector sync.WaitGroup
-	tree      sync.RWMutex // keeps an empty parent from being deleted while a sandbox is made in it
 
 	mu      sync.Mutex
+	latest  map[Executor]string
 	retired []retired // oldest first
 }
 
@@ -47,20 +47,19 @@ type retired struct {
 	at time.Time
 }
 
+// Executor names an executor on an agent. A command task's has the task's id.
+type Executor struct{ Agent, Framework, ID string }
+
 // Sandbox is the folder of one run of an executor.
-type Sandbox struct{ Dir string }
-
-// Locate returns a sandbox's place in an agent's folder.
-func Locate(agentDir, frameworkID, executorID, containerID string) Sandbox {
-	return Sandbox{filepath.Join(agentDir, "frameworks", frameworkID, "executors", executorID, "runs", containerID)}
+type Sandbox struct {
+	Executor Executor
+	Dir      string
 }
-
-func (s Sandbox) latest() string { return filepath.Join(filepath.Dir(s.Dir), "latest") }
 
 // Open locks a work folder, or with an empty dir makes one that Close removes.
 // Sandboxes are deleted when they have been retired for lifetime.
 func Open(dir string, lifetime time.Duration, log *slog.Logger) (*Store, error) {
-	s := &Store{temporary: dir == "", lifetime: lifetime, log: log}
+	s := &Store{temporary: dir == "", lifetime: lifetime, log: log, latest: map[Executor]string{}}
 	if err := s.claim(dir); err != nil {
 		return nil, fmt.Errorf("the local cluster cannot use its work folder: %w", err)
 	}
@@ -123,20 +122,30 @@ func (s *Store) Close() (err error) {
 // AgentDir returns the folder of an agent.
 func (s *Store) AgentDir(agentID string) string { return filepath.Join(s.dir, "agents", agentID) }
 
+// Locate returns the place of a run's sandbox. Mesos nests three folders and a
+// link for each, which would be a third of the cost of a short task.
+func (s *Store) Locate(e Executor, run string) Sandbox {
+	return Sandbox{e, filepath.Join(s.AgentDir(e.Agent), fmt.Sprintf("%.50s.%s", e.ID, run))}
+}
+
+// Find returns the folder of a run, which may be "latest", or "" if it has none.
+func (s *Store) Find(e Executor, run string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if run == "latest" || s.latest[e] == "" {
+		return s.latest[e]
+	}
+	return s.Locate(e, run).Dir
+}
+
 // Create makes a sandbox, as the latest of its executor, and opens its two logs.
 func (s *Store) Create(sandbox Sandbox) (stdout, stderr *os.File, err error) {
-	s.tree.RLock()
-	defer s.tree.RUnlock()
 	if err := os.MkdirAll(sandbox.Dir, 0o700); err != nil {
 		return nil, nil, err
 	}
-	link := func() error { return os.Symlink(filepath.Base(sandbox.Dir), sandbox.latest()) }
-	if err = link(); errors.Is(err, fs.ErrExist) {
-		err = errors.Join(os.Remove(sandbox.latest()), link())
-	}
-	if err != nil {
-		return nil, nil, err
-	}
+	s.mu.Lock()
+	s.latest[sandbox.Executor] = sandbox.Dir
+	s.mu.Unlock()
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_APPEND
 	if stdout, err = os.OpenFile(filepath.Join(sandbox.Dir, "stdout"), flags, 0o644); err != nil {
 		return nil, nil, err
@@ -165,7 +174,9 @@ func (s *Store) collect(ctx context.Context, leftovers []string) {
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		if sandbox, ok := s.nextExpired(); ok {
-			s.remove(sandbox)
+			if err := removeAll(sandbox.Dir); err != nil {
+				s.log.Warn("could not delete an old sandbox", "error", err)
+			}
 			continue
 		}
 		select {
@@ -204,21 +215,11 @@ func (s *Store) nextExpired() (sandbox Sandbox, ok bool) {
 	defer s.mu.Unlock()
 	if len(s.retired) > maxRetired || len(s.retired) > 0 && time.Since(s.retired[0].at) >= s.lifetime {
 		sandbox, s.retired, ok = s.retired[0].Sandbox, s.retired[1:], true
+		if s.latest[sandbox.Executor] == sandbox.Dir {
+			delete(s.latest, sandbox.Executor)
+		}
 	}
 	return sandbox, ok
-}
-
-func (s *Store) remove(sandbox Sandbox) {
-	if err := removeAll(sandbox.Dir); err != nil {
-		s.log.Warn("could not delete an old sandbox", "error", err)
-	}
-	s.tree.Lock()
-	defer s.tree.Unlock()
-	if _, err := os.Stat(sandbox.latest()); err != nil {
-		// These fail, as they should, while the executor has another run.
-		runs := filepath.Dir(sandbox.Dir)
-		_, _, _ = os.Remove(sandbox.latest()), os.Remove(runs), os.Remove(filepath.Dir(runs))
-	}
 }
 
 // removeAll also removes folders that a task has made read-only.

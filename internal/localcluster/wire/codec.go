@@ -114,3 +114,11 @@ func Negotiate(r *http.Request) (Codec, *Answer) {
 	}
 	return "", &Answer{http.StatusNotAcceptable, "Expecting 'Accept' to allow 'application/x-protobuf' or 'application/json'"}
 }
+
+// Refusef returns an error that a framework gets to read. Unlike our own, such
+// errors are worded and capitalised as Mesos has them.
+func Refusef(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
