@@ -1,0 +1,74 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/scheduler"
+)
+
+// Problem is the one shape of the API's errors.
+type Problem struct {
+	Status  int    `json:"status"`
+	Message string `json:"error"`
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// Unwrap gives a client the kind of error that the scheduler itself would have returned.
+func (p *Problem) Unwrap() error {
+	switch p.Status {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
+		return scheduler.ErrInvalid
+	case http.StatusNotFound:
+		return scheduler.ErrNotFound
+	case http.StatusConflict:
+		return scheduler.ErrConflict
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return scheduler.ErrRefused
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return scheduler.ErrUnreachable
+	}
+	return nil
+}
+
+func refusal(status int, format string, args ...any) *Problem {
+	return &Problem{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+func badRequest(format string, args ...any) *Problem {
+	return refusal(http.StatusBadRequest, format, args...)
+}
+
+// problemFor picks the status for a handler's error.
+func problemFor(err error) *Problem {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem
+	}
+	status := http.StatusInternalServerError
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, scheduler.ErrClosed):
+		return refusal(http.StatusServiceUnavailable, "the server is stopping")
+	case errors.Is(err, scheduler.ErrInvalid), errors.Is(err, artifacts.ErrHashMismatch):
+		status = http.StatusBadRequest
+	case errors.Is(err, scheduler.ErrNotFound):
+		status = http.StatusNotFound
+	case errors.Is(err, scheduler.ErrConflict):
+		status = http.StatusConflict
+	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused):
+		status = http.StatusServiceUnavailable
+	}
+	return &Problem{Status: status, Message: err.Error()}
+}
+
+func writeProblem(w http.ResponseWriter, problem *Problem) { writeJSON(w, problem.Status, problem) }
+
+func writeJSON[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // fails only if the client has left
+}

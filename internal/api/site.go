@@ -1,0 +1,96 @@
+// Package api is a scheduler over HTTP: the JSON API that openapi.yaml
+// describes, a client for it, and the access control around all that a
+// scheduler serves to people and to Prometheus.
+package api
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/pprof"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"example.com/mesos-scheduler/internal/discovery"
+	"example.com/mesos-scheduler/scheduler"
+)
+
+// Config is what a server serves, and to whom. Every field but Pprof is required.
+type Config struct {
+	Scheduler *scheduler.Scheduler
+	Metrics   prometheus.Gatherer
+	Dashboard http.Handler
+	Logger    *slog.Logger
+	Token     string
+	// Port names the cookie, since browsers share cookies among the ports of a host.
+	Port int
+	// Pprof serves Go's profiles at /debug/pprof/.
+	Pprof bool
+}
+
+// NewServer returns a server of the API, the dashboard, metrics, health and discovery.
+func NewServer(config Config) *http.Server {
+	return &http.Server{
+		Handler:           withStallLimit(stallLimit, withPolicy(site(config))),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug),
+	}
+}
+
+// site lists the open routes. Whatever it does not list needs the token.
+func site(config Config) http.Handler {
+	private := http.NewServeMux()
+	private.Handle("/", config.Dashboard)
+	private.Handle("/api/", newHandler(config.Scheduler, config.Logger))
+	if config.Pprof {
+		private.HandleFunc("/debug/pprof/", pprof.Index)
+		private.HandleFunc("/debug/pprof/profile", pprof.Profile)
+		private.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
+		private.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	}
+
+	open := http.NewServeMux()
+	open.Handle("/", newGuard(config.Token, config.Port, private))
+	open.Handle("/discovery/", discovery.Handler(config.Scheduler.Directory))
+	open.Handle("GET /metrics", promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}))
+	open.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		probe(w, config.Scheduler.Err() == nil, "the scheduler has stopped")
+	})
+	open.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		probe(w, config.Scheduler.Ready(), "not subscribed to the master, or still asking it about running tasks")
+	})
+	return open
+}
+
+func probe(w http.ResponseWriter, ok bool, otherwise string) {
+	if !ok {
+		http.Error(w, otherwise, http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", plainText)
+	fmt.Fprintln(w, "ok")
+}
+
+const (
+	plainText = "text/plain; charset=utf-8"
+	// contentPolicy lets a page use what this server serves, and nothing inline.
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// withPolicy tells browsers not to take users' text for anything else.
+func withPolicy(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}
