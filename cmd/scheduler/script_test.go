@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"example.com/mesos-scheduler/internal/localcluster"
+	"example.com/mesos-scheduler/internal/testcluster"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"scheduler": main})
+}
+
+// TestScripts runs testdata/script. With SCHEDULER_TEST_MASTER set, the commands
+// in a script use that master, and [outside] is true.
+func TestScripts(t *testing.T) {
+	examples, err := filepath.Abs("../../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
+			env.Setenv("EXAMPLES", examples)
+			env.Setenv("SCHEDULER_RETRY_DELAY", "20ms")
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			if master := testcluster.Outside(); master != "" {
+				env.Setenv("SCHEDULER_MASTER", master)
+			}
+			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "outside" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return testcluster.Outside() != "", nil
+		},
+		Cmds: scriptCommands,
+	})
+}
+
+type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
+
+var scriptCommands = map[string]scriptCommand{
+	// exits N ARG... runs a program, which must end with that status.
+	"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+		got := "exit status 0"
+		if err := ts.Exec(args[1], args[2:]...); err != nil {
+			got = err.Error()
+		}
+		if got != "exit status "+args[0] {
+			ts.Fatalf("got %s, want exit status %s", got, args[0])
+		}
+	},
+	// master points SCHEDULER_MASTER at a master that outlives the script's commands.
+	"master": func(ts *testscript.TestScript, _ bool, _ []string) {
+		if testcluster.Outside() == "" {
+			startCluster(ts, testcluster.Plain())
+		}
+	},
+	// cluster FLAG... is master for a script that needs faults or certain agents. It takes the flags of `scheduler cluster`.
+	"cluster": func(ts *testscript.TestScript, _ bool, args []string) {
+		var flags clusterCmd
+		_, err := kong.Must(&flags).Parse(append([]string{"--listen=127.0.0.1:0", "--allocation-interval=100ms"}, args...))
+		ts.Check(err)
+		if flags.SecretFile != "" {
+			flags.SecretFile = ts.MkAbs(flags.SecretFile)
+		}
+		config, err := flags.config()
+		ts.Check(err)
+		config.Logger = nil
+		startCluster(ts, config)
+	},
+	// fault JSON injects a fault into the cluster.
+	"fault": func(ts *testscript.TestScript, _ bool, args []string) {
+		response, err := http.Post("http://"+ts.Getenv("SCHEDULER_MASTER")+"/faults", "application/json", strings.NewReader(args[0]))
+		ts.Check(err)
+		defer response.Body.Close()
+		if body, _ := io.ReadAll(response.Body); response.StatusCode >= 300 {
+			ts.Fatalf("%s: %s", response.Status, body)
+		}
+	},
+	// await FILE REGEXP [VARIABLE] waits until the file matches, and sets the variable to the first group.
+	"await": func(ts *testscript.TestScript, _ bool, args []string) {
+		pattern := regexp.MustCompile("(?m)" + args[1])
+		var content []byte
+		for deadline := time.Now().Add(90 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+			content, _ = os.ReadFile(ts.MkAbs(args[0]))
+			if match := pattern.FindSubmatch(content); match != nil {
+				if len(args) > 2 {
+					ts.Setenv(args[2], string(match[1]))
+				}
+				return
+			}
+		}
+		ts.Fatalf("gave up waiting for %q in %s, which has:\n%s", args[1], args[0], content)
+	},
+	// get URL copies the body of a 200 answer to stdout.
+	"get": func(ts *testscript.TestScript, negated bool, args []string) {
+		response, err := http.Get(args[0])
+		ts.Check(err)
+		defer response.Body.Close()
+		var body bytes.Buffer
+		_, err = io.Copy(io.MultiWriter(&body, ts.Stdout()), response.Body)
+		ts.Check(err)
+		if (response.StatusCode == http.StatusOK) == negated {
+			ts.Fatalf("%s: %s", response.Status, &body)
+		}
+	},
+}
+
+func startCluster(ts *testscript.TestScript, config localcluster.Config) {
+	cluster, err := localcluster.Start(config)
+	ts.Check(err)
+	ts.Defer(func() { ts.Check(cluster.Close()) })
+	ts.Setenv("SCHEDULER_MASTER", cluster.Addr())
+	ts.Setenv("STANDBYS", strings.Join(cluster.Addrs()[1:], ","))
+}
