@@ -1,0 +1,92 @@
+package gateway
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+)
+
+// reason is a kind of failure: the code in an answer, and the label in the metrics.
+type reason string
+
+const (
+	badRequest     reason = "bad_request"
+	unauthorized   reason = "invalid_api_key"
+	unknownModel   reason = "model_not_found"
+	unknownPath    reason = "unknown_url"
+	wrongMethod    reason = "method_not_allowed"
+	slowClient     reason = "request_timeout"
+	tooLarge       reason = "request_too_large"
+	compressed     reason = "unsupported_encoding"
+	overloaded     reason = "overloaded"
+	noInstance     reason = "no_healthy_instance"
+	instanceFailed reason = "instance_failed"
+	// These two are only counted, since the client already has the instance's own status.
+	instanceError reason = "instance_error"
+	answerCut     reason = "answer_cut"
+)
+
+func (r reason) status() int {
+	switch r {
+	case badRequest:
+		return http.StatusBadRequest
+	case unauthorized:
+		return http.StatusUnauthorized
+	case unknownModel, unknownPath:
+		return http.StatusNotFound
+	case wrongMethod:
+		return http.StatusMethodNotAllowed
+	case slowClient:
+		return http.StatusRequestTimeout
+	case tooLarge:
+		return http.StatusRequestEntityTooLarge
+	case compressed:
+		return http.StatusUnsupportedMediaType
+	case overloaded, noInstance:
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusBadGateway
+}
+
+// failure is an error for a client.
+type failure struct {
+	reason  reason
+	message string
+}
+
+func (r reason) errorf(format string, args ...any) *failure {
+	return &failure{r, fmt.Sprintf(format, args...)}
+}
+
+func (f *failure) Error() string { return f.message }
+
+// errorAnswer is OpenAI's shape. Its clients expect param even when it is null.
+type errorAnswer struct {
+	Error struct {
+		Message string  `json:"message"`
+		Type    string  `json:"type"`
+		Param   *string `json:"param"`
+		Code    reason  `json:"code"`
+	} `json:"error"`
+}
+
+// refuse counts a failure and answers with it.
+func (g *Gateway) refuse(w http.ResponseWriter, model, target string, f *failure) {
+	g.config.Metrics.Failed(model, target, string(f.reason))
+	var answer errorAnswer
+	answer.Error.Message, answer.Error.Code, answer.Error.Type = f.message, f.reason, "invalid_request_error"
+	status := f.reason.status()
+	if status >= http.StatusInternalServerError {
+		answer.Error.Type = "server_error"
+	}
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	writeJSON(w, status, answer)
+}
+
+func writeJSON[Answer errorAnswer | modelList | modelEntry](w http.ResponseWriter, status int, answer Answer) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(answer) // it fails only if the client has left
+}

@@ -1,0 +1,63 @@
+package metrics
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Gateway records the requests of the inference gateway. It is safe for concurrent use.
+//
+// In its methods, model is what the client asked for and target is what served
+// it. Each must be a declared name or empty, never one that a client made up.
+type Gateway struct {
+	requests, errors           *prometheus.CounterVec
+	duration, sizes, firstByte *prometheus.HistogramVec
+	inFlight                   *prometheus.GaugeVec
+}
+
+// NewGateway registers the gateway's metrics. With a nil registerer they are kept but not exposed.
+func NewGateway(registerer prometheus.Registerer) *Gateway {
+	factory := promauto.With(registerer)
+	labels := []string{"model_name", "target_model_name"}
+	histogram := func(name, help string, buckets []float64) *prometheus.HistogramVec {
+		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
+	}
+	seconds := []float64{.005, .025, .05, .1, .2, .4, .6, .8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45,
+		60, 120, 180, 240, 300, 360, 480, 600, 900, 1200, 1800, 2700, 3600}
+	return &Gateway{
+		requests: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "inference_model_request_total", Help: "Requests sent to an instance."}, labels),
+		duration:  histogram("inference_model_request_duration_seconds", "Time from a request's arrival to the last byte of its answer.", seconds),
+		sizes:     histogram("inference_model_request_sizes", "Size of a request's body, in bytes.", prometheus.ExponentialBuckets(64, 2, 25)),
+		firstByte: histogram("mesos_scheduler_gateway_first_byte_seconds", "Time from a request's arrival to the first byte of its answer's body.", seconds),
+		inFlight: factory.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "mesos_scheduler_gateway_requests_in_flight", Help: "Requests sent to an instance whose answer has not ended."}, labels),
+		errors: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "mesos_scheduler_gateway_errors_total", Help: "Requests that were refused or that failed, by reason."}, append(labels, "reason")),
+	}
+}
+
+// Dispatched records a request as it leaves for an instance. Ended must follow.
+func (m *Gateway) Dispatched(model, target string, bodyBytes int) {
+	m.requests.WithLabelValues(model, target).Inc()
+	m.sizes.WithLabelValues(model, target).Observe(float64(bodyBytes))
+	m.inFlight.WithLabelValues(model, target).Inc()
+}
+
+// FirstByte records how long a client waited for the start of its answer.
+func (m *Gateway) FirstByte(model, target string, took time.Duration) {
+	m.firstByte.WithLabelValues(model, target).Observe(took.Seconds())
+}
+
+// Ended records the end of a dispatched request, however it ended.
+func (m *Gateway) Ended(model, target string, took time.Duration) {
+	m.duration.WithLabelValues(model, target).Observe(took.Seconds())
+	m.inFlight.WithLabelValues(model, target).Dec()
+}
+
+// Failed records a request that was refused, or that an instance failed.
+func (m *Gateway) Failed(model, target, reason string) {
+	m.errors.WithLabelValues(model, target, reason).Inc()
+}
