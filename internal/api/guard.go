@@ -16,17 +16,19 @@ const cookieLife = 90 * 24 * time.Hour
 // guard passes on the requests that carry the token, or the cookie that stands for it.
 type guard struct {
 	cookieName string
-	// pass is the cookie's value. It is derived from the token, and does not reveal it.
+	// pass is the cookie's value.
 	pass    string
 	origins *http.CrossOriginProtection
 	next    http.Handler
 }
 
 func newGuard(token string, port int, next http.Handler) *guard {
-	return &guard{cookieName: "scheduler_" + strconv.Itoa(port), pass: passFor(token), origins: http.NewCrossOriginProtection(), next: next}
+	return &guard{cookieName: "scheduler_" + strconv.Itoa(port), pass: Pass(token), origins: http.NewCrossOriginProtection(), next: next}
 }
 
-func passFor(token string) string {
+// Pass returns what opens the dashboard in place of the token. It does not
+// reveal the token, and cannot submit jobs.
+func Pass(token string) string {
 	mac := hmac.New(sha256.New, []byte(token))
 	mac.Write([]byte("dashboard"))
 	return hex.EncodeToString(mac.Sum(nil))
@@ -35,11 +37,11 @@ func passFor(token string) string {
 // isPass takes the same time however much of the value is right.
 func (g *guard) isPass(value string) bool { return hmac.Equal([]byte(value), []byte(g.pass)) }
 
-func (g *guard) isToken(token string) bool { return token != "" && g.isPass(passFor(token)) }
+func (g *guard) isToken(token string) bool { return token != "" && g.isPass(Pass(token)) }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch {
-	case r.URL.Path == "/" && r.Method == http.MethodGet && g.isToken(r.URL.Query().Get("token")):
+	switch inLink := r.URL.Query().Get("token"); {
+	case r.URL.Path == "/" && inLink != "" && (g.isToken(inLink) || g.isPass(inLink)):
 		http.SetCookie(w, &http.Cookie{Name: g.cookieName, Value: g.pass, Path: "/", MaxAge: int(cookieLife.Seconds()),
 			HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode})
 		http.Redirect(w, r, "/", http.StatusSeeOther)

@@ -1,10 +1,120 @@
 package api
 
 import (
+	_ "embed" // for openapi.yaml
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 
 	"example.com/mesos-scheduler/scheduler"
 )
 
-func newHandler(*scheduler.Scheduler, *slog.Logger) http.Handler { return http.NotFoundHandler() }
+// prefix starts every path of the API.
+const prefix = "/api/v1"
+
+//go:embed openapi.yaml
+var description string
+
+type handler struct {
+	scheduler *scheduler.Scheduler
+	logger    *slog.Logger
+}
+
+// An endpoint returns an error only if it has written nothing.
+type endpoint struct {
+	method, path string
+	serve        func(http.ResponseWriter, *http.Request) error
+}
+
+func (h *handler) endpoints() []endpoint {
+	return []endpoint{
+		{http.MethodGet, "/openapi.yaml", serveDescription},
+		{http.MethodGet, "/overview", answer(h.overview)},
+		{http.MethodGet, "/agents", answer(h.agents)},
+		{http.MethodPost, "/teardown", perform(h.teardown)},
+
+		{http.MethodPost, "/artifacts/missing", answer(h.missingArtifacts)},
+		{http.MethodPut, "/artifacts/{sha256}", perform(h.upload)},
+
+		{http.MethodGet, "/jobs", answer(h.jobs)},
+		{http.MethodPost, "/jobs", answer(h.submit)},
+		{http.MethodGet, "/jobs/{job}", answer(h.job)},
+		{http.MethodDelete, "/jobs/{job}", perform(h.deleteJob)},
+		{http.MethodPost, "/jobs/{job}/cancel", answer(h.cancel)},
+		{http.MethodPost, "/jobs/{job}/retry", answer(h.retry)},
+		{http.MethodPost, "/jobs/{job}/scale", answer(h.scale)},
+
+		{http.MethodGet, "/jobs/{job}/tasks", answer(h.tasks)},
+		{http.MethodGet, "/jobs/{job}/tasks/{index}", answer(h.task)},
+		{http.MethodGet, "/jobs/{job}/tasks/{index}/logs", h.logs},
+		{http.MethodGet, "/jobs/{job}/tasks/{index}/outputs", answer(h.outputs)},
+		{http.MethodGet, "/jobs/{job}/tasks/{index}/outputs/{path...}", h.output},
+
+		{http.MethodGet, "/routes", answer(h.routes)},
+		{http.MethodDelete, "/routes/{model...}", perform(h.deleteRoute)},
+	}
+}
+
+func newHandler(s *scheduler.Scheduler, logger *slog.Logger) http.Handler {
+	h := &handler{scheduler: s, logger: logger}
+	mux := http.NewServeMux()
+	methods := map[string][]string{}
+	for _, e := range h.endpoints() {
+		mux.Handle(e.method+" "+prefix+e.path, h.withProblems(e.serve))
+		methods[e.path] = append(methods[e.path], e.method)
+	}
+	// The mux's own 404 and 405 are not JSON, so a second one without methods tells them apart.
+	misses := http.NewServeMux()
+	for path, allowed := range methods {
+		misses.HandleFunc(prefix+path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", strings.Join(slices.Sorted(slices.Values(allowed)), ", "))
+			writeProblem(w, refusal(http.StatusMethodNotAllowed, "this path takes %s, not %.20s", strings.Join(allowed, " or "), r.Method))
+		})
+	}
+	misses.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, refusal(http.StatusNotFound, "there is no such path; %s/openapi.yaml lists them", prefix))
+	})
+	mux.Handle("/", misses)
+	return mux
+}
+
+func (h *handler) withProblems(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := serve(w, r); err != nil {
+			problem := problemFor(err)
+			if problem.Status == http.StatusInternalServerError {
+				h.logger.Warn("a request failed", "route", r.Pattern, "error", err)
+			}
+			writeProblem(w, problem)
+		}
+	}
+}
+
+// answer makes an endpoint that responds with JSON.
+func answer[T any](do func(*http.Request) (T, error)) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		body, err := do(r)
+		if err == nil {
+			writeJSON(w, http.StatusOK, body)
+		}
+		return err
+	}
+}
+
+// perform makes an endpoint that responds with no content.
+func perform(do func(*http.Request) error) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		err := do(r)
+		if err == nil {
+			w.WriteHeader(http.StatusNoContent)
+		}
+		return err
+	}
+}
+
+func serveDescription(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", "application/yaml")
+	_, _ = w.Write([]byte(description)) // fails only if the client has left
+	return nil
+}

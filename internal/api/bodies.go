@@ -1,0 +1,29 @@
+package api
+
+import (
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
+)
+
+// The bodies that packages job and status do not already define.
+type (
+	hashList struct {
+		SHA256 []string `json:"sha256"`
+	}
+	jobList struct {
+		Jobs []status.Job `json:"jobs"`
+	}
+	outputList struct {
+		Outputs []status.Output `json:"outputs"`
+	}
+	routeList struct {
+		Routes []job.Route `json:"routes"`
+	}
+	retryRequest struct {
+		Job *job.Spec `json:"job,omitempty"`
+	}
+	scaleRequest struct {
+		// Instances is a pointer so that leaving it out does not mean zero.
+		Instances *int `json:"instances"`
+	}
+)

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"example.com/mesos-scheduler/scheduler"
+	"example.com/mesos-scheduler/status"
+)
+
+// teardownGrace is how long cancelled tasks have to end before Mesos ends them with the framework.
+const teardownGrace = 30 * time.Second
+
+func (h *handler) overview(r *http.Request) (status.Overview, error) {
+	return h.scheduler.Overview(r.Context())
+}
+
+func (h *handler) agents(r *http.Request) (status.AgentPage, error) {
+	p := parametersOf(r)
+	offset, limit := p.position("offset"), p.limit()
+	if p.err != nil {
+		return status.AgentPage{}, p.err
+	}
+	return h.scheduler.Agents(r.Context(), offset, limit)
+}
+
+func (h *handler) teardown(r *http.Request) error {
+	ctx := context.WithoutCancel(r.Context()) // a client that leaves must not leave it half done
+	overview, err := h.scheduler.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	if overview.Master != "" && overview.FrameworkID != "" && !overview.Connection.Connected {
+		return refusal(http.StatusServiceUnavailable, "nothing was changed, since the server cannot reach the master at %s: %s",
+			overview.Master, cmp.Or(overview.Connection.Error, "no answer yet"))
+	}
+	h.logger.Info("tearing the framework down on request")
+	if err := h.cancelAll(ctx); err != nil {
+		return err
+	}
+	return h.scheduler.Teardown(ctx)
+}
+
+func (h *handler) cancelAll(ctx context.Context) error {
+	all, err := h.scheduler.Jobs(ctx, status.JobFilter{})
+	if err != nil {
+		return err
+	}
+	var cancelled []string
+	for i := range all.Jobs {
+		if j := &all.Jobs[i]; !j.State.Ended() {
+			if _, err := h.scheduler.Cancel(ctx, Ref(j)); err != nil && !errors.Is(err, scheduler.ErrNotFound) {
+				return err
+			}
+			cancelled = append(cancelled, Ref(j))
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, teardownGrace)
+	defer cancel()
+	for _, ref := range cancelled {
+		_, _ = h.scheduler.Wait(ctx, ref) // the teardown ends whatever has not ended
+	}
+	return nil
+}

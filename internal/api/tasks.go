@@ -1,0 +1,91 @@
+package api
+
+import (
+	"mime"
+	"net/http"
+	"path"
+	"time"
+
+	"example.com/mesos-scheduler/scheduler"
+	"example.com/mesos-scheduler/status"
+)
+
+func (h *handler) tasks(r *http.Request) (status.TaskPage, error) {
+	p := parametersOf(r)
+	filter := status.TaskFilter{State: p.state(), From: p.position("from"), Limit: p.limit()}
+	if p.err != nil {
+		return status.TaskPage{}, p.err
+	}
+	return h.scheduler.Tasks(r.Context(), r.PathValue("job"), filter)
+}
+
+func (h *handler) task(r *http.Request) (status.Task, error) {
+	p := parametersOf(r)
+	index := p.index()
+	if p.err != nil {
+		return status.Task{}, p.err
+	}
+	return h.scheduler.Task(r.Context(), r.PathValue("job"), index)
+}
+
+func (h *handler) logs(w http.ResponseWriter, r *http.Request) error {
+	p := parametersOf(r)
+	index := p.index()
+	options := scheduler.LogOptions{Attempt: p.position("attempt"), Tail: p.number("tail", maxTail),
+		Stderr: p.oneOf("stream", "stdout", "stderr") == "stderr", Follow: p.oneOf("follow", "true", "false") == "true"}
+	if p.err != nil {
+		return p.err
+	}
+	w.Header().Set("Content-Type", plainText)
+	w.Header().Set("X-Accel-Buffering", "no") // for nginx
+	out := &flushingWriter{to: w}
+	err := h.scheduler.Logs(r.Context(), out, r.PathValue("job"), index, options)
+	if err != nil && out.started {
+		// It is too late for a status, and a part must not pass for the whole.
+		h.logger.Debug("a log broke off", "error", err)
+		panic(http.ErrAbortHandler)
+	}
+	return err
+}
+
+type flushingWriter struct {
+	to      http.ResponseWriter
+	started bool
+}
+
+func (w *flushingWriter) Write(p []byte) (int, error) {
+	w.started = true
+	n, err := w.to.Write(p)
+	if err != nil {
+		return n, err
+	}
+	return n, http.NewResponseController(w.to).Flush()
+}
+
+func (h *handler) outputs(r *http.Request) (outputList, error) {
+	p := parametersOf(r)
+	index := p.index()
+	if p.err != nil {
+		return outputList{}, p.err
+	}
+	outputs, err := h.scheduler.Outputs(r.Context(), r.PathValue("job"), index)
+	return outputList{outputs}, err
+}
+
+// output serves an attachment, since a page that a task wrote must not run with the dashboard's cookie.
+func (h *handler) output(w http.ResponseWriter, r *http.Request) error {
+	p := parametersOf(r)
+	index, name := p.index(), r.PathValue("path")
+	if p.err != nil {
+		return p.err
+	}
+	file, err := h.scheduler.OpenOutput(r.Context(), r.PathValue("job"), index, name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(name)}))
+	http.ServeContent(w, r, "", time.Time{}, file)
+	return nil
+}
