@@ -1,0 +1,152 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+	"time"
+
+	"example.com/mesos-scheduler/internal/web/chart"
+	"example.com/mesos-scheduler/status"
+)
+
+// recentPeriod is what a model's figures cover. Its charts go back further.
+const recentPeriod = 5 * time.Minute
+
+// figures sum up some of the gateway's recent traffic. One that cannot be told is NaN.
+type figures struct {
+	Rate, Errors, InFlight float64
+	P50, P90, P99          float64
+	FirstByte, Size        float64
+}
+
+func recentFigures(w window, selected func(flow) bool) figures {
+	before, after := w.recent(recentPeriod)
+	t := trafficBetween(before, after, selected)
+	f := figures{Rate: math.NaN(), Errors: t.allErrors(), InFlight: t.inFlight,
+		P50: t.duration.quantile(0.5), P90: t.duration.quantile(0.9), P99: t.duration.quantile(0.99),
+		FirstByte: t.firstByte.quantile(0.5), Size: t.size.quantile(0.5)}
+	if after.at.After(before.at) {
+		f.Rate = t.requests / after.at.Sub(before.at).Seconds()
+	}
+	return f
+}
+
+type modelsPage struct {
+	Models []modelRow
+	Charts []chart.Chart
+	Pager  pager
+}
+
+type modelRow struct {
+	Name    string
+	IsRoute bool
+	// Healthy counts the instances that serve it or, for a route, its targets.
+	Healthy int
+	Figures figures
+}
+
+// modelRows returns every name that the gateway answers to, sorted and without figures.
+func modelRows(directory *status.Directory) []modelRow {
+	healthy := healthyByModel(directory)
+	rows := map[string]modelRow{}
+	for _, name := range directory.Models {
+		rows[name] = modelRow{Name: name, Healthy: healthy[name]}
+	}
+	for _, route := range directory.Routes {
+		row := modelRow{Name: route.Model, IsRoute: true}
+		for target, weight := range route.Targets {
+			if weight > 0 {
+				row.Healthy += healthy[target]
+			}
+		}
+		rows[route.Model] = row
+	}
+	return slices.SortedFunc(maps.Values(rows), func(a, b modelRow) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (d *Dashboard) models(r *http.Request) (p modelsPage, err error) {
+	w := d.history.window()
+	p.Models, p.Pager, err = paginate(r, modelRows(d.scheduler.Directory()), pageRows)
+	for i, row := range p.Models {
+		p.Models[i].Figures = recentFigures(w, func(f flow) bool { return f.touches(row.Name) })
+	}
+	p.Charts = trafficCharts(w, func(flow) bool { return true })
+	return p, err
+}
+
+type modelPage struct {
+	modelRow
+	Charts []chart.Chart
+	Flows  []flowRow
+	// Routes are those that it is, or is a target of.
+	Routes []routeView
+}
+
+type flowRow struct {
+	flow
+	Figures figures
+}
+
+func (d *Dashboard) model(r *http.Request) (p modelPage, err error) {
+	name, directory := r.PathValue("model"), d.scheduler.Directory()
+	rows := modelRows(directory)
+	i := slices.IndexFunc(rows, func(row modelRow) bool { return row.Name == name })
+	if i < 0 {
+		return p, refuse(http.StatusNotFound, "no service declares the model %q, and no route has that name", name)
+	}
+	w, selected := d.history.window(), func(f flow) bool { return f.touches(name) }
+	p.modelRow = rows[i]
+	p.Figures, p.Charts = recentFigures(w, selected), trafficCharts(w, selected)
+
+	_, now := w.recent(0)
+	for key, t := range now.traffic {
+		if selected(key) && t.requests+t.allErrors() > 0 {
+			p.Flows = append(p.Flows, flowRow{key, recentFigures(w, func(f flow) bool { return f == key })})
+		}
+	}
+	slices.SortFunc(p.Flows, func(a, b flowRow) int { return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Target, b.Target)) })
+	p.Routes = slices.DeleteFunc(routeViews(directory), func(route routeView) bool {
+		return route.Model != name && !slices.ContainsFunc(route.Targets, func(t targetView) bool { return t.Model == name })
+	})
+	return p, nil
+}
+
+func trafficCharts(w window, selected func(flow) bool) []chart.Chart {
+	// Each step is summed once, for all the series.
+	steps, reasons := map[*sample]*traffic{}, map[string]float64{}
+	for i, s := range w.samples {
+		steps[s] = new(trafficBetween(w.samples[max(i-1, 0)], s, selected))
+		for reason, n := range steps[s].errors {
+			if n > 0 {
+				reasons[reason] += n
+			}
+		}
+	}
+	rate := func(name, class string, n func(*traffic) float64) chart.Series {
+		return w.change(name, class, func(before, after *sample) float64 { return n(steps[after]) / after.at.Sub(before.at).Seconds() })
+	}
+	percentiles := func(title string, unit chart.Unit, of func(*traffic) histogram) chart.Chart {
+		series := func(name, class string, q float64) chart.Series {
+			return w.level(name, class, func(s *sample) float64 { return of(steps[s]).quantile(q) })
+		}
+		return w.Lines(title, "", unit, series("p50", "first", 0.5), series("p90", "second", 0.9), series("p99", "third", 0.99))
+	}
+
+	errors := []chart.Series{rate("all", "bad", (*traffic).allErrors)}
+	commonest := slices.SortedFunc(maps.Keys(reasons), func(a, b string) int { return cmp.Or(cmp.Compare(reasons[b], reasons[a]), cmp.Compare(a, b)) })
+	classes := []string{"first", "second", "third"}
+	for i, reason := range commonest[:min(len(commonest), len(classes))] {
+		errors = append(errors, rate(reason, classes[i], func(t *traffic) float64 { return t.errors[reason] }))
+	}
+	return []chart.Chart{
+		w.Lines("Requests", "per second", chart.Number, rate("sent on", "first", func(t *traffic) float64 { return t.requests })),
+		w.Lines("Errors", "per second", chart.Number, errors...),
+		w.Lines("Requests in flight", "", chart.Count, w.level("in flight", "first", func(s *sample) float64 { return steps[s].inFlight })),
+		percentiles("Time to first byte", chart.Seconds, func(t *traffic) histogram { return t.firstByte }),
+		percentiles("Time to last byte", chart.Seconds, func(t *traffic) histogram { return t.duration }),
+		percentiles("Request size", chart.Bytes, func(t *traffic) histogram { return t.size }),
+	}
+}
