@@ -1,0 +1,66 @@
+groups:
+  - name: mesos-scheduler
+    rules:
+      - alert: SchedulerDown
+        expr: up{job="mesos-scheduler"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. Its tasks run on, but none start, and its gateway is down."
+
+      - alert: SchedulerDisconnected
+        expr: mesos_scheduler_connected == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is not subscribed to a master. `scheduler doctor` says why."
+
+      - alert: SchedulerGetsNoOffers
+        expr: |
+          mesos_scheduler_wants_offers == 1
+          and mesos_scheduler_connected == 1
+          and increase(example_scheduler_offers_received[5m]) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has tasks that wait, and gets no offers. The cluster is full, or its role has no share."
+
+      - alert: SchedulerCallsFail
+        expr: |
+          sum without (type) (rate(example_scheduler_call_error_count{type!="subscribe"}[5m]))
+          / sum without (type) (rate(example_scheduler_call_count{type!="subscribe"}[5m])) > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the calls of {{ $labels.instance }} to the master fail. See its log."
+
+      - alert: SchedulerTasksFail
+        # The floor keeps one failure on a quiet day from being 100%.
+        expr: |
+          sum without (outcome) (increase(mesos_scheduler_attempts_ended_total{outcome!~"succeeded|killed"}[15m]))
+          / sum without (outcome) (increase(mesos_scheduler_attempts_ended_total{outcome!="killed"}[15m])) > 0.25
+          and sum without (outcome) (increase(mesos_scheduler_attempts_ended_total{outcome!~"succeeded|killed"}[15m])) >= 5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the attempts of {{ $labels.instance }} fail or are lost. `scheduler status JOB` groups the causes."
+
+      - alert: SchedulerStoreSlow
+        expr: histogram_quantile(0.9, rate(mesos_scheduler_store_commit_seconds_bucket[5m])) > 0.5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Commits of {{ $labels.instance }} take over half a second, and each launch waits for one. Look at the disk under --state."
+
+      - alert: GatewayRequestsFail
+        # A request that finds no instance is never dispatched, so it is added to the total here.
+        expr: |
+          sum by (job, instance, model_name) (rate(mesos_scheduler_gateway_errors_total{model_name!=""}[5m]))
+          / sum by (job, instance, model_name) (
+              rate(inference_model_request_total[5m])
+              or rate(mesos_scheduler_gateway_errors_total{reason="no_healthy_instance"}[5m])
+          ) > 0.05
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the requests for {{ $labels.model_name }} fail. `scheduler status` shows its instances."

@@ -1,0 +1,185 @@
+# Run with: promtool test rules alerts_test.yml
+# In each case the instance "bad" must fire, and the others must not.
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a restart is not an outage
+    interval: 1m
+    input_series:
+      - series: 'up{job="mesos-scheduler",instance="bad"}'
+        values: 0x5
+      - series: 'up{job="mesos-scheduler",instance="restarted"}'
+        values: 1 1 1 0 1 1
+    alert_rule_test:
+      - {alertname: SchedulerDown, eval_time: 1m, exp_alerts: []}
+      - alertname: SchedulerDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: mesos-scheduler, instance: bad}
+            exp_annotations:
+              summary: "bad does not answer. Its tasks run on, but none start, and its gateway is down."
+
+  - name: an election is not a disconnection
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_connected{job="mesos-scheduler",instance="bad"}'
+        values: 0x5
+      - series: 'mesos_scheduler_connected{job="mesos-scheduler",instance="election"}'
+        values: 1 1 1 0 1 1
+    alert_rule_test:
+      - {alertname: SchedulerDisconnected, eval_time: 1m, exp_alerts: []}
+      - alertname: SchedulerDisconnected
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: mesos-scheduler, instance: bad}
+            exp_annotations:
+              summary: "bad is not subscribed to a master. `scheduler doctor` says why."
+
+  - name: no offers matter only while work waits
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_wants_offers{job="mesos-scheduler",instance="bad"}'
+        values: 1x20
+      - series: 'mesos_scheduler_connected{job="mesos-scheduler",instance="bad"}'
+        values: 1x20
+      - series: 'example_scheduler_offers_received{job="mesos-scheduler",instance="bad"}'
+        values: 7x20
+      - series: 'mesos_scheduler_wants_offers{job="mesos-scheduler",instance="idle"}'
+        values: 0x20
+      - series: 'mesos_scheduler_connected{job="mesos-scheduler",instance="idle"}'
+        values: 1x20
+      - series: 'example_scheduler_offers_received{job="mesos-scheduler",instance="idle"}'
+        values: 7x20
+      - series: 'mesos_scheduler_wants_offers{job="mesos-scheduler",instance="offered"}'
+        values: 1x20
+      - series: 'mesos_scheduler_connected{job="mesos-scheduler",instance="offered"}'
+        values: 1x20
+      - series: 'example_scheduler_offers_received{job="mesos-scheduler",instance="offered"}'
+        values: 7+1x20
+      - series: 'mesos_scheduler_wants_offers{job="mesos-scheduler",instance="disconnected"}'
+        values: 1x20
+      - series: 'mesos_scheduler_connected{job="mesos-scheduler",instance="disconnected"}'
+        values: 0x20
+      - series: 'example_scheduler_offers_received{job="mesos-scheduler",instance="disconnected"}'
+        values: 7x20
+    alert_rule_test:
+      - {alertname: SchedulerGetsNoOffers, eval_time: 9m, exp_alerts: []}
+      - alertname: SchedulerGetsNoOffers
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: mesos-scheduler, instance: bad}
+            exp_annotations:
+              summary: "bad has tasks that wait, and gets no offers. The cluster is full, or its role has no share."
+
+  - name: calls fail
+    interval: 1m
+    input_series:
+      - series: 'example_scheduler_call_count{job="mesos-scheduler",instance="bad",type="accept"}'
+        values: 100+100x15
+      - series: 'example_scheduler_call_error_count{job="mesos-scheduler",instance="bad",type="accept"}'
+        values: 20+20x15
+      - series: 'example_scheduler_call_count{job="mesos-scheduler",instance="rare",type="accept"}'
+        values: 100+100x15
+      - series: 'example_scheduler_call_error_count{job="mesos-scheduler",instance="rare",type="accept"}'
+        values: 1+1x15
+      - series: 'example_scheduler_call_count{job="mesos-scheduler",instance="disconnected",type="subscribe"}'
+        values: 100+100x15
+      - series: 'example_scheduler_call_error_count{job="mesos-scheduler",instance="disconnected",type="subscribe"}'
+        values: 100+100x15
+    alert_rule_test:
+      - {alertname: SchedulerCallsFail, eval_time: 4m, exp_alerts: []}
+      - alertname: SchedulerCallsFail
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: mesos-scheduler, instance: bad}
+            exp_annotations:
+              summary: "20% of the calls of bad to the master fail. See its log."
+
+  - name: attempts fail
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_attempts_ended_total{job="mesos-scheduler",instance="bad",outcome="succeeded"}'
+        values: 0+10x30
+      - series: 'mesos_scheduler_attempts_ended_total{job="mesos-scheduler",instance="bad",outcome="failed"}'
+        values: 0+5x30
+      - series: 'mesos_scheduler_attempts_ended_total{job="mesos-scheduler",instance="bad",outcome="lost"}'
+        values: 0+5x30
+      - series: 'mesos_scheduler_attempts_ended_total{job="mesos-scheduler",instance="busy",outcome="succeeded"}'
+        values: 0+100x30
+      - series: 'mesos_scheduler_attempts_ended_total{job="mesos-scheduler",instance="busy",outcome="failed"}'
+        values: 0+5x30
+      - series: 'mesos_scheduler_attempts_ended_total{job="mesos-scheduler",instance="quiet",outcome="failed"}'
+        values: 0x10 1x20
+      - series: 'mesos_scheduler_attempts_ended_total{job="mesos-scheduler",instance="cancelled",outcome="killed"}'
+        values: 0+100x30
+    alert_rule_test:
+      - {alertname: SchedulerTasksFail, eval_time: 4m, exp_alerts: []}
+      - alertname: SchedulerTasksFail
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: mesos-scheduler, instance: bad}
+            exp_annotations:
+              summary: "50% of the attempts of bad fail or are lost. `scheduler status JOB` groups the causes."
+
+  - name: the store is slow
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_store_commit_seconds_bucket{job="mesos-scheduler",instance="bad",le="0.256"}'
+        values: 0+50x15
+      - series: 'mesos_scheduler_store_commit_seconds_bucket{job="mesos-scheduler",instance="bad",le="1.024"}'
+        values: 0+100x15
+      - series: 'mesos_scheduler_store_commit_seconds_bucket{job="mesos-scheduler",instance="bad",le="+Inf"}'
+        values: 0+100x15
+      - series: 'mesos_scheduler_store_commit_seconds_bucket{job="mesos-scheduler",instance="fast",le="0.256"}'
+        values: 0+99x15
+      - series: 'mesos_scheduler_store_commit_seconds_bucket{job="mesos-scheduler",instance="fast",le="1.024"}'
+        values: 0+100x15
+      - series: 'mesos_scheduler_store_commit_seconds_bucket{job="mesos-scheduler",instance="fast",le="+Inf"}'
+        values: 0+100x15
+    alert_rule_test:
+      - {alertname: SchedulerStoreSlow, eval_time: 4m, exp_alerts: []}
+      - alertname: SchedulerStoreSlow
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: mesos-scheduler, instance: bad}
+            exp_annotations:
+              summary: "Commits of bad take over half a second, and each launch waits for one. Look at the disk under --state."
+
+  - name: a model has no instance, so nothing is dispatched
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_gateway_errors_total{job="mesos-scheduler",instance="bad",model_name="chat",reason="no_healthy_instance"}'
+        values: 0+10x15
+      - series: 'mesos_scheduler_gateway_errors_total{job="mesos-scheduler",instance="typos",reason="model_not_found"}'
+        values: 0+100x15
+      - series: 'inference_model_request_total{job="mesos-scheduler",instance="typos",model_name="chat",target_model_name="v1"}'
+        values: 0+100x15
+    alert_rule_test:
+      - {alertname: GatewayRequestsFail, eval_time: 4m, exp_alerts: []}
+      - alertname: GatewayRequestsFail
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: mesos-scheduler, instance: bad, model_name: chat}
+            exp_annotations:
+              summary: "100% of the requests for chat fail. `scheduler status` shows its instances."
+
+  - name: instances answer with errors
+    interval: 1m
+    input_series:
+      - series: 'inference_model_request_total{job="mesos-scheduler",instance="bad",model_name="chat",target_model_name="v1"}'
+        values: 0+100x15
+      - series: 'mesos_scheduler_gateway_errors_total{job="mesos-scheduler",instance="bad",model_name="chat",target_model_name="v1",reason="instance_error"}'
+        values: 0+25x15
+      - series: 'inference_model_request_total{job="mesos-scheduler",instance="rare",model_name="chat",target_model_name="v1"}'
+        values: 0+100x15
+      - series: 'mesos_scheduler_gateway_errors_total{job="mesos-scheduler",instance="rare",model_name="chat",target_model_name="v1",reason="instance_error"}'
+        values: 0+1x15
+    alert_rule_test:
+      - {alertname: GatewayRequestsFail, eval_time: 4m, exp_alerts: []}
+      - alertname: GatewayRequestsFail
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: mesos-scheduler, instance: bad, model_name: chat}
+            exp_annotations:
+              summary: "25% of the requests for chat fail. `scheduler status` shows its instances."
