@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -62,6 +63,16 @@ func targetOf(service string, instance status.Instance) targetGroup {
 		"instance":         service + "/" + strconv.Itoa(instance.Index),
 		"agent":            instance.Hostname,
 		"__metrics_path__": instance.Metrics.Path,
+	}
+	// Prometheus escapes the path, so a query such as ?format=prometheus must go in labels of its own.
+	if parsed, err := url.ParseRequestURI(instance.Metrics.Path); err == nil {
+		labels["__metrics_path__"] = parsed.Path
+		for name, values := range parsed.Query() {
+			// One bad label would make Prometheus refuse the targets of every service.
+			if label := model.ParamLabelPrefix + name; model.LegacyValidation.IsValidLabelName(label) {
+				labels[label] = values[0]
+			}
+		}
 	}
 	if interval := time.Duration(instance.Metrics.Interval); interval > 0 {
 		// Prometheus drops a target whose timeout, even an inherited one, is longer than its interval.
