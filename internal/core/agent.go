@@ -83,9 +83,7 @@ func (c *Core) noteBid(b *bid) {
 	// An offer can come before the update that explains it, and would then
 	// count a task's room twice. So the larger of the two is all that is sure.
 	c.setCapacity(a, a.capacity.Max(a.offered))
-	for _, id := range b.executors {
-		c.executorOn(a, id)
-	}
+	c.noteExecutors(b)
 }
 
 func (c *Core) setCapacity(a *agent, capacity offers.Resources) {

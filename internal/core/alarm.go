@@ -1,26 +1,35 @@
 package core
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // alarm wakes its owner at a time. A task that simply runs has none set.
 type alarm struct {
-	at    time.Time
+	at time.Time
+	// order makes alarms of one instant ring as they were set.
+	order uint64
 	slot  int
 	owner interface{ wake(*Core) }
 }
 
 type alarms = ranking[*alarm]
 
-func (a *alarm) before(other *alarm) bool { return a.at.Before(other.at) }
-func (a *alarm) place() *int              { return &a.slot }
-func (a *alarm) isSet() bool              { return a.slot > 0 }
+func (a *alarm) before(other *alarm) bool {
+	return cmp.Or(a.at.Compare(other.at), cmp.Compare(a.order, other.order)) < 0
+}
+
+func (a *alarm) place() *int { return &a.slot }
+func (a *alarm) isSet() bool { return a.slot > 0 }
 
 // setAlarm sets or moves an alarm. The zero time clears it.
 func (c *Core) setAlarm(a *alarm, at time.Time) {
 	if at.IsZero() {
 		c.alarms.remove(a)
 	} else if !a.isSet() || !a.at.Equal(at) {
-		a.at = at
+		c.alarmsSet++
+		a.at, a.order = at, c.alarmsSet
 		c.alarms.put(a)
 	}
 }

@@ -239,7 +239,8 @@ func (r Delete) apply(c *Core) error {
 		return Refuse(ErrConflict, "job %s has not ended; cancel it first", j.Name)
 	}
 	delete(c.jobs, j.ID)
-	c.jobsByAge = without(c.jobsByAge, j)
+	age := c.jobsBefore(j.ID)
+	c.jobsByAge = slices.Delete(c.jobsByAge, age, age+1)
 	if c.jobsByName[j.Name] = without(c.jobsByName[j.Name], j); len(c.jobsByName[j.Name]) == 0 {
 		delete(c.jobsByName, j.Name)
 	}

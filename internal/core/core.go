@@ -19,9 +19,10 @@ import (
 
 // Core holds all that a scheduler knows. It is not safe for concurrent use.
 type Core struct {
-	config Config
-	now    time.Time
-	alarms alarms
+	config    Config
+	now       time.Time
+	alarms    alarms
+	alarmsSet uint64
 
 	link     link
 	flow     offerFlow
@@ -48,7 +49,7 @@ type Core struct {
 
 	inUse        offers.Resources
 	liveAttempts int
-	saving       int
+	saving       map[*task]bool
 	taskTotals   status.Counts
 	jobTotals    status.Counts
 	interrupted  bool
@@ -69,6 +70,7 @@ func New(config Config, now time.Time, stored Snapshot) (*Core, error) {
 		routes:     map[string]job.Route{},
 		classes:    map[string]*class{},
 		agents:     map[string]*agent{},
+		saving:     map[*task]bool{},
 	}
 	c.link.alarm.owner, c.flow.alarm.owner, c.recovery.alarm.owner = &c.link, &c.flow, &c.recovery
 	c.recovery.strays = map[string]*stray{}
@@ -101,7 +103,7 @@ func (c *Core) settle() {
 }
 
 // Quiet reports whether nothing runs on the cluster and no outputs are being saved.
-func (c *Core) Quiet() bool { return c.liveAttempts == 0 && c.saving == 0 }
+func (c *Core) Quiet() bool { return c.liveAttempts == 0 && len(c.saving) == 0 }
 
 func (c *Core) notef(level slog.Level, format string, args ...any) {
 	c.effects.Notes = append(c.effects.Notes, Note{level, fmt.Sprintf(format, args...)})

@@ -21,7 +21,7 @@ const (
 func (c *Core) endAttempt(t *task, v verdict) {
 	j, id, attempt := t.job, t.attemptID(), t.attempt()
 	if t.phase == saving {
-		c.saving--
+		delete(c.saving, t)
 	} else {
 		c.vacate(t)
 	}
@@ -63,9 +63,11 @@ func (c *Core) batchAttemptEnded(t *task, v verdict) {
 		} else {
 			c.runAgain(t, c.retryDelay(t.Failures), v.cause)
 		}
-	case j.Halt != "":
+	case j.Halt != "" && v.outcome != status.OutcomeInvalid:
 		c.endTask(t, status.Cancelled)
-	case v.outcome == status.OutcomeInvalid || c.hopeless(t, v):
+	case v.outcome == status.OutcomeInvalid && t.queue != j.current:
+		c.runAgain(t, 0, v.cause) // its spec has been mended since
+	case v.outcome == status.OutcomeInvalid || (t.queue == j.current && c.hopeless(t, v)):
 		c.failTask(t, v.cause)
 		c.halt(j, haltHopeless, "its tasks cannot be launched: "+v.cause)
 	case v.outcome != status.OutcomeDropped && spec.OnLost == job.OnLostFail:

@@ -11,8 +11,9 @@ import (
 const (
 	// executorIdle outlasts an allocation round, so that the next task finds the executor still there.
 	executorIdle = 3 * time.Second
-	// SHUTDOWN has no answer but a FAILURE event, which may be lost, so it is sent a few times.
-	shutdownTries = 3
+	// SHUTDOWN has no answer but a FAILURE event, and either may be lost. So it is
+	// repeated, with a back-off and for about a day, until the executor is seen to be gone.
+	shutdownTries = 100
 	shutdownPause = 5 * time.Second
 )
 
@@ -38,6 +39,7 @@ func (c *Core) executorOn(a *agent, id string) *executor {
 	e.alarm.owner = e
 	a.executors = append(a.executors, e)
 	c.countExecutorTask(e, 0)
+	c.saveMeta()
 	return e
 }
 
@@ -98,19 +100,42 @@ func (e *executor) wake(c *Core) {
 		c.executorExited(e.agent, e.id)
 		return
 	}
+	c.setAlarm(&e.alarm, c.now.Add(backOff(shutdownPause, e.shutdowns, reconcileEvery)))
 	if c.link.connected {
 		e.shutdowns++
 		c.sendOnceStored(&Call{Type: sched.Call_SHUTDOWN, AgentID: e.agent.record.ID, ExecutorID: e.id})
 	}
-	c.setAlarm(&e.alarm, c.now.Add(shutdownPause))
 }
 
 func (c *Core) executorExited(a *agent, id string) {
 	if e := a.executor(id); e != nil && e.tasks == 0 {
 		c.setAlarm(&e.alarm, time.Time{})
 		a.executors = without(a.executors, e)
+		c.saveMeta()
 		c.wantOffersNow()
 	}
+}
+
+// noteExecutors learns from an offer of executors that we did not know, and of the end of those that we shut down.
+func (c *Core) noteExecutors(b *bid) {
+	for _, e := range slices.Clone(b.agent.executors) {
+		if e.shutdowns > 0 && !slices.Contains(b.executors, e.id) {
+			c.executorExited(b.agent, e.id)
+		}
+	}
+	for _, id := range b.executors {
+		c.executorOn(b.agent, id)
+	}
+}
+
+func (c *Core) executorRecords() []ExecutorRecord {
+	var records []ExecutorRecord
+	for _, a := range c.agentsByAge {
+		for _, e := range a.executors {
+			records = append(records, ExecutorRecord{e.id, a.record})
+		}
+	}
+	return records
 }
 
 func (c *Core) forgetExecutors(a *agent) {

@@ -113,10 +113,10 @@ func (c *Core) nextSteering() (sched.Call_Type, time.Time) {
 		}
 	case f.urgent || f.suppressed || f.unsure:
 		if f.awaiting == 0 {
-			return sched.Call_REVIVE, earliest(c.now, f.lastCall).Add(reviveGap)
+			return sched.Call_REVIVE, f.lastCall.Add(reviveGap)
 		}
 	case f.useful:
-		return sched.Call_REVIVE, earliest(c.now, f.lastCall).Add(backOff(reviveGap, f.fruitless, maxReviveGap))
+		return sched.Call_REVIVE, f.lastCall.Add(backOff(reviveGap, f.fruitless, maxReviveGap))
 	default:
 		return sched.Call_REVIVE, f.lastOffer.Add(offerSilence)
 	}

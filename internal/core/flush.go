@@ -70,7 +70,7 @@ func (c *Core) Flush() (Batch, bool) {
 	c.unsaved = unsaved{}
 	writes := &pending.batch.Writes
 	if pending.meta {
-		writes.Meta = &Meta{FrameworkID: c.link.frameworkID, LastJobID: c.lastJobID, Routes: c.sortedRoutes()}
+		writes.Meta = &Meta{FrameworkID: c.link.frameworkID, LastJobID: c.lastJobID, Routes: c.sortedRoutes(), Executors: c.executorRecords()}
 	}
 	for _, j := range pending.jobs {
 		j.unsaved = false

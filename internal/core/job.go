@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -32,6 +33,8 @@ type jobState struct {
 
 	// healthy is how many instances took requests when it was last settled.
 	healthy int
+	// serving is whether that was as its children need it: all instances healthy.
+	serving bool
 	alarm   alarm
 
 	// counted and countedAs are its part in the core's totals.
@@ -48,7 +51,7 @@ func (j *jobState) wake(c *Core)    { c.touch(j) }
 
 // openTasks returns the open tasks by index, so that effects come in a repeatable order.
 func (j *jobState) openTasks() []*task {
-	return slices.SortedFunc(maps.Values(j.open), func(a, b *task) int { return a.Index - b.Index })
+	return slices.SortedFunc(maps.Values(j.open), byJobAndIndex)
 }
 
 func (j *jobState) state() status.State {
@@ -73,6 +76,12 @@ func (c *Core) addJob(record JobRecord) *jobState {
 	c.jobsByName[j.Name] = append(c.jobsByName[j.Name], j)
 	c.touch(j)
 	return j
+}
+
+// jobsBefore counts the jobs that are older than the one with the id.
+func (c *Core) jobsBefore(id JobID) int {
+	count, _ := slices.BinarySearchFunc(c.jobsByAge, id, func(j *jobState, id JobID) int { return cmp.Compare(j.ID, id) })
+	return count
 }
 
 // latest returns the job that a name means.

@@ -16,6 +16,7 @@ func (c *Core) launch(q *queue, b *bid) {
 	var t *task
 	if len(q.ready) > 0 {
 		t, q.ready[0], q.ready = q.ready[0], nil, q.ready[1:]
+		t.ready = false
 	} else {
 		t = c.addNextTask(q)
 		t.since = j.readyAt

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
@@ -91,12 +93,13 @@ func (r FrameworkRemoved) apply(c *Core) error {
 	c.link.frameworkID = ""
 	c.saveMeta()
 	c.onceStored().TornDown = c.link.tearingDown
-	for _, j := range c.jobsByAge {
-		for _, t := range j.openTasks() {
-			if t.live() || (t.phase == saving && r.SandboxesGone) {
-				c.endAttempt(t, verdict{outcome: status.OutcomeLost, cause: r.Why, uncounted: true})
-			}
-		}
+	lost := c.liveTasks()
+	if r.SandboxesGone {
+		lost = slices.AppendSeq(lost, maps.Keys(c.saving))
+	}
+	slices.SortFunc(lost, byJobAndIndex)
+	for _, t := range lost {
+		c.endAttempt(t, verdict{outcome: status.OutcomeLost, cause: r.Why, uncounted: true})
 	}
 	for _, a := range c.agentsByAge {
 		c.forgetExecutors(a)
@@ -126,8 +129,10 @@ func (Interrupt) apply(c *Core) error {
 
 func (c *Core) stopLaunching() {
 	c.interrupted = true
-	for _, j := range c.jobsByAge {
-		c.touch(j)
+	for _, k := range c.classes {
+		for len(k.queues) > 0 {
+			c.leave(k.queues[0])
+		}
 	}
 }
 

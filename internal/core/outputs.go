@@ -31,7 +31,7 @@ func (c *Core) finished(t *task, v verdict) {
 
 func (c *Core) startSaving(t *task) {
 	t.watch = watch{phase: saving}
-	c.saving++
+	c.saving[t] = true
 	c.collect(t)
 }
 

@@ -54,7 +54,7 @@ func (c *Core) checkParents(j *jobState) {
 	before := len(j.WaitsFor)
 	j.WaitsFor = slices.DeleteFunc(j.WaitsFor, func(p Parent) bool {
 		parent := c.jobs[p.ID]
-		return parent != nil && (parent.state() == status.Succeeded || parent.serving())
+		return parent != nil && (parent.state() == status.Succeeded || parent.serving)
 	})
 	if len(j.WaitsFor) < before {
 		c.saveJob(j)

@@ -41,7 +41,7 @@ func (c *Core) Jobs(now time.Time, filter status.JobFilter) status.JobPage {
 	c.now = now
 	end := len(c.jobsByAge)
 	if filter.Before != 0 {
-		end, _ = slices.BinarySearchFunc(c.jobsByAge, JobID(filter.Before), func(j *jobState, id JobID) int { return cmp.Compare(j.ID, id) })
+		end = c.jobsBefore(JobID(filter.Before))
 	}
 	search := strings.ToLower(filter.Search)
 	page := status.JobPage{Jobs: []status.Job{}}

@@ -79,7 +79,7 @@ func (j *jobState) openBetween(from, end int, state status.State, limit int) []*
 			found = append(found, t)
 		}
 	}
-	slices.SortFunc(found, func(a, b *task) int { return a.Index - b.Index })
+	slices.SortFunc(found, byJobAndIndex)
 	return found[:min(len(found), limit)]
 }
 

@@ -120,6 +120,11 @@ func (j *jobState) atMaxRunning() bool {
 	return j.spec().MaxRunning > 0 && j.live >= j.spec().MaxRunning
 }
 
+// takes reports whether a running task of the job has one of the keys of a `unique` constraint.
+func (j *jobState) takes(keys []string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return j.uniqueKeys[key] > 0 })
+}
+
 // requeueJob puts each of a job's queues in its class, at the rank that the
 // job's share gives it, or takes it out if it has nothing to place.
 func (c *Core) requeueJob(j *jobState) {
@@ -127,11 +132,19 @@ func (c *Core) requeueJob(j *jobState) {
 	if unblocked && j.readyAt.IsZero() {
 		j.readyAt = c.now
 	}
+	for _, q := range j.queues {
+		if q.class != nil {
+			q.class.queues.remove(q) // a heap cannot be mended once two of its ranks have changed
+		}
+	}
 	j.share = j.inUse.DominantShare(c.shareBase)
 	for _, q := range j.queues {
 		if unblocked && !j.atMaxRunning() && (len(q.ready) > 0 || q.hasFresh()) {
 			c.join(q)
-		} else {
+		}
+	}
+	for _, q := range j.queues {
+		if q.slot == 0 {
 			c.leave(q)
 		}
 	}

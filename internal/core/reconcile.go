@@ -37,6 +37,9 @@ type recovery struct {
 func (c *Core) startRecovery() {
 	for _, t := range c.liveTasks() {
 		t.accepting = false // its offers are void now
+		if t.refused() {
+			t.doubt = nil // we may have missed word that another copy of its ACCEPT got through
+		}
 		if t.killedFor != notKilled && t.kills > 0 {
 			t.nextKill = c.now
 		}
@@ -162,14 +165,20 @@ type stray struct {
 
 func (c *Core) strayUpdated(s *mesos.TaskStatus, sign sign) {
 	id := s.TaskID.Value
-	switch known := c.recovery.strays[id]; {
-	case sign == alive && known == nil:
+	switch {
+	case sign != alive:
+		c.forgetStray(id)
+	case c.recovery.strays[id] == nil:
 		c.notef(slog.LevelInfo, "killing task %q, which has been replaced or is not ours", id)
 		found := &stray{Question: Question{id, s.AgentID.GetValue()}}
 		found.alarm.owner = found
 		c.recovery.strays[id] = found
 		found.wake(c)
-	case sign != alive && known != nil:
+	}
+}
+
+func (c *Core) forgetStray(id string) {
+	if known := c.recovery.strays[id]; known != nil {
 		c.setAlarm(&known.alarm, time.Time{})
 		delete(c.recovery.strays, id)
 	}

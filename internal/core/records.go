@@ -124,6 +124,9 @@ type AttemptRecord struct {
 	Healthy bool `json:"healthy,omitempty"`
 	// WrittenOff marks a lost attempt that may still be running somewhere.
 	WrittenOff bool `json:"written_off,omitempty"`
+	// GraceEnds is set on one that was written off early, as nobody wanted it
+	// any more. If its task is wanted again, it waits until then.
+	GraceEnds time.Time `json:"grace_ends,omitzero"`
 	// Hearsay marks an end learnt by reconciliation, which has no exit status.
 	Hearsay bool `json:"hearsay,omitempty"`
 }
@@ -148,6 +151,14 @@ type Meta struct {
 	FrameworkID string      `json:"framework_id,omitempty"`
 	LastJobID   JobID       `json:"last_job_id"`
 	Routes      []job.Route `json:"routes,omitempty"`
+	// Executors are stored because an idle one shows in no reconciliation.
+	Executors []ExecutorRecord `json:"executors,omitempty"`
+}
+
+// ExecutorRecord is a custom executor that may be running.
+type ExecutorRecord struct {
+	ID    string       `json:"id"`
+	Agent *AgentRecord `json:"agent"`
 }
 
 // Snapshot is what a core starts from. Tasks that have ended stay on disk.

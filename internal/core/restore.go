@@ -13,6 +13,9 @@ func (c *Core) restore(stored Snapshot) error {
 	for _, route := range stored.Meta.Routes {
 		c.routes[route.Model] = route
 	}
+	for _, record := range stored.Meta.Executors {
+		c.executorOn(c.agentFor(record.Agent), record.ID)
+	}
 	for _, record := range stored.Jobs {
 		c.addJob(record)
 	}

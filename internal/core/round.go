@@ -211,7 +211,7 @@ func (c *Core) barrier(q *queue, a *agent) string {
 		return "making room for job " + c.hold.queue.job.Name
 	case q.Spec.Executor != nil && a.closingExecutorFor(q):
 		return "an executor that is shutting down"
-	case len(q.job.uniqueKeys) > 0 && slices.ContainsFunc(q.need.UniqueKeys(&a.host), func(key string) bool { return q.job.uniqueKeys[key] > 0 }):
+	case len(q.job.uniqueKeys) > 0 && q.job.takes(q.need.UniqueKeys(&a.host)):
 		return "the unique constraint"
 	}
 	return ""

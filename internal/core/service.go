@@ -25,9 +25,6 @@ func (t *task) takesRequests() bool {
 	return t.phase == running && t.attempt().Healthy && t.unreachableSince.IsZero() && t.doubt == nil && t.killedFor == notKilled
 }
 
-// serving reports whether a service is as its children need it: all instances healthy.
-func (j *jobState) serving() bool { return j.isService() && j.healthy > 0 && j.healthy >= j.Instances }
-
 func (r Scale) apply(c *Core) error {
 	j, err := c.job(r.Job)
 	switch {
@@ -116,8 +113,11 @@ func (c *Core) settleService(j *jobState) {
 			healthy++
 		}
 	}
-	j.healthy = healthy
-	c.touchDependents(j)
+	serving := healthy > 0 && healthy >= j.Instances
+	if serving != j.serving || (healthy == 0) != (j.healthy == 0) {
+		c.touchDependents(j)
+	}
+	j.healthy, j.serving = healthy, serving
 	c.effects.DirectoryChanged, c.effects.JobsChanged = true, true
 }
 

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,7 +32,8 @@ type task struct {
 	alarm alarm
 	// since is when it last became ready. For an instance in a rollout, created is when its time began.
 	since, created time.Time
-	unsaved        bool
+	// ready is set while it is in its queue.
+	ready, unsaved bool
 	watch
 }
 
@@ -57,11 +59,15 @@ type watch struct {
 
 	// unreachableSince is also when saving began to fail.
 	unreachableSince time.Time
-	doubt            *doubt
+	// outage is the master's stamp on the agent's absence. A new one means that it was back in between.
+	outage int64
+	doubt  *doubt
 }
 
 func (t *task) live() bool              { return t.phase != waiting && t.phase != saving }
 func (t *task) attempt() *AttemptRecord { return &t.Attempts[len(t.Attempts)-1] }
+
+func byJobAndIndex(a, b *task) int { return cmp.Or(cmp.Compare(a.Job, b.Job), a.Index-b.Index) }
 
 func (t *task) attemptID() AttemptID {
 	return AttemptID{Name: t.job.Name, Job: t.Job, Index: t.Index, Number: t.attempt().Number}
@@ -128,22 +134,29 @@ func (c *Core) addNextTask(q *queue) *task {
 
 // enqueue makes a task ready. A batch task runs again by its job's latest spec.
 func (c *Core) enqueue(t *task) {
-	c.setAlarm(&t.alarm, time.Time{})
+	c.dequeue(t)
 	if j := t.job; !j.isService() && t.queue != j.current {
 		t.queue.tasks--
 		t.queue, t.Version = j.current, j.Version
 		t.queue.tasks++
 		c.saveTask(t)
 	}
-	t.since = c.now
-	t.queue.ready = append(t.queue.ready, t)
 	c.touch(t.job)
+	if len(t.Attempts) > 0 && t.attempt().GraceEnds.After(c.now) {
+		t.job.trouble = t.attempt().Cause
+		c.setAlarm(&t.alarm, t.attempt().GraceEnds)
+		return
+	}
+	t.since, t.ready = c.now, true
+	t.queue.ready = append(t.queue.ready, t)
 }
 
 // dequeue stops a waiting task from becoming or being ready.
 func (c *Core) dequeue(t *task) {
 	c.setAlarm(&t.alarm, time.Time{})
-	t.queue.ready = without(t.queue.ready, t)
+	if t.ready {
+		t.queue.ready, t.ready = without(t.queue.ready, t), false
+	}
 }
 
 func (t *task) wake(c *Core) {

@@ -130,34 +130,37 @@ func (c *Core) timeOf(s *mesos.TaskStatus) time.Time {
 // grace period, never by the clock alone: we may have missed its return.
 func (c *Core) unreachable(t *task, s *mesos.TaskStatus) {
 	c.heardOf(t)
-	if t.doubt != nil && !t.doubt.verdict.hearsay {
+	if t.refused() && reasonIs(s, mesos.REASON_RECONCILIATION) {
 		c.endAttempt(t, t.doubt.verdict)
 		return
 	}
-	if t.unreachableSince.IsZero() {
-		t.unreachableSince = c.now
+	if outage := s.UnreachableTime.GetNanoseconds(); t.unreachableSince.IsZero() || (outage != 0 && outage != t.outage) {
+		t.unreachableSince, t.outage, t.doubt = c.now, outage, nil
 		c.touch(t.job)
 	}
 	deadline := t.unreachableSince.Add(c.config.UnreachableGrace)
-	if c.due(deadline) || t.unwanted() {
-		c.writeOff(t, s.GetMessage())
+	if !c.due(deadline) && !t.unwanted() {
+		t.asks = 0
+		c.askAt(t, deadline)
 		return
 	}
-	t.asks, t.nextAsk = 0, deadline
-	c.rearm(t)
+	if !c.due(deadline) && !t.job.isService() {
+		t.attempt().GraceEnds = deadline
+	}
+	c.endAttempt(t, verdict{outcome: status.OutcomeLost, writtenOff: true, cause: "its agent is unreachable", message: clip(s.GetMessage())})
 }
 
-func (c *Core) writeOff(t *task, message string) {
-	c.endAttempt(t, verdict{outcome: status.OutcomeLost, writtenOff: true, cause: "its agent is unreachable", message: clip(message)})
-}
+// refused reports whether the master has refused the launch, and we are making sure of it.
+func (t *task) refused() bool { return t.doubt != nil && !t.doubt.verdict.hearsay }
 
 func (c *Core) terminated(t *task, s *mesos.TaskStatus) {
 	c.heardOf(t)
 	v := judge(t, s)
-	refused := reasonIs(s, mesos.REASON_INVALID_OFFERS) || (v.outcome == status.OutcomeInvalid && t.phase > staging)
+	refused := reasonIs(s, mesos.REASON_INVALID_OFFERS)
+	launched := t.phase > staging || !t.unreachableSince.IsZero()
 	switch {
-	case refused && t.phase > staging:
-		// It runs, so this is the verdict on a second copy of the ACCEPT.
+	case launched && len(s.UUID) == 0 && (refused || v.outcome == status.OutcomeInvalid):
+		// This is the master's verdict on a second copy of the ACCEPT.
 	case refused:
 		// A second copy gets this answer too, while the first is still starting.
 		v.outcome, v.writtenOff = status.OutcomeDropped, false
@@ -204,11 +207,10 @@ func (c *Core) amend(id AttemptID, s *mesos.TaskStatus) {
 }
 
 // readopt takes back an attempt that was written off and reports in again, if
-// its task is still waiting for a replacement.
+// its task is still waiting for a replacement. Finished work is always welcome.
 func (c *Core) readopt(id AttemptID, s *mesos.TaskStatus, sign sign) *task {
 	t := c.openTask(id)
-	if t == nil || t.phase != waiting || t.job.atMaxRunning() || c.interrupted || c.recovery.strays[s.TaskID.Value] != nil ||
-		(sign != alive && s.GetState() != mesos.TASK_FINISHED) {
+	if t == nil || t.phase != waiting {
 		return nil
 	}
 	i := slices.IndexFunc(t.Attempts, func(a AttemptRecord) bool { return a.Number == id.Number })
@@ -216,13 +218,19 @@ func (c *Core) readopt(id AttemptID, s *mesos.TaskStatus, sign sign) *task {
 		return nil
 	}
 	attempt := t.Attempts[i]
-	attempt.Ended, attempt.Outcome, attempt.Cause, attempt.Message, attempt.WrittenOff = time.Time{}, "", "", "", false
+	mayRun := !t.job.atMaxRunning() && !t.job.takes(attempt.UniqueKeys) && !c.interrupted && c.recovery.strays[s.TaskID.Value] == nil
+	if s.GetState() != mesos.TASK_FINISHED && (sign != alive || !mayRun) {
+		return nil
+	}
+	c.forgetStray(s.TaskID.Value)
+	attempt.Ended, attempt.GraceEnds = time.Time{}, time.Time{}
+	attempt.Outcome, attempt.Cause, attempt.Message, attempt.WrittenOff = "", "", "", false
 	t.Attempts = append(slices.Delete(t.Attempts, i, i+1), attempt)
 	t.Losses = max(0, t.Losses-1)
 	c.dequeue(t)
 	c.occupy(t, c.agentFor(attempt.Agent))
 	t.unreachableSince = c.now
 	c.saveTask(t)
-	c.notef(slog.LevelInfo, "task %s is back, and keeps running", id)
+	c.notef(slog.LevelInfo, "task %s is back, and needs no replacement", id)
 	return t
 }

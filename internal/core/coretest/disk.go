@@ -1,0 +1,103 @@
+// Package coretest holds what the core's scenarios and its simulation share: a
+// disk in memory. Only tests import it.
+package coretest
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/status"
+)
+
+// Key names a task, or a version, within a job.
+type Key struct {
+	Job    core.JobID
+	Number int
+}
+
+func (k Key) compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Job, other.Job), k.Number-other.Number)
+}
+
+// Disk is a model of the store.
+type Disk struct {
+	Meta     core.Meta
+	Jobs     map[core.JobID]core.JobRecord
+	Versions map[Key]*core.VersionRecord
+	Tasks    map[Key]core.TaskRecord
+}
+
+// NewDisk returns an empty disk.
+func NewDisk() *Disk {
+	return &Disk{Jobs: map[core.JobID]core.JobRecord{}, Versions: map[Key]*core.VersionRecord{}, Tasks: map[Key]core.TaskRecord{}}
+}
+
+// Commit applies the writes in the order that [core.Writes] asks for.
+func (d *Disk) Commit(w *core.Writes) {
+	if w.Meta != nil {
+		d.Meta = *w.Meta
+	}
+	for _, v := range w.Versions {
+		d.Versions[Key{v.Job, v.Number}] = v
+	}
+	for _, v := range w.DroppedVersions {
+		delete(d.Versions, Key{v.Job, v.Number})
+	}
+	for _, j := range w.Jobs {
+		d.Jobs[j.ID] = j
+	}
+	for _, t := range w.Tasks {
+		d.Tasks[Key{t.Job, t.Index}] = t
+	}
+	for _, a := range w.Amendments {
+		if t := d.Tasks[Key{a.Attempt.Job, a.Attempt.Index}]; t.Result != "" {
+			a.Apply(&t)
+		}
+	}
+	for _, id := range w.DeletedJobs {
+		delete(d.Jobs, id)
+		maps.DeleteFunc(d.Versions, func(k Key, _ *core.VersionRecord) bool { return k.Job == id })
+		maps.DeleteFunc(d.Tasks, func(k Key, _ core.TaskRecord) bool { return k.Job == id })
+	}
+}
+
+// Load returns what a restart would read. Records pass through JSON, so what
+// they leave out of it is lost here too.
+func (d *Disk) Load() core.Snapshot {
+	snapshot := core.Snapshot{Meta: reread(d.Meta)}
+	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
+		snapshot.Jobs = append(snapshot.Jobs, reread(d.Jobs[id]))
+		snapshot.OpenTasks = append(snapshot.OpenTasks, d.TasksOf(id, "")...)
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(d.Versions), Key.compare) {
+		snapshot.Versions = append(snapshot.Versions, d.Versions[key])
+	}
+	return snapshot
+}
+
+// TasksOf reads a job's tasks that have one of the results, by index.
+func (d *Disk) TasksOf(job core.JobID, results ...status.State) []core.TaskRecord {
+	var records []core.TaskRecord
+	for index := range d.Jobs[job].Next {
+		if stored, ok := d.Tasks[Key{job, index}]; ok && slices.Contains(results, stored.Result) {
+			record := reread(stored)
+			record.Job, record.Index = job, index
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+func reread[Record any](record Record) (read Record) {
+	content, err := json.Marshal(record)
+	if err == nil {
+		err = json.Unmarshal(content, &read)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return read
+}

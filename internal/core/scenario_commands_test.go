@@ -1,0 +1,143 @@
+package core_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
+)
+
+// do carries out one line of a scenario. What is not here is an event: see script.hear.
+func (s *script) do(line string) {
+	verb, rest, _ := strings.Cut(line, " ")
+	first, second, _ := strings.Cut(rest, " ")
+	id, _ := s.core.Find(first)
+	switch verb {
+	case "given": // COMMAND | COMMAND ...: sets the scene, and shows no replies
+		s.muted = true
+		for command := range strings.SplitSeq(rest, " | ") {
+			s.do(command)
+		}
+		s.muted = false
+	case "wait":
+		s.wait(must(time.ParseDuration(rest)))
+	case "next": // TYPE refused|unanswered|slow
+		s.fates[first] = second
+	case "answer": // the oldest slow call
+		call := s.delayed[0]
+		s.delayed = s.delayed[1:]
+		s.step(core.Answered{Call: call})
+	case "disk": // stalls|resumes
+		s.diskStalled = rest == "stalls"
+		s.step(core.Tick{})
+	case "crash":
+		s.restart()
+	case "disconnected":
+		s.step(core.Disconnected{})
+	case "removed":
+		s.step(core.FrameworkRemoved{Why: "the master removed the framework", SandboxesGone: rest == "with sandboxes"})
+	case "downloaded": // TASK [gone|ERROR]
+		attempt, _ := core.ParseAttemptID(first)
+		s.step(core.Collected{Attempt: attempt, Error: second, SandboxGone: second == "gone"})
+	case "submit": // {YAML}; {YAML} ...
+		s.step(core.Submit{Jobs: s.parseJobs(rest)})
+	case "retry": // JOB [{YAML}]
+		retry := core.Retry{Job: id, Tasks: s.disk.TasksOf(id, status.Failed, status.Cancelled)}
+		if second != "" {
+			retry.Mended = &s.parseJobs(second)[0]
+		}
+		s.step(retry)
+	case "cancel":
+		s.step(core.Cancel{Job: id})
+	case "scale":
+		s.step(core.Scale{Job: id, Instances: must(strconv.Atoi(second))})
+	case "delete":
+		s.step(core.Delete{Job: id})
+	case "prune": // AGE
+		for _, id := range s.core.EndedBefore(s.now.Add(-must(time.ParseDuration(rest)))) {
+			s.step(core.Delete{Job: id})
+		}
+	case "interrupt":
+		s.step(core.Interrupt{})
+	case "teardown":
+		s.step(core.Teardown{})
+	case "status":
+		s.showJobs()
+	case "attempts": // JOB: as stored
+		s.showAttempts(id)
+	case "ready":
+		s.say("%v", s.core.Totals().Ready)
+	default:
+		s.hear(verb, rest)
+	}
+}
+
+// parseJobs reads jobs in YAML's flow style. Those without a command get one.
+func (s *script) parseJobs(text string) []core.NewJob {
+	var file string
+	for document := range strings.SplitSeq(text, "; ") {
+		if !strings.Contains(document, "command:") {
+			document = "{command: work, " + document[1:]
+		}
+		file += "---\n" + document + "\n"
+	}
+	path := filepath.Join(s.t.TempDir(), "job.yaml")
+	if err := os.WriteFile(path, []byte(file), 0o755); err != nil {
+		s.t.Fatal(err)
+	}
+	var jobs []core.NewJob
+	for _, spec := range must(job.Load(path)).Jobs {
+		unscaled := spec
+		if spec.Service != nil {
+			unscaled.Service = new(*spec.Service)
+			unscaled.Service.Instances = 1
+		}
+		jobs = append(jobs, core.NewJob{Spec: spec, Digest: unscaled.Digest()})
+	}
+	return jobs
+}
+
+func (s *script) showJobs() {
+	jobs := s.core.Jobs(s.now, status.JobFilter{}).Jobs
+	for i := range jobs {
+		j := &jobs[len(jobs)-1-i]
+		text := fmt.Sprintf("%s is %s", j.Name, j.State)
+		counts := []int{j.Tasks.Pending, j.Tasks.Running, j.Tasks.Succeeded, j.Tasks.Failed, j.Tasks.Cancelled}
+		for k, state := range []string{"pending", "running", "succeeded", "failed", "cancelled"} {
+			if counts[k] > 0 && j.Service == nil {
+				text += fmt.Sprintf(", %d %s", counts[k], state)
+			}
+		}
+		notes := []string{j.Message, j.Waiting}
+		for _, failure := range j.Failures {
+			notes = append(notes, fmt.Sprintf("%d× %s", failure.Count, failure.Cause))
+		}
+		if service := j.Service; service != nil {
+			text += fmt.Sprintf(", %d of %d healthy, rollout %s", service.Healthy, service.Wanted, service.Rollout)
+			notes = append(notes, service.RolloutMessage)
+			for _, instance := range service.Instances {
+				text += fmt.Sprintf(" [%d v%d %s]", instance.Index, instance.Version, strings.TrimSpace(string(instance.Health)+" "+instance.Hostname))
+			}
+		}
+		s.say("%s", text)
+		for _, note := range notes {
+			if note != "" {
+				s.say("  %s", note)
+			}
+		}
+	}
+}
+
+func (s *script) showAttempts(id core.JobID) {
+	for _, t := range s.disk.TasksOf(id, "", status.Succeeded, status.Failed, status.Cancelled) {
+		for _, a := range t.Attempts {
+			s.say("task %d attempt %d on %s: %s, cause %q, message %q", t.Index, a.Number, a.Agent.ID, a.Outcome, a.Cause, a.Message)
+		}
+	}
+}
