@@ -62,6 +62,8 @@ type frontDoor struct {
 	token    string
 	// tokenFile is empty if the token is in no file.
 	tokenFile string
+	// linkToken keeps a token that the user chose out of logs.
+	linkToken string
 	pprof     bool
 
 	server  *http.Server
@@ -79,13 +81,17 @@ func (f *httpFlags) open(defaultAddress, keptTokenPath string) (_ *frontDoor, er
 	if d.token, err = f.givenToken(); err != nil {
 		return nil, err
 	}
-	if d.token == "" && keptTokenPath != "" {
+	switch {
+	case d.token != "":
+		d.linkToken = api.Pass(d.token)
+	case keptTokenPath != "":
 		d.tokenFile = keptTokenPath
 		if d.token, err = keepToken(keptTokenPath); err != nil {
 			return nil, err
 		}
+	default:
+		d.token = rand.Text()
 	}
-	d.token = cmp.Or(d.token, rand.Text())
 
 	address := cmp.Or(strings.TrimSpace(f.Listen), defaultAddress)
 	if d.listener, err = net.Listen("tcp", address); err != nil {
@@ -128,6 +134,8 @@ func keepToken(path string) (string, error) {
 	return readSecret("the kept token", path)
 }
 
+func (d *frontDoor) isLoopback() bool { return d.listener.Addr().(*net.TCPAddr).IP.IsLoopback() }
+
 func (d *frontDoor) url() string { return d.urlFor(d.host) }
 
 func (d *frontDoor) urlFor(host string) string {
@@ -139,7 +147,9 @@ func (d *frontDoor) urlFor(host string) string {
 }
 
 // link opens the dashboard, and sets its cookie.
-func (d *frontDoor) link() string { return d.url() + "/?token=" + url.QueryEscape(d.token) }
+func (d *frontDoor) link() string {
+	return d.url() + "/?token=" + url.QueryEscape(cmp.Or(d.linkToken, d.token))
+}
 
 // serve answers requests in the background, until close.
 func (d *frontDoor) serve(s *scheduler.Scheduler, registry *prometheus.Registry, logger *slog.Logger) {
