@@ -1,0 +1,615 @@
+openapi: 3.0.3
+info:
+  title: mesos-scheduler
+  version: "1"
+  description: >-
+    Jobs, tasks, logs and outputs of one scheduler. Fields may be added to any answer.
+    A request with an unknown field is refused.
+servers:
+  - url: /api/v1
+security:
+  - token: []
+
+paths:
+  /openapi.yaml:
+    get:
+      operationId: describe
+      summary: This file
+      responses:
+        "200":
+          description: The description of the API
+          content: {application/yaml: {}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /overview:
+    get:
+      operationId: getOverview
+      summary: The scheduler at a glance
+      responses:
+        "200":
+          description: The connection, and totals
+          content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /agents:
+    get:
+      operationId: listAgents
+      summary: The agents that have made offers or run tasks, in the order first seen
+      parameters:
+        - {name: offset, in: query, description: The next of the page before, schema: {type: integer, minimum: 0}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of agents
+          content: {application/json: {schema: {$ref: "#/components/schemas/AgentPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /teardown:
+    post:
+      operationId: tearDown
+      summary: Cancel all unfinished jobs, remove the framework from Mesos, and stop the server
+      description: While the master is away it answers 503 and changes nothing.
+      responses:
+        "204": {description: The framework is gone}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /artifacts/missing:
+    post:
+      operationId: findMissingArtifacts
+      summary: Ask which input files the server lacks
+      description: Those that it has are kept for at least another hour.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/HashList"}}}
+      responses:
+        "200":
+          description: The hashes to upload
+          content: {application/json: {schema: {$ref: "#/components/schemas/HashList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /artifacts/{sha256}:
+    put:
+      operationId: uploadArtifact
+      summary: Upload an input file, or a folder as a tar archive
+      parameters:
+        - {name: sha256, in: path, required: true, description: The hash of the body, schema: {$ref: "#/components/schemas/SHA256"}}
+      requestBody:
+        content: {application/octet-stream: {schema: {type: string, format: binary}}}
+      responses:
+        "204": {description: The content is stored}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs:
+    get:
+      operationId: listJobs
+      summary: Jobs, newest first
+      parameters:
+        - $ref: "#/components/parameters/state"
+        - {name: search, in: query, description: A part of the name in any letter case, schema: {type: string}}
+        - {name: before, in: query, description: The next of the page before, schema: {type: integer, minimum: 0}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of jobs
+          content: {application/json: {schema: {$ref: "#/components/schemas/JobPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: submit
+      summary: Submit jobs and routes, all or none
+      description: >-
+        A job that is identical to an unfinished one is that job. A different one under its name
+        is a 409, unless both are services, in which case it rolls out.
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: A repeat with the same key changes nothing. Another submission with that key is a 409.
+          schema: {type: string, maxLength: 255}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Submission"}}}
+      responses:
+        "200":
+          description: The jobs, in the order sent, once they are on disk
+          content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    get:
+      operationId: getJob
+      summary: The status of a job
+      parameters:
+        - name: wait
+          in: query
+          description: >-
+            Hold the answer for up to this long, at most 10m, until the job has ended,
+            or is a service that is ready or whose rollout has stopped.
+          schema: {$ref: "#/components/schemas/Duration"}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteJob
+      summary: Forget a job that has ended, with its outputs
+      responses:
+        "204": {description: The job is gone}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/cancel:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    post:
+      operationId: cancelJob
+      summary: Kill a job's tasks and start no more
+      description: The job ends when its tasks have. One that has ended stays as it is.
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/retry:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    post:
+      operationId: retryJob
+      summary: Run a job's failed and cancelled tasks again
+      requestBody:
+        description: A mended job, if given, must have the same name and items.
+        content: {application/json: {schema: {$ref: "#/components/schemas/Retry"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/scale:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    post:
+      operationId: scaleService
+      summary: Set the number of instances of a service
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Scale"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/tasks:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    get:
+      operationId: listTasks
+      summary: A job's tasks, by rising index
+      parameters:
+        - $ref: "#/components/parameters/state"
+        - {name: from, in: query, description: The lowest index, schema: {type: integer, minimum: 0}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of tasks
+          content: {application/json: {schema: {$ref: "#/components/schemas/TaskPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/tasks/{index}:
+    parameters:
+      - $ref: "#/components/parameters/job"
+      - $ref: "#/components/parameters/index"
+    get:
+      operationId: getTask
+      summary: A task with its attempts
+      responses:
+        "200":
+          description: The task
+          content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/tasks/{index}/logs:
+    parameters:
+      - $ref: "#/components/parameters/job"
+      - $ref: "#/components/parameters/index"
+    get:
+      operationId: getLog
+      summary: A log of one attempt, byte for byte
+      description: >-
+        The status is sent with the first byte. A fault after that closes the connection
+        without ending the body. A log whose sandbox is gone is a 404, except that the last
+        64 KiB of a failed attempt's stderr are kept.
+      parameters:
+        - {name: stream, in: query, schema: {type: string, enum: [stdout, stderr], default: stdout}}
+        - {name: attempt, in: query, description: Counted from 1; 0 is the latest, schema: {type: integer, minimum: 0}}
+        - {name: follow, in: query, description: Wait for the attempt to be launched and go on until it ends, schema: {type: boolean}}
+        - {name: tail, in: query, description: Start this many bytes before the end, schema: {type: integer, minimum: 0, maximum: 16777216}}
+      responses:
+        "200":
+          description: The log
+          content: {text/plain: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/tasks/{index}/outputs:
+    parameters:
+      - $ref: "#/components/parameters/job"
+      - $ref: "#/components/parameters/index"
+    get:
+      operationId: listOutputs
+      summary: The saved outputs of a task, which has none until it has succeeded
+      responses:
+        "200":
+          description: The files
+          content: {application/json: {schema: {$ref: "#/components/schemas/OutputList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/tasks/{index}/outputs/{path}:
+    parameters:
+      - $ref: "#/components/parameters/job"
+      - $ref: "#/components/parameters/index"
+      - {name: path, in: path, required: true, description: As listed; its slashes may be escaped or not, schema: {type: string}}
+    get:
+      operationId: getOutput
+      summary: One output, always as an attachment
+      responses:
+        "200":
+          description: The file
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "206":
+          description: The part that a Range header asked for
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "416":
+          description: The range is outside the file
+        default: {$ref: "#/components/responses/Problem"}
+
+  /routes:
+    get:
+      operationId: listRoutes
+      summary: The gateway's routes, by model
+      responses:
+        "200":
+          description: All routes
+          content: {application/json: {schema: {$ref: "#/components/schemas/RouteList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /routes/{model}:
+    delete:
+      operationId: deleteRoute
+      summary: Forget a route
+      parameters:
+        - {name: model, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: The route is gone}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+
+  parameters:
+    job: {name: job, in: path, required: true, description: "An id, or a name, which means the latest job of that name", schema: {type: string}}
+    index: {name: index, in: path, required: true, description: Counted from 0, schema: {type: integer, minimum: 0}}
+    state: {name: state, in: query, description: Only those in this state, schema: {$ref: "#/components/schemas/State"}}
+    limit: {name: limit, in: query, description: The size of a page, schema: {type: integer, minimum: 0, maximum: 1000, default: 100}}
+
+  responses:
+    Job:
+      description: The status of the job
+      content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+    Problem:
+      description: A refusal or a fault
+      content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
+
+  schemas:
+    Problem:
+      type: object
+      required: [status, error]
+      properties:
+        status: {type: integer, description: The HTTP status}
+        error: {type: string, description: The cause and what to do about it}
+    State: {type: string, enum: [pending, running, succeeded, failed, cancelled]}
+    Duration: {type: string, example: 1m30s}
+    SHA256: {type: string, pattern: "^[0-9a-f]{64}$"}
+    HashList:
+      type: object
+      required: [sha256]
+      properties:
+        sha256: {type: array, items: {$ref: "#/components/schemas/SHA256"}}
+
+    # What is asked for. docs/job-file.md explains the fields and gives their limits.
+
+    Submission:
+      type: object
+      properties:
+        jobs: {type: array, nullable: true, items: {$ref: "#/components/schemas/Spec"}}
+        routes: {type: array, items: {$ref: "#/components/schemas/Route"}}
+    Retry:
+      type: object
+      properties:
+        job: {$ref: "#/components/schemas/Spec"}
+    Scale:
+      type: object
+      required: [instances]
+      properties:
+        instances: {type: integer, minimum: 0, maximum: 1000}
+    Spec:
+      type: object
+      description: A job. It needs a command or an executor.
+      required: [name]
+      properties:
+        name: {type: string}
+        command: {$ref: "#/components/schemas/Command"}
+        executor: {$ref: "#/components/schemas/File"}
+        each: {type: array, description: One task per item, items: {type: string}}
+        count: {type: integer, description: That many tasks without items}
+        resources: {$ref: "#/components/schemas/Needs"}
+        ports: {type: array, items: {type: string}}
+        constraints: {type: array, items: {type: string, example: rack == a}}
+        env: {type: object, description: Never part of an answer, additionalProperties: {type: string}}
+        files: {type: array, items: {$ref: "#/components/schemas/File"}}
+        outputs: {type: array, description: Glob patterns, items: {type: string}}
+        image: {type: string}
+        volumes: {type: array, items: {$ref: "#/components/schemas/Volume"}}
+        retries: {type: integer}
+        timeout: {$ref: "#/components/schemas/Duration"}
+        max_failures: {type: integer}
+        max_running: {type: integer}
+        on_lost: {type: string, enum: [retry, fail]}
+        kill_grace: {$ref: "#/components/schemas/Duration"}
+        priority: {type: integer}
+        after: {type: array, items: {type: string}}
+        service: {$ref: "#/components/schemas/ServiceSpec"}
+    Command:
+      type: object
+      description: One of the two
+      properties:
+        shell: {type: string, description: A line for sh -c}
+        argv: {type: array, items: {type: string}}
+    Needs:
+      type: object
+      description: What one task needs
+      properties:
+        cpus: {type: number, default: 1}
+        mem_mib: {type: number, default: 128}
+        disk_mib: {type: number}
+        gpus: {type: integer}
+    File:
+      type: object
+      description: An input, which is a url or the sha256 of an upload
+      properties:
+        url: {type: string}
+        sha256: {$ref: "#/components/schemas/SHA256"}
+        path: {type: string, description: Its place in the sandbox}
+        extract: {type: boolean, description: Unpack the archive into the sandbox}
+        executable: {type: boolean}
+        folder: {type: boolean, description: The upload is a tar archive whose entries start with path}
+    Volume:
+      type: object
+      required: [host, container]
+      properties:
+        host: {type: string}
+        container: {type: string}
+        read_only: {type: boolean}
+    ServiceSpec:
+      type: object
+      properties:
+        instances: {type: integer}
+        health: {$ref: "#/components/schemas/HealthCheck"}
+        metrics: {$ref: "#/components/schemas/Metrics"}
+        models: {$ref: "#/components/schemas/Models"}
+        drain: {$ref: "#/components/schemas/Duration"}
+        rollout_timeout: {$ref: "#/components/schemas/Duration"}
+    HealthCheck:
+      type: object
+      description: A command, or else an HTTP GET of path on port, or without a path a TCP connection
+      properties:
+        command: {type: string}
+        port: {type: string}
+        path: {type: string}
+        interval: {$ref: "#/components/schemas/Duration"}
+        timeout: {$ref: "#/components/schemas/Duration"}
+        grace: {$ref: "#/components/schemas/Duration"}
+        failures: {type: integer}
+    Metrics:
+      type: object
+      required: [port]
+      properties:
+        port: {type: string}
+        path: {type: string}
+        interval: {$ref: "#/components/schemas/Duration"}
+    Models:
+      type: object
+      required: [port, names]
+      properties:
+        port: {type: string}
+        names: {type: array, items: {type: string}}
+    Route:
+      type: object
+      required: [model, targets]
+      properties:
+        model: {type: string}
+        targets: {type: object, description: Weights by model, additionalProperties: {type: integer}}
+
+    # What is reported.
+
+    RouteList:
+      type: object
+      required: [routes]
+      properties:
+        routes: {type: array, items: {$ref: "#/components/schemas/Route"}}
+    JobList:
+      type: object
+      required: [jobs]
+      properties:
+        jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+    JobPage:
+      type: object
+      required: [jobs]
+      properties:
+        jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        next: {type: integer, description: The before of the next page; absent on the last}
+    Job:
+      type: object
+      required: [id, name, state, waiting, tasks, resources, priority, submitted]
+      properties:
+        id: {type: integer}
+        name: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        waiting: {type: string, description: Why tasks wait; empty if none does}
+        waiting_since: {type: string, format: date-time}
+        message: {type: string, description: Why the job was stopped early}
+        tasks: {$ref: "#/components/schemas/Counts"}
+        command: {type: string}
+        resources: {$ref: "#/components/schemas/Resources"}
+        priority: {type: integer}
+        after: {type: array, items: {type: string}}
+        outputs: {type: array, items: {type: string}}
+        submitted: {type: string, format: date-time}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+        failures: {type: array, description: Commonest first, items: {$ref: "#/components/schemas/Failure"}}
+        unmatched_outputs: {type: object, description: "By pattern, the tasks in which it matched nothing", additionalProperties: {type: integer}}
+        run_time: {$ref: "#/components/schemas/RunTime"}
+        service: {$ref: "#/components/schemas/Service"}
+    Counts:
+      type: object
+      required: [total, pending, running, succeeded, failed, cancelled]
+      properties:
+        total: {type: integer}
+        pending: {type: integer}
+        running: {type: integer}
+        succeeded: {type: integer}
+        failed: {type: integer}
+        cancelled: {type: integer}
+    Resources:
+      type: object
+      required: [cpus, mem_mib, disk_mib, gpus]
+      properties:
+        cpus: {type: number}
+        mem_mib: {type: number}
+        disk_mib: {type: number}
+        gpus: {type: number}
+    Failure:
+      type: object
+      required: [cause, count, examples]
+      properties:
+        cause: {type: string}
+        count: {type: integer}
+        examples: {type: array, description: The indexes of the first few, items: {type: integer}}
+    RunTime:
+      type: object
+      description: Seconds that the tasks which succeeded ran, within 5%
+      required: [p50, p90, p99, max]
+      properties:
+        p50: {type: number}
+        p90: {type: number}
+        p99: {type: number}
+        max: {type: number}
+    Service:
+      type: object
+      required: [wanted, healthy, version, rollout, instances]
+      properties:
+        wanted: {type: integer}
+        healthy: {type: integer}
+        version: {type: integer}
+        rollout: {type: string, enum: [done, running, stopped]}
+        rollout_message: {type: string}
+        instances: {type: array, items: {$ref: "#/components/schemas/Instance"}}
+    Instance:
+      type: object
+      required: [index, version, health, restarts, running]
+      properties:
+        index: {type: integer}
+        version: {type: integer}
+        health: {type: string, enum: [pending, starting, healthy, unhealthy, crash-loop, unreachable, draining]}
+        restarts: {type: integer}
+        running: {type: boolean}
+        agent_id: {type: string}
+        hostname: {type: string}
+        addresses: {type: object, description: "host:port by port name", additionalProperties: {type: string}}
+        metrics: {$ref: "#/components/schemas/Metrics"}
+        models: {$ref: "#/components/schemas/Models"}
+    TaskPage:
+      type: object
+      required: [tasks]
+      properties:
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        next: {type: integer, description: The from of the next page; absent on the last}
+    Task:
+      type: object
+      required: [index, state, attempts]
+      properties:
+        index: {type: integer}
+        item: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        attempts: {type: array, description: Oldest first, items: {$ref: "#/components/schemas/Attempt"}}
+    Attempt:
+      type: object
+      required: [number, mesos_id, agent_id, hostname, launched]
+      properties:
+        number: {type: integer}
+        mesos_id: {type: string, description: Its task id in Mesos}
+        agent_id: {type: string}
+        hostname: {type: string}
+        ports: {type: object, additionalProperties: {type: integer}}
+        phase: {type: string, description: Until there is an outcome, enum: [staging, starting, running, killing, unreachable, saving]}
+        outcome: {type: string, enum: [succeeded, failed, invalid, dropped, lost, killed]}
+        cause: {type: string}
+        message: {type: string, description: Mesos's own words}
+        exit_status: {type: integer}
+        launched: {type: string, format: date-time}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
+    OutputList:
+      type: object
+      required: [outputs]
+      properties:
+        outputs: {type: array, items: {$ref: "#/components/schemas/Output"}}
+    Output:
+      type: object
+      required: [path, size]
+      properties:
+        path: {type: string}
+        size: {type: integer, format: int64}
+        executable: {type: boolean}
+    Overview:
+      type: object
+      required: [framework, framework_id, master, connection, ready, wants_offers, jobs, tasks, agents, in_use, capacity]
+      properties:
+        framework: {type: string}
+        framework_id: {type: string}
+        master: {type: string, description: Empty on the embedded cluster}
+        connection: {$ref: "#/components/schemas/Connection"}
+        ready: {type: boolean}
+        wants_offers: {type: boolean}
+        jobs: {$ref: "#/components/schemas/Counts"}
+        tasks: {$ref: "#/components/schemas/Counts"}
+        agents: {type: integer}
+        in_use: {$ref: "#/components/schemas/Resources"}
+        capacity: {$ref: "#/components/schemas/Resources"}
+    Connection:
+      type: object
+      required: [connected]
+      properties:
+        connected: {type: boolean}
+        since: {type: string, format: date-time}
+        leader: {type: string}
+        version: {type: string}
+        error: {type: string, description: Why there is no connection}
+    AgentPage:
+      type: object
+      required: [agents, total]
+      properties:
+        agents: {type: array, items: {$ref: "#/components/schemas/Agent"}}
+        total: {type: integer}
+        next: {type: integer, description: The offset of the next page; absent on the last}
+    Agent:
+      type: object
+      required: [id, hostname, offered, offered_ports, in_use]
+      properties:
+        id: {type: string}
+        hostname: {type: string}
+        attributes: {type: object, additionalProperties: {type: string}}
+        offered_at: {type: string, format: date-time}
+        offered: {$ref: "#/components/schemas/Resources"}
+        offered_ports: {type: integer}
+        declined: {type: string, description: Why its last offer was not used}
+        in_use: {$ref: "#/components/schemas/Resources"}
+        tasks: {type: object, description: Running tasks by job name, additionalProperties: {type: integer}}
+        lost: {type: boolean}
+        avoided_until: {type: string, format: date-time}
+        maintenance: {type: string, format: date-time}
