@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"net"
 	"slices"
 	"strconv"
@@ -58,6 +59,9 @@ func (c *Core) updateService(j *jobState, submitted NewJob) bool {
 func (c *Core) instanceUpdated(t *task, s *mesos.TaskStatus) {
 	attempt := t.attempt()
 	healthy := attempt.Healthy
+	if t.phase == running && t.runningSince.IsZero() {
+		t.runningSince = c.now
+	}
 	if t.queue.Spec.Service.Health == nil {
 		healthy = t.phase == running
 	} else if s.Healthy != nil {
@@ -100,6 +104,9 @@ func (c *Core) instanceEnded(t *task, v verdict) {
 		return
 	}
 	t.Failures++
+	if t.Proven && t.Version != j.Stable { // a version on trial has to prove itself again
+		t.Proven, t.created = false, c.now
+	}
 	c.runAgain(t, c.retryDelay(t.Failures), attempt.Cause)
 }
 
@@ -138,7 +145,7 @@ func (c *Core) retire(t *task) {
 func (t *task) addresses() map[string]string {
 	addresses := map[string]string{}
 	for name, port := range t.attempt().Ports {
-		addresses[name] = net.JoinHostPort(t.attempt().Agent.Hostname, strconv.Itoa(port))
+		addresses[name] = net.JoinHostPort(cmp.Or(t.attempt().Agent.IP, t.attempt().Agent.Hostname), strconv.Itoa(port))
 	}
 	return addresses
 }
