@@ -27,10 +27,11 @@ type agent struct {
 	host   offers.Host
 	lost   bool
 
-	tasks     []*task // live ones
-	executors []*executor
-	inUse     offers.Resources
-	capacity  offers.Resources
+	tasks      []*task // live ones
+	executors  []*executor
+	inUse      offers.Resources
+	portsInUse int
+	capacity   offers.Resources
 
 	// bid is set during a round. The rest tells of the last round that it was in.
 	bid                     *bid

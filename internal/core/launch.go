@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
 	"example.com/mesos-scheduler/status"
 )
 
@@ -71,10 +73,31 @@ func (c *Core) accepted(launches []Launch, silence time.Duration) {
 	}
 }
 
+// void follows an ACCEPT that failed, and may still arrive. Once its offers are
+// declined it can launch nothing, and only then is an answer about its tasks final.
+func (c *Core) void(accept *Call) {
+	for i := range accept.Launches {
+		if t := c.currentTask(accept.Launches[i].Attempt); t != nil {
+			t.voiding = true
+			if t.unheardOf() && t.doubt == nil {
+				t.doubt = &doubt{verdict: neverArrived()}
+			}
+		}
+	}
+	c.send(&Call{Type: sched.Call_DECLINE, OfferIDs: accept.OfferIDs, voids: accept.Launches})
+}
+
 func (c *Core) neverSent(launches []Launch) {
 	for i := range launches {
 		if t := c.currentTask(launches[i].Attempt); t != nil && t.phase == staging {
-			c.endAttempt(t, verdict{outcome: status.OutcomeDropped, cause: "the launch did not reach the master"})
+			c.endAttempt(t, neverArrived())
 		}
 	}
 }
+
+func neverArrived() verdict {
+	return verdict{outcome: status.OutcomeDropped, cause: "the launch did not reach the master"}
+}
+
+// unheardOf reports whether nothing shows yet that the attempt has reached its agent.
+func (t *task) unheardOf() bool { return t.phase == staging && t.unreachableSince.IsZero() }

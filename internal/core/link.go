@@ -145,7 +145,8 @@ func (a Answered) apply(c *Core) error {
 		c.neverSent(call.Launches)
 	}
 	if call.Subscription != c.link.subscription || !c.link.connected {
-		return nil // the next subscription voids its offers and reconciles its tasks
+		c.accepted(call.Launches, 0) // the next subscription voids its offers
+		return nil
 	}
 	c.filterAnswered(call)
 	switch {
@@ -154,9 +155,7 @@ func (a Answered) apply(c *Core) error {
 	case call.Type == sched.Call_ACCEPT && a.Fate == Applied:
 		c.accepted(call.Launches, launchSilence)
 	case call.Type == sched.Call_ACCEPT:
-		// It may still arrive. Once its offers are declined it can launch
-		// nothing, and only then is an answer about its tasks final.
-		c.send(&Call{Type: sched.Call_DECLINE, OfferIDs: call.OfferIDs, voids: call.Launches})
+		c.void(call)
 	case a.Fate != Applied:
 		c.repeatLater(call)
 	case call.voids != nil:

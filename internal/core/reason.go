@@ -82,7 +82,7 @@ func (c *Core) explain(q *queue) string {
 		}
 		seen = true
 		c.weigh(shortfall, q, a)
-		busy = busy || (len(a.tasks) > 0 && a.left.Plus(a.inUse).Covers(q.need.Resources) && q.need.Allows(&a.host, c.now) && c.barrier(q, a) == "")
+		busy = busy || c.fitsOnceIdle(q, a)
 	}
 	switch text := shortfall.String(); {
 	case !seen:
@@ -94,6 +94,11 @@ func (c *Core) explain(q *queue) string {
 	default:
 		return text
 	}
+}
+
+// fitsOnceIdle reports whether it is our own tasks that keep a queue off an agent.
+func (c *Core) fitsOnceIdle(q *queue, a *agent) bool {
+	return len(a.tasks) > 0 && q.need.Fits(a.left.Plus(a.inUse), a.leftPorts+a.portsInUse) && q.need.Allows(&a.host, c.now) && c.barrier(q, a) == ""
 }
 
 // weigh adds what an agent had left after its last offer to an explanation.

@@ -36,9 +36,9 @@ type recovery struct {
 
 func (c *Core) startRecovery() {
 	for _, t := range c.liveTasks() {
-		t.accepting = false // its offers are void now
-		if t.refused() {
-			t.doubt = nil // we may have missed word that another copy of its ACCEPT got through
+		t.accepting = t.accepting && !t.voiding // a new subscription voids all offers
+		if t.seemsDropped() {
+			t.doubt = nil // we may have missed word that it got through
 		}
 		if t.killedFor != notKilled && t.kills > 0 {
 			t.nextKill = c.now

@@ -71,7 +71,7 @@ func (c *Core) prove(j *jobState) {
 		if t.Proven || !t.takesRequests() {
 			continue
 		}
-		if t.queue.Spec.Service.Health != nil || !j.rolling() || c.now.Sub(t.attempt().Launched) >= proveAfter {
+		if t.queue.Spec.Service.Health != nil || !j.rolling() || c.seenToStayUp(t) {
 			t.Proven = true
 			if j.Stable == 0 {
 				j.Stable = t.Version
@@ -79,6 +79,11 @@ func (c *Core) prove(j *jobState) {
 			c.saveTask(t)
 		}
 	}
+}
+
+// seenToStayUp counts only the time in which we would have heard of its end.
+func (c *Core) seenToStayUp(t *task) bool {
+	return c.recovery.reconciled && min(c.now.Sub(t.runningSince), c.now.Sub(c.link.connectedAt)) >= proveAfter
 }
 
 func countProven(instances []*task) int {
@@ -163,7 +168,7 @@ func (c *Core) stallIfHopeless(j *jobState) {
 	fresh, _ := j.instances()
 	for _, t := range fresh {
 		switch {
-		case t.Failures >= crashLoop:
+		case t.Failures >= crashLoop && !t.Proven:
 			j.Stalled = fmt.Sprintf("a new instance ended %d times in a row: %s", t.Failures, j.trouble)
 		case !t.Proven && limit > 0 && c.recovery.reconciled && len(j.WaitsFor) == 0 &&
 			c.now.Sub(t.created) >= limit && c.now.Sub(c.link.connectedAt) >= limit:
@@ -174,7 +179,6 @@ func (c *Core) stallIfHopeless(j *jobState) {
 		default:
 			continue
 		}
-		t.Proven = false
 		c.notef(slog.LevelWarn, "the rollout of service %s has stopped: %s", j.Name, j.Stalled)
 		c.saveJob(j)
 		return

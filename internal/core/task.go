@@ -44,12 +44,14 @@ type watch struct {
 	agentSlot int
 	phase     phase
 	// accepting is set until the ACCEPT can no longer be overtaken by a KILL or RECONCILE.
-	accepting bool
+	// voiding is set too once that waits only for its offers to be void.
+	accepting, voiding bool
 	// unanswered is set from a subscription until Mesos has spoken of the attempt.
 	unanswered     bool
 	savingInFlight bool
 	restored       bool
 	failedCheck    bool
+	runningSince   time.Time // of an instance, by our clock
 	killedFor      killReason
 
 	// nextAsk and nextKill are when to send those calls; asks and kills count
@@ -214,6 +216,7 @@ func (c *Core) account(t *task, sign int) {
 	}
 	c.liveAttempts += sign
 	j.live += sign
+	a.portsInUse += sign * t.queue.need.Ports
 	for _, key := range t.attempt().UniqueKeys {
 		if j.uniqueKeys == nil {
 			j.uniqueKeys = map[string]int{}

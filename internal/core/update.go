@@ -130,7 +130,7 @@ func (c *Core) timeOf(s *mesos.TaskStatus) time.Time {
 // grace period, never by the clock alone: we may have missed its return.
 func (c *Core) unreachable(t *task, s *mesos.TaskStatus) {
 	c.heardOf(t)
-	if t.refused() && reasonIs(s, mesos.REASON_RECONCILIATION) {
+	if t.seemsDropped() && reasonIs(s, mesos.REASON_RECONCILIATION) {
 		c.endAttempt(t, t.doubt.verdict)
 		return
 	}
@@ -150,16 +150,15 @@ func (c *Core) unreachable(t *task, s *mesos.TaskStatus) {
 	c.endAttempt(t, verdict{outcome: status.OutcomeLost, writtenOff: true, cause: "its agent is unreachable", message: clip(s.GetMessage())})
 }
 
-// refused reports whether the master has refused the launch, and we are making sure of it.
-func (t *task) refused() bool { return t.doubt != nil && !t.doubt.verdict.hearsay }
+// seemsDropped reports whether the launch was refused or went missing, and we are making sure of it.
+func (t *task) seemsDropped() bool { return t.doubt != nil && !t.doubt.verdict.hearsay }
 
 func (c *Core) terminated(t *task, s *mesos.TaskStatus) {
 	c.heardOf(t)
 	v := judge(t, s)
 	refused := reasonIs(s, mesos.REASON_INVALID_OFFERS)
-	launched := t.phase > staging || !t.unreachableSince.IsZero()
 	switch {
-	case launched && len(s.UUID) == 0 && (refused || v.outcome == status.OutcomeInvalid):
+	case !t.unheardOf() && len(s.UUID) == 0 && (refused || v.outcome == status.OutcomeInvalid):
 		// This is the master's verdict on a second copy of the ACCEPT.
 	case refused:
 		// A second copy gets this answer too, while the first is still starting.

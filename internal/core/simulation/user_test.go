@@ -1,0 +1,162 @@
+package simulation
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
+)
+
+// user submits jobs and meddles with them.
+type user struct {
+	specs []job.Spec
+	// unsubmitted counts the groups of jobs that are not on disk yet.
+	unsubmitted int
+	changes     int
+	// cancelled and retried are by job name.
+	cancelled, retried map[string]bool
+}
+
+func (w *world) planWork() {
+	w.user.cancelled, w.user.retried = map[string]bool{}, map[string]bool{}
+	for group := range 1 + w.random.IntN(2) {
+		var jobs []core.NewJob
+		for range 1 + w.random.IntN(3) {
+			spec := w.inventJob()
+			if len(jobs) > 0 && w.chance(0.3) {
+				spec.After = []string{pick(w, jobs...).Spec.Name}
+			}
+			w.user.specs = append(w.user.specs, spec)
+			jobs = append(jobs, core.NewJob{Spec: spec, Digest: spec.Name})
+		}
+		w.user.unsubmitted++
+		w.after(time.Duration(group)*w.between(0, w.stormEnds/2), func() { w.submit(jobs) })
+	}
+	for range w.random.IntN(7) {
+		w.after(w.between(0, w.stormEnds), w.meddle)
+	}
+}
+
+func (w *world) inventJob() job.Spec {
+	spec := job.Spec{Name: "j" + strconv.Itoa(len(w.user.specs)), Priority: pick(w, 0, 0, 1),
+		Resources: job.Resources{CPUs: pick(w, 0.5, 1, 1, 1.3), MemMiB: 128}}
+	if w.chance(0.3) {
+		spec.Ports = pick(w, []string{"http"}, []string{"http", "admin"})
+	}
+	if !w.roomy && w.chance(0.25) {
+		spec.Constraints = []job.Constraint{{Field: "hostname", Operator: job.Unique}}
+	}
+	services := len(slices.DeleteFunc(slices.Clone(w.user.specs), func(s job.Spec) bool { return s.Service == nil }))
+	if services < 2 && w.chance(0.25) {
+		spec.Command.Shell, spec.Resources.CPUs, spec.Ports = server, 0.25, []string{"http"}
+		spec.Service = &job.Service{Instances: 2, Drain: job.Duration(2 * time.Second), RolloutTimeout: job.Duration(40 * time.Second),
+			Health: pick(w, nil, &job.Health{Port: "http"})}
+		return spec
+	}
+	spec.Count = 1 + w.random.IntN(7)
+	spec.Command.Shell = pick(w, quick, quick, slow, slow, slow, flaky, flaky, pick(w, missingFile, forbidden, slow))
+	spec.Retries, spec.MaxRunning, spec.MaxFailures = pick(w, 0, 1, 2), pick(w, 0, 0, 1, 3), pick(w, 0, 0, 0, 2)
+	spec.OnLost = pick(w, job.OnLostRetry, job.OnLostRetry, job.OnLostFail)
+	switch w.random.IntN(7) {
+	case 0, 1:
+		spec.Outputs = []string{"out"}
+	case 2:
+		spec.Executor = &job.File{Path: "executor"}
+	case 3: // large, and likely to need a hold
+		spec.Count, spec.Resources.CPUs, spec.Priority = min(spec.Count, 2), 3, 2
+	case 4:
+		spec.Timeout = job.Duration(5 * time.Minute)
+		spec.Constraints = append(spec.Constraints, job.Constraint{Field: "rack", Operator: job.Equal, Values: []string{"x"}})
+	}
+	return spec
+}
+
+// submit tries until the jobs are on disk, which is when a real submit is answered.
+func (w *world) submit(jobs []core.NewJob) {
+	if w.storedJob(jobs[0].Spec.Name) != nil {
+		w.user.unsubmitted--
+		return
+	}
+	if p := w.process; p != nil {
+		if _, err := p.core.Find(jobs[0].Spec.Name); err != nil {
+			w.logSpecs("submit", jobs...)
+			p.step(core.Submit{Jobs: jobs})
+		}
+	}
+	w.after(2*time.Second, func() { w.submit(jobs) })
+}
+
+func (w *world) logSpecs(verb string, jobs ...core.NewJob) {
+	for i := 0; w.tracing && i < len(jobs); i++ {
+		text, _ := json.Marshal(jobs[i].Spec)
+		w.logf("user: %s %s", verb, text)
+	}
+}
+
+// storedJob finds a job by its name, which the user gives only once.
+func (w *world) storedJob(name string) *core.JobRecord {
+	for id := range w.disk.Meta.LastJobID {
+		if j := w.disk.Jobs[id+1]; j.Name == name {
+			return new(j)
+		}
+	}
+	return nil
+}
+
+func (w *world) meddle() {
+	spec, p := pick(w, w.user.specs...), w.process
+	j := w.storedJob(spec.Name)
+	if p == nil || j == nil {
+		return
+	}
+	w.user.changes++
+	changed := core.NewJob{Spec: spec, Digest: fmt.Sprint(spec.Name, "-", w.user.changes)}
+	var input core.Input
+	switch choice := w.random.IntN(10); {
+	case choice == 0 || (choice < 3 && spec.Service == nil):
+		input, w.user.cancelled[j.Name] = core.Cancel{Job: j.ID}, true
+		w.after(w.between(0, 5*time.Second), func() { w.retry(spec.Name, nil) })
+	case choice == 3 && spec.Service == nil && w.user.unsubmitted == 0:
+		input = core.Delete{Job: j.ID}
+	case spec.Service == nil:
+		changed.Spec.Command.Shell, changed.Spec.Resources.MemMiB = quick, 64
+		w.retry(spec.Name, pick(w, nil, &changed))
+		return
+	case choice < 4:
+		input = core.Scale{Job: j.ID, Instances: 1 + w.random.IntN(3-len(spec.Constraints))}
+	default:
+		if now, _ := p.core.Job(w.clock(), j.ID); !now.State.Ended() {
+			// Only a service that has worked is given a broken version, so that there is one to go back to.
+			if j.Stable != 0 && w.chance(0.3) {
+				changed.Spec.Command.Shell = brokenServer
+			} else if w.chance(0.2) {
+				changed.Digest = spec.Name
+			}
+			w.logSpecs("change", changed)
+			p.step(core.Submit{Jobs: []core.NewJob{changed}})
+		}
+		return
+	}
+	w.logf("user: %T%+v", input, input)
+	p.step(input)
+}
+
+// retry waits for the retry before it to be stored, as the real command does.
+func (w *world) retry(name string, mended *core.NewJob) {
+	p, j := w.process, w.storedJob(name)
+	if p == nil || j == nil || p.committing != nil || w.now > w.stormEnds {
+		return
+	}
+	retry := core.Retry{Job: j.ID, Tasks: w.disk.TasksOf(j.ID, status.Failed, status.Cancelled), Mended: mended}
+	w.logf("user: retry %s, mended: %v", name, mended != nil)
+	w.user.retried[name] = true
+	w.referee.retrying(retry.Tasks)
+	if !p.step(retry) {
+		w.referee.retrying(nil)
+	}
+}
