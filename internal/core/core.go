@@ -93,7 +93,7 @@ func (c *Core) Step(now time.Time, input Input) (Effects, error) {
 // settle draws the consequences for each job that changed. Those may change
 // further jobs, such as its children.
 func (c *Core) settle() {
-	for i := 0; i < len(c.touched); i++ {
+	for i := 0; i < len(c.touched); i++ { //nolint:intrange // the list grows meanwhile
 		j := c.touched[i]
 		j.touched = false
 		c.settleJob(j)

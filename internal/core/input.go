@@ -12,6 +12,11 @@ import (
 // effect, a user's command, or the passing of time.
 type Input interface{ apply(*Core) error }
 
+var _ = []Input{
+	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Tick{},
+	Submit{}, Cancel{}, Retry{}, Scale{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
+}
+
 // The kinds of refused commands.
 var (
 	ErrNotFound = errors.New("not found")

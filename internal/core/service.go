@@ -142,8 +142,9 @@ func (c *Core) retire(t *task) {
 	c.saveTask(t)
 }
 
+// addresses prefer the agent's IP address, since its hostname need not resolve.
 func (t *task) addresses() map[string]string {
-	addresses := map[string]string{}
+	addresses, agent := map[string]string{}, t.attempt().Agent
 	for name, port := range t.attempt().Ports {
 		addresses[name] = net.JoinHostPort(cmp.Or(t.attempt().Agent.IP, t.attempt().Agent.Hostname), strconv.Itoa(port))
 	}

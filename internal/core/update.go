@@ -130,8 +130,8 @@ func (c *Core) timeOf(s *mesos.TaskStatus) time.Time {
 // grace period, never by the clock alone: we may have missed its return.
 func (c *Core) unreachable(t *task, s *mesos.TaskStatus) {
 	c.heardOf(t)
-	if t.seemsDropped() && reasonIs(s, mesos.REASON_RECONCILIATION) {
-		c.endAttempt(t, t.doubt.verdict)
+	if t.seemsDropped() && !t.voiding && reasonIs(s, mesos.REASON_RECONCILIATION) {
+		c.endAttempt(t, t.doubt.verdict) // the master refused it, as its agent had just gone
 		return
 	}
 	if outage := s.UnreachableTime.GetNanoseconds(); t.unreachableSince.IsZero() || (outage != 0 && outage != t.outage) {

@@ -69,9 +69,12 @@ func (w *world) isDone(j *status.Job) bool {
 		return true
 	}
 	for _, name := range j.After {
-		// It waits, and says so, for someone to bring the service back.
-		if parent := w.storedJob(name); parent != nil && !parent.Ended.IsZero() && j.Waiting == "service "+name+" has no healthy instance" {
-			return true
+		// It waits, and says so, for someone to bring a service back. So do its children.
+		if stored := w.storedJob(name); stored != nil {
+			parent, _ := w.process.core.Job(w.clock(), stored.ID)
+			if (parent.State.Ended() && j.Waiting == "service "+name+" has no healthy instance") || (parent.Waiting != "" && j.Waiting == "runs after "+name) {
+				return true
+			}
 		}
 	}
 	s := j.Service

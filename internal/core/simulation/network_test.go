@@ -46,7 +46,7 @@ func (s *stream) cut(unnoticed time.Duration) {
 	s.broken = true
 	s.later(unnoticed, func() {
 		s.logf("the scheduler sees that the stream has ended")
-		s.process.stream = nil
+		s.stream = nil
 		s.master.hungUp(s)
 		s.referee.subscriptionEnded()
 		s.step(core.Disconnected{})

@@ -98,6 +98,9 @@ func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOff
 	if r.calm && o.unfiltered && launch.Waited > 10*time.Second {
 		r.failf("%s waited %v for one of our own filters to run out", launch.Attempt, launch.Waited)
 	}
+	if r.roomy && spec.MaxRunning == 0 && len(spec.After) == 0 && spec.Executor == nil && launch.Waited > 2*time.Second {
+		r.failf("%s waited %v, with room all the while", launch.Attempt, launch.Waited)
+	}
 }
 
 // stepped runs after each step of the core.
