@@ -146,7 +146,7 @@ func (c *Core) retire(t *task) {
 func (t *task) addresses() map[string]string {
 	addresses, agent := map[string]string{}, t.attempt().Agent
 	for name, port := range t.attempt().Ports {
-		addresses[name] = net.JoinHostPort(cmp.Or(t.attempt().Agent.IP, t.attempt().Agent.Hostname), strconv.Itoa(port))
+		addresses[name] = net.JoinHostPort(cmp.Or(agent.IP, agent.Hostname), strconv.Itoa(port))
 	}
 	return addresses
 }
