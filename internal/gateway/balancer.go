@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -61,9 +62,7 @@ func (b *balancer) refresh() {
 				continue
 			}
 			address := listed.Addresses[listed.Models.Port]
-			if b.instances[address] = before[address]; before[address] == nil {
-				b.instances[address] = &instance{address: address}
-			}
+			b.instances[address] = cmp.Or(b.instances[address], before[address], &instance{address: address})
 			for _, model := range listed.Models.Names {
 				healthy[model] = append(healthy[model], b.instances[address])
 			}

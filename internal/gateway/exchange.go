@@ -80,12 +80,12 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	g := x.gateway
 	defer x.body.release()
 	var tried []*instance
-	for len(tried) < maxTries {
+	for range maxTries {
 		target, chosen := g.balancer.acquire(x.model, tried)
 		if chosen == nil {
 			break
 		}
-		response, left, err := x.send(r, target, chosen.address)
+		response, got, err := x.send(r, target, chosen.address)
 		if err == nil {
 			x.instance = chosen
 			if response.StatusCode >= http.StatusInternalServerError {
@@ -99,11 +99,14 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		g.config.Logger.Debug("an instance gave the gateway no answer", "model", target, "address", chosen.address, "error", err)
-		if left {
+		switch got {
+		case bytesSent:
 			return nil, err
+		case noConnection:
+			g.balancer.shun(chosen)
+			tried = append(tried, chosen)
+		case nothingSent: // a stale connection, which says nothing of its instance
 		}
-		g.balancer.shun(chosen)
-		tried = append(tried, chosen)
 	}
 	if len(tried) > 0 {
 		return nil, noInstance.errorf("no instance of the model %q can be reached; try again", x.model)
@@ -111,13 +114,22 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	return nil, noInstance.errorf("the model %q has no healthy instance; try again, or see: scheduler status", x.model)
 }
 
-// send makes one try. If it fails, left says whether any byte of the request went out.
-func (x *exchange) send(r *http.Request, target, address string) (response *http.Response, left bool, err error) {
+// progress is how far a try got.
+type progress int
+
+const (
+	noConnection progress = iota
+	nothingSent
+	bytesSent
+)
+
+// send makes one try.
+func (x *exchange) send(r *http.Request, target, address string) (*http.Response, progress, error) {
 	x.body.bytes = x.field.rename(x.body.bytes, target)
 	content := bytes.NewReader(x.body.bytes)
 	var conn *countingConn
 	var before int64
-	anyLeft := func() bool { return conn != nil && conn.written.Load() > before }
+	anySent := func() bool { return conn != nil && conn.written.Load() > before }
 	r = r.WithContext(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{
 		GotConn: func(got httptrace.GotConnInfo) {
 			conn = got.Conn.(*countingConn)
@@ -129,7 +141,7 @@ func (x *exchange) send(r *http.Request, target, address string) (response *http
 		},
 		// A model may think for minutes, and the body need not be held that long.
 		WroteRequest: func(httptrace.WroteRequestInfo) {
-			if content.Reset(nil); anyLeft() {
+			if content.Reset(nil); anySent() {
 				x.body.release()
 			}
 		},
@@ -138,10 +150,14 @@ func (x *exchange) send(r *http.Request, target, address string) (response *http
 	url.Host = address
 	// Without GetBody, net/http never repeats a request by itself, as it would one with an Idempotency-Key.
 	r.URL, r.Body, r.ContentLength = &url, io.NopCloser(content), content.Size()
-	if response, err = x.gateway.upstream.RoundTrip(r); err != nil {
-		return nil, anyLeft(), err
+	response, err := x.gateway.upstream.RoundTrip(r)
+	switch {
+	case conn == nil:
+		return response, noConnection, err
+	case !anySent():
+		return response, nothingSent, err
 	}
-	return response, true, nil
+	return response, bytesSent, err
 }
 
 func (x *exchange) fail(w http.ResponseWriter, r *http.Request, err error) {
