@@ -3,6 +3,7 @@ package scheduler
 import (
 	"crypto/rand"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
@@ -19,8 +20,11 @@ func (s *Scheduler) openCluster() (err error) {
 	if s.config.embedded() {
 		// The secret keeps other users of this machine from running commands as us.
 		access := Access{Principal: "embedded", Secret: rand.Text()}
-		cluster, err := localcluster.Start(localcluster.Config{
-			Principal: access.Principal, Secret: access.Secret, AllocateAtOnce: true, Logger: s.config.Logger})
+		config := localcluster.Config{Principal: access.Principal, Secret: access.Secret, AllocateAtOnce: true}
+		if s.config.Logger.Enabled(s.ctx, slog.LevelDebug) {
+			config.Logger = s.config.Logger
+		}
+		cluster, err := localcluster.Start(config)
 		if err != nil {
 			return fmt.Errorf("cannot start the embedded cluster: %w", err)
 		}

@@ -148,14 +148,14 @@ func (r *run) seeThrough(ctx context.Context) error {
 			return err
 		}
 	}
-	switch {
-	case interrupted:
+	if interrupted {
 		return exitError(exitInterrupted)
-	case !allSucceeded(jobs):
-		return exitError(exitFailed)
 	}
-	r.markSucceeded()
-	return nil
+	r.removeOldRuns()
+	if err := r.markOver(allSucceeded(jobs)); err != nil || allSucceeded(jobs) {
+		return err
+	}
+	return exitError(exitFailed)
 }
 
 func (r *run) interrupt(ctx context.Context) error {

@@ -85,21 +85,21 @@ func (f *jobFlags) source(command taskCommand, into string) (jobSource, error) {
 	if err != nil {
 		return jobSource{}, err
 	}
-	identity, err := json.Marshal(spec)
-	if err != nil {
-		return jobSource{}, err
-	}
+	identity, _ := json.Marshal(spec) // it fails only on a number that Normalize refuses
 	if f.EachLine != "" {
 		if spec.Each, err = job.ReadItems(f.EachLine); err != nil {
 			return jobSource{}, err
 		}
-		if warning := job.ItemsWarning(spec.Each); warning != "" {
+		if len(spec.Each) == 0 {
+			warn(f.EachLine + " has no items, so the job has no tasks")
+		} else if warning := job.ItemsWarning(spec.Each); warning != "" {
 			warn(f.EachLine + ": " + warning)
 		}
 	}
 	set := job.Set{Jobs: []job.Spec{spec}}
+	err = set.Normalize()
 	parts := append([]string{folder, string(identity), f.EachLine, into, f.Executor}, f.Files...)
-	return jobSource{set, strings.Join(parts, "\x00"), func(_, _ string, err error) error { return err }}, set.Normalize()
+	return jobSource{set, strings.Join(parts, "\x00"), func(_, _ string, err error) error { return err }}, err
 }
 
 func (f *jobFlags) spec(command taskCommand, folder string) (spec job.Spec, err error) {

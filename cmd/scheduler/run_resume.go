@@ -21,7 +21,7 @@ func (r *run) begin(ctx context.Context) error {
 	switch {
 	case r.RetryFailed && len(stored) > 0:
 		err = r.retryFailed(ctx, stored)
-	case r.Fresh || !worthResuming(stored):
+	case r.Fresh || !r.worthResuming(stored):
 		return r.startOver(ctx, stored)
 	default:
 		err = r.checkUnchanged(ctx, stored)
@@ -30,7 +30,7 @@ func (r *run) begin(ctx context.Context) error {
 		return err
 	}
 	overview, err := r.scheduler.Overview(ctx)
-	if err != nil {
+	if err = errors.Join(err, r.unmarkOver()); err != nil {
 		return err
 	}
 	r.logs.skipEarlierAttempts(ctx)
@@ -48,10 +48,10 @@ func (r *run) storedJobs(ctx context.Context) (map[string]status.Job, error) {
 }
 
 // worthResuming reports whether a run is unfinished and has work to lose.
-func worthResuming(stored map[string]status.Job) bool {
-	unfinished, atStake := false, false
+func (r *run) worthResuming(stored map[string]status.Job) bool {
+	unfinished, atStake := !r.markedOver(), false
 	for _, j := range stored {
-		unfinished = unfinished || !j.State.Ended()
+		unfinished = unfinished || (!j.State.Ended() && j.Message == "")
 		atStake = atStake || j.Tasks.Running > 0 || (j.Service == nil && !j.Started.IsZero())
 	}
 	return unfinished && atStake
@@ -60,13 +60,16 @@ func worthResuming(stored map[string]status.Job) bool {
 func (r *run) startOver(ctx context.Context, stored map[string]status.Job) error {
 	// Connecting first finds a wrong address before large inputs are copied.
 	// Cancelling before that keeps the old jobs from launching.
-	if err := r.cancel(ctx, stored); err != nil {
+	if err := errors.Join(r.markOver(false), r.cancel(ctx, stored)); err != nil {
 		return err
 	}
 	if err := r.scheduler.Connect(ctx); err != nil {
 		return err
 	}
 	err := r.forget(ctx, stored)
+	if err == nil {
+		err = r.unmarkOver()
+	}
 	if err == nil {
 		_, err = r.scheduler.Submit(ctx, r.set)
 	}

@@ -13,8 +13,11 @@ import (
 )
 
 const (
-	// succeededMark is a file in the state of a run that has nothing left to do.
-	succeededMark = "succeeded"
+	// overMark is a file in the state of a run whose end the user has been told.
+	// Ended jobs alone do not show that: a crash may have come in between.
+	overMark = "over"
+	// A run that succeeded says so in its mark, and its state is removed after keepSucceeded.
+	succeededText = "succeeded\n"
 	keepSucceeded = 30 * 24 * time.Hour
 )
 
@@ -37,23 +40,37 @@ func (c *runCmd) stateDir(jobIdentity string) (string, error) {
 		client.Close()
 	}
 	key := sha256.Sum256([]byte(cluster + "\x00" + jobIdentity))
-	dir := filepath.Join(home, "runs", hex.EncodeToString(key[:10]))
-	_ = os.Remove(filepath.Join(dir, succeededMark))
-	return dir, nil
+	return filepath.Join(home, "runs", hex.EncodeToString(key[:10])), nil
 }
 
-// markSucceeded lets a later run remove this one's state, and removes those that are due.
-// It is housekeeping, so a failure is no reason to fail the run.
-func (r *run) markSucceeded() {
+func (r *run) markPath() string { return filepath.Join(r.config.StateDir, overMark) }
+
+func (r *run) markedOver() bool {
+	_, err := os.Stat(r.markPath())
+	return err == nil
+}
+
+func (r *run) markOver(succeeded bool) error {
+	text := ""
+	if succeeded {
+		text = succeededText
+	}
+	return os.WriteFile(r.markPath(), []byte(text), 0o600)
+}
+
+func (r *run) unmarkOver() error { return os.RemoveAll(r.markPath()) }
+
+// removeOldRuns is housekeeping, so a failure is no reason to fail this run.
+func (r *run) removeOldRuns() {
 	if r.State != "" {
 		return
 	}
-	_ = os.WriteFile(filepath.Join(r.config.StateDir, succeededMark), nil, 0o600)
 	runs := filepath.Dir(r.config.StateDir)
 	entries, _ := os.ReadDir(runs)
 	for _, entry := range entries {
 		dir := filepath.Join(runs, entry.Name())
-		if mark, err := os.Stat(filepath.Join(dir, succeededMark)); err == nil && time.Since(mark.ModTime()) > keepSucceeded {
+		mark, err := os.Stat(filepath.Join(dir, overMark))
+		if err == nil && mark.Size() == int64(len(succeededText)) && time.Since(mark.ModTime()) > keepSucceeded {
 			_ = os.RemoveAll(dir)
 		}
 	}

@@ -76,7 +76,7 @@ func (r *run) headline(j *status.Job) string {
 
 func roughly(d time.Duration) time.Duration {
 	if d < 10*time.Second {
-		return d.Round(10 * time.Millisecond)
+		return d.Round(time.Millisecond)
 	}
 	return d.Round(time.Second)
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,11 +32,16 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	closed := closedAddress(t)
+	empty := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(empty.Close)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("EMPTY_SERVER", empty.URL)
+			env.Setenv("CLOSED_ADDRESS", closed)
 			env.Setenv("SCHEDULER_RETRY_DELAY", "20ms")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			if master := testcluster.Outside(); master != "" {
@@ -128,4 +135,19 @@ func startCluster(ts *testscript.TestScript, config localcluster.Config) {
 	ts.Defer(func() { ts.Check(cluster.Close()) })
 	ts.Setenv("SCHEDULER_MASTER", cluster.Addr())
 	ts.Setenv("STANDBYS", strings.Join(cluster.Addrs()[1:], ","))
+}
+
+// closedAddress returns an address of ours that hangs up on everyone.
+func closedAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+			connection.Close()
+		}
+	}()
+	return listener.Addr().String()
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/mesos-scheduler/job"
 )
 
 const (
@@ -36,14 +38,14 @@ func (t *tree) Open(name string) (fs.File, error) {
 	return nil, &fs.PathError{Op: "open", Path: name, Err: errors.ErrUnsupported}
 }
 
-// ReadDir leaves out the sandbox's own logs. Stat finds them, so a pattern
-// matches them only by naming them.
+// ReadDir leaves out the sandbox's own logs and the fetcher's archives. Stat
+// finds them, so a pattern matches them only by naming them.
 func (t *tree) ReadDir(folder string) ([]fs.DirEntry, error) {
 	folder = path.Clean(folder)
 	listing, err := t.list(folder)
 	var visible []fs.DirEntry
 	for _, e := range listing {
-		if folder != "." || e.name != "stdout" && e.name != "stderr" {
+		if folder != "." || e.name != "stdout" && e.name != "stderr" && e.name != job.ArchiveFolder {
 			visible = append(visible, fs.FileInfoToDirEntry(e))
 		}
 	}
