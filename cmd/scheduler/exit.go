@@ -45,6 +45,10 @@ func report(err error) int {
 	out := plain.Writer(os.Stderr)
 	defer out.Close()
 	fmt.Fprintln(out, "scheduler:", err)
+	return exitStatus(err)
+}
+
+func exitStatus(err error) int {
 	_, usage := errors.AsType[usageError](err)
 	switch {
 	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused):

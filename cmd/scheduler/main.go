@@ -19,6 +19,7 @@ type commands struct {
 
 	serverCommands `embed:""`
 
+	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`
 	Cluster clusterCmd `cmd:"" group:"Clusters" help:"Run a local, Mesos-compatible cluster."`
 	Version versionCmd `cmd:"" help:"Print the version."`
 }
