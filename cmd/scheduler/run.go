@@ -159,6 +159,7 @@ func (r *run) seeThrough(ctx context.Context) error {
 }
 
 func (r *run) interrupt(ctx context.Context) error {
+	r.screen.eraseEcho()
 	r.screen.say("interrupted: stopping the tasks; Ctrl-C again leaves at once")
 	var grace job.Duration
 	for i := range r.set.Jobs {

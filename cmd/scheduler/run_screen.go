@@ -74,6 +74,13 @@ func (s *screen) stopBar() {
 	}
 }
 
+// eraseEcho removes the "^C" that a terminal prints, which would shift the bar.
+func (s *screen) eraseEcho() {
+	if s.terminal {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+}
+
 // logWriter returns a writer for one log of a task. To a file or pipe it writes
 // byte for byte; on a terminal, control characters are shown and not obeyed.
 func (s *screen) logWriter(to *os.File) (w io.Writer, done func()) {
