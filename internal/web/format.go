@@ -4,7 +4,6 @@ import (
 	"html/template"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -51,23 +50,19 @@ func count(n int) string { return humanize.Comma(int64(n)) }
 
 func mib(size float64) string { return chart.Bytes.Format(size * mebibyte) }
 
-// resources words the amounts that are not zero.
+// resources words CPUs and memory, and whatever else there is.
 func resources(r status.Resources) string {
-	var parts []string
-	for _, amount := range []struct {
-		value float64
-		text  string
-	}{
-		{r.CPUs, humanize.Ftoa(r.CPUs) + " CPU"},
-		{r.MemMiB, mib(r.MemMiB)},
-		{r.DiskMiB, mib(r.DiskMiB) + " disk"},
-		{r.GPUs, humanize.Ftoa(r.GPUs) + " GPU"},
-	} {
-		if amount.value > 0 {
-			parts = append(parts, amount.text)
-		}
+	if r == (status.Resources{}) {
+		return ""
 	}
-	return strings.Join(parts, " · ")
+	text := humanize.Ftoa(r.CPUs) + " CPU · " + mib(r.MemMiB) + " memory"
+	if r.DiskMiB > 0 {
+		text += " · " + mib(r.DiskMiB) + " disk"
+	}
+	if r.GPUs > 0 {
+		text += " · " + humanize.Ftoa(r.GPUs) + " GPU"
+	}
+	return text
 }
 
 // elapsed words the time from start to end, or to now if end is zero.

@@ -39,12 +39,12 @@ func (d *Dashboard) Run(ctx context.Context) {
 // resolution returns how much time the charts show, and how far apart their
 // samples are. They widen to an hour as there comes to be more to show.
 func resolution(age time.Duration) (span, step time.Duration) {
-	for _, span = range []time.Duration{2 * time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour} {
-		if age <= span {
-			break
-		}
+	const shortest, longest, mostSteps = 2 * time.Minute, time.Hour, 120
+	span, step = min(max(age, shortest), longest), samplePeriod
+	for span > mostSteps*step {
+		step *= 2
 	}
-	return span, max(span/90, samplePeriod)
+	return span, step
 }
 
 // history keeps a hundred or so samples. Those in between can be dropped
@@ -82,7 +82,7 @@ func (h *history) window() window {
 		span, _ := resolution(0)
 		return window{Frame: chart.Frame{End: time.Now(), Span: span}}
 	}
-	// The latest replaces the last that was kept. After it, it would make a short step with a jumpy rate.
+	// The latest replaces the last that was kept. After it, it would make a step of uneven length.
 	earlier := slices.Clone(h.kept[:max(len(h.kept)-1, 1)])
 	w := window{Frame: chart.Frame{End: h.latest.at}, samples: slices.Compact(append(earlier, h.latest))}
 	w.Span, _ = resolution(w.End.Sub(h.started))
@@ -115,13 +115,20 @@ func (w window) level(name, class string, value func(*sample) float64) chart.Ser
 	return series
 }
 
+// base returns the sample that a change at sample i is measured from. It is a
+// few steps back, since tasks start and end in waves that would make lines jagged.
+func (w window) base(i int) *sample {
+	const steps = 5
+	return w.samples[max(i-steps, 0)]
+}
+
 // change is the series of a value that takes two samples to tell.
 func (w window) change(name, class string, value func(before, after *sample) float64) chart.Series {
 	series := chart.Series{Name: name, Class: class}
 	for i, s := range w.samples {
 		v := math.NaN()
 		if i > 0 {
-			v = value(w.samples[i-1], s)
+			v = value(w.base(i), s)
 		}
 		series.Values = append(series.Values, v)
 	}

@@ -118,7 +118,7 @@ func trafficCharts(w window, selected func(flow) bool) []chart.Chart {
 	// Each step is summed once, for all the series.
 	steps, reasons := map[*sample]*traffic{}, map[string]float64{}
 	for i, s := range w.samples {
-		steps[s] = new(trafficBetween(w.samples[max(i-1, 0)], s, selected))
+		steps[s] = new(trafficBetween(w.base(i), s, selected))
 		for reason, n := range steps[s].errors {
 			if n > 0 {
 				reasons[reason] += n
@@ -135,14 +135,17 @@ func trafficCharts(w window, selected func(flow) bool) []chart.Chart {
 		return w.Lines(title, "", unit, series("p50", "first", 0.5), series("p90", "second", 0.9), series("p99", "third", 0.99))
 	}
 
-	errors := []chart.Series{rate("all", "bad", (*traffic).allErrors)}
+	var errors []chart.Series
 	commonest := slices.SortedFunc(maps.Keys(reasons), func(a, b string) int { return cmp.Or(cmp.Compare(reasons[b], reasons[a]), cmp.Compare(a, b)) })
-	classes := []string{"first", "second", "third"}
+	classes := []string{"bad", "second", "third"}
 	for i, reason := range commonest[:min(len(commonest), len(classes))] {
 		errors = append(errors, rate(reason, classes[i], func(t *traffic) float64 { return t.errors[reason] }))
 	}
+	if len(errors) != 1 {
+		errors = append(errors, rate("all", "first", (*traffic).allErrors))
+	}
 	return []chart.Chart{
-		w.Lines("Requests", "per second", chart.Number, rate("sent on", "first", func(t *traffic) float64 { return t.requests })),
+		w.Lines("Requests", "per second", chart.Number, rate("sent to an instance", "first", func(t *traffic) float64 { return t.requests })),
 		w.Lines("Errors", "per second", chart.Number, errors...),
 		w.Lines("Requests in flight", "", chart.Count, w.level("in flight", "first", func(s *sample) float64 { return steps[s].inFlight })),
 		percentiles("Time to first byte", chart.Seconds, func(t *traffic) histogram { return t.firstByte }),

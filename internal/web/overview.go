@@ -3,6 +3,7 @@ package web
 import (
 	"math"
 	"net/http"
+	"slices"
 
 	"example.com/mesos-scheduler/internal/web/chart"
 	"example.com/mesos-scheduler/status"
@@ -12,7 +13,6 @@ import (
 const overviewJobs = 8
 
 type overviewPage struct {
-	Span   float64
 	Charts []chart.Chart
 	// Jobs are those that run, then those that wait, then the newest of the rest.
 	Jobs            []status.Job
@@ -20,8 +20,7 @@ type overviewPage struct {
 }
 
 func (d *Dashboard) overview(r *http.Request) (overviewPage, error) {
-	w := d.history.window()
-	p := overviewPage{Span: w.Span.Seconds(), Charts: overviewCharts(w)}
+	p := overviewPage{Charts: overviewCharts(d.history.window())}
 	for _, service := range d.scheduler.Directory().Services {
 		p.Healthy, p.Wanted = p.Healthy+min(service.Healthy, service.Wanted), p.Wanted+service.Wanted
 	}
@@ -52,8 +51,6 @@ func overviewCharts(w window) []chart.Chart {
 			tasks(status.Cancelled, func(c status.Counts) int { return c.Cancelled }),
 			running,
 			tasks(status.Pending, func(c status.Counts) int { return c.Pending })),
-		// In the stack, a long queue would hide them.
-		w.Lines("Running tasks", "", chart.Count, chart.Series{Name: running.Name, Class: "first", Values: running.Values}),
 		w.Lines("Attempts", "per second", chart.Number,
 			w.rate("launched", "first", func(s *sample) float64 { return s.launched }),
 			w.rate("finished", "second", func(s *sample) float64 { return s.finished }),
@@ -63,13 +60,18 @@ func overviewCharts(w window) []chart.Chart {
 			w.rate("declined", "second", func(s *sample) float64 { return s.offersDeclined })),
 		resourceChart(w, "CPUs", chart.Number, func(r status.Resources) float64 { return r.CPUs }),
 		resourceChart(w, "Memory", chart.Bytes, func(r status.Resources) float64 { return r.MemMiB * mebibyte }),
-		latencyChart(w, "Call latency", func(s *sample) latency { return s.calls }),
-		latencyChart(w, "Event latency", func(s *sample) latency { return s.events }),
 	}
+	// Eight charts fill the grid. Where there are no GPUs, the spare one goes to
+	// the running tasks, which a long queue hides in the stack.
 	if _, now := w.recent(0); now.capacity.GPUs > 0 {
 		charts = append(charts, resourceChart(w, "GPUs", chart.Count, func(r status.Resources) float64 { return r.GPUs }))
+	} else {
+		running.Class = "first"
+		charts = slices.Insert(charts, 1, w.Lines("Running tasks", "", chart.Count, running))
 	}
-	return charts
+	return append(charts,
+		latencyChart(w, "Call latency", func(s *sample) latency { return s.calls }),
+		latencyChart(w, "Event latency", func(s *sample) latency { return s.events }))
 }
 
 func resourceChart(w window, title string, unit chart.Unit, amount func(status.Resources) float64) chart.Chart {

@@ -78,11 +78,10 @@ func (t *Timeline) setHeights(lanes int) {
 	pitch := min(max(wanted/lanes, thinnest), thickest)
 	for i := range t.Rows {
 		row := &t.Rows[i]
-		row.Height, row.BoxHeight = thickest+2*padding, pitch-1
+		filled := pitch * (1 + slices.MaxFunc(row.Boxes, func(a, b Box) int { return a.lane - b.lane }).lane)
+		row.Height, row.BoxHeight = max(filled, thickest)+2*padding, pitch-1
 		for j := range row.Boxes {
-			box := &row.Boxes[j]
-			box.Y = padding + box.lane*pitch
-			row.Height = max(row.Height, box.Y+pitch+padding)
+			row.Boxes[j].Y = (row.Height-filled)/2 + row.Boxes[j].lane*pitch
 		}
 	}
 }
