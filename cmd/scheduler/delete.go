@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
 )
+
+// stoppingPatience lets delete follow cancel at once.
+const stoppingPatience = 45 * time.Second
 
 type deleteCmd struct {
 	Name        jobRef `arg:"" name:"JOB_OR_ROUTE" help:"The name or id of a job, or the model of a route."`
@@ -51,6 +55,11 @@ func (c *deleteCmd) Run(ctx context.Context) error {
 		return err
 	case isRoute && name != api.Ref(&j):
 		return usagef("%s is both a job and a route; add --route, or give the job's id, which is %d", name, j.ID)
+	}
+	if j.Message != "" && !j.State.Ended() { // it has been cancelled, and its tasks are ending
+		if _, err := client.Wait(ctx, api.Ref(&j), stoppingPatience); err != nil {
+			return err
+		}
 	}
 	if err := client.Delete(ctx, api.Ref(&j)); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -115,7 +116,7 @@ func resourcesText(r status.Resources) string {
 		if n != 1 {
 			noun += "s"
 		}
-		return humanize.CommafWithDigits(n, 3) + " " + noun
+		return strconv.FormatFloat(n, 'f', -1, 64) + " " + noun
 	}
 	text := units(r.CPUs, "CPU") + ", " + size(r.MemMiB) + " of memory"
 	if r.DiskMiB > 0 {

@@ -21,7 +21,7 @@ func (p *page) overview(server string, o *status.Overview) {
 	case o.Master != "" && o.Connection.Connected:
 		cluster = fmt.Sprintf("Mesos %s at %s", o.Connection.Version, o.Connection.Leader)
 	case o.Master != "":
-		cluster = fmt.Sprintf("NOT CONNECTED to %s: %s", o.Master, cmp.Or(o.Connection.Error, "no answer yet"))
+		cluster = "NOT CONNECTED: " + cmp.Or(o.Connection.Error, "no answer yet from "+o.Master)
 	}
 	if o.Agents > 0 {
 		cluster += "; " + count(o.Agents, "agent") + " seen"

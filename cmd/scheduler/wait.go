@@ -115,6 +115,9 @@ func (f *patienceFlags) settle(ctx context.Context, client *api.Client, jobs []s
 			if err != nil {
 				return err
 			}
+			if !latest.Submitted.Equal(j.Submitted) {
+				return usagef("the server has come back with another state, which does not have job %s", j.Name)
+			}
 			if *j = latest; j.Service == nil && !j.Settled() {
 				p.show(j.Tasks)
 			}

@@ -1,0 +1,199 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/scheduler"
+	"example.com/mesos-scheduler/status"
+)
+
+// loadDescription closes every object, so that a field which the file leaves out is a fault.
+func loadDescription(t *testing.T) *openapi3.T {
+	document := must(openapi3.NewLoader().LoadFromData([]byte(description)))(t)
+	check(t, document.Validate(t.Context()))
+	for _, schema := range document.Components.Schemas {
+		if len(schema.Value.Properties) > 0 {
+			schema.Value.AdditionalProperties.Has = new(false)
+		}
+	}
+	return document
+}
+
+func (e endpoint) documentedPath() string { return strings.ReplaceAll(e.path, "...}", "}") }
+
+// referee checks real traffic against the description.
+type referee struct {
+	t        *testing.T
+	document *openapi3.T
+
+	mu        sync.Mutex
+	succeeded map[string]bool
+}
+
+func newReferee(t *testing.T) *referee {
+	return &referee{t: t, document: loadDescription(t), succeeded: map[string]bool{}}
+}
+
+func (f *referee) watch(next http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", next)
+	for _, e := range new(handler).endpoints() {
+		mux.HandleFunc(e.method+" "+prefix+e.path, func(w http.ResponseWriter, r *http.Request) {
+			input := &openapi3filter.RequestValidationInput{Request: r.Clone(context.Background()), PathParams: map[string]string{},
+				Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true, SkipSettingDefaults: true}}
+			for _, name := range []string{"job", "index", "path", "model", "sha256"} {
+				input.PathParams[name] = r.PathValue(name)
+			}
+			var sent bytes.Buffer
+			copied := r.WithContext(r.Context())
+			copied.Body = io.NopCloser(io.TeeReader(r.Body, &sent))
+			answer := &recorder{ResponseWriter: w}
+			next.ServeHTTP(answer, copied)
+			input.Request.Body = io.NopCloser(&sent)
+			f.judge(e, input, answer)
+		})
+	}
+	return mux
+}
+
+func (f *referee) judge(e endpoint, input *openapi3filter.RequestValidationInput, answer *recorder) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	ctx, item := context.Background(), f.document.Paths.Value(e.documentedPath())
+	input.Route = &routers.Route{Spec: f.document, Path: e.documentedPath(), PathItem: item, Method: e.method, Operation: item.GetOperation(e.method)}
+	code := cmp.Or(answer.status, http.StatusOK)
+	if code < http.StatusBadRequest {
+		f.succeeded[e.method+" "+e.path] = true
+		if err := openapi3filter.ValidateRequest(ctx, input); err != nil && input.Request.Header.Get(lenient) == "" {
+			f.t.Errorf("%s %s was taken, but is not as described: %v", e.method, input.Request.URL, err)
+		}
+	}
+	if err := openapi3filter.ValidateResponse(ctx, &openapi3filter.ResponseValidationInput{RequestValidationInput: input,
+		Status: code, Header: answer.Header(), Body: io.NopCloser(&answer.body), Options: input.Options}); err != nil {
+		f.t.Errorf("the answer to %s %s is not as described: %v", e.method, input.Request.URL, err)
+	}
+}
+
+// lenient is a header by which a test marks a request that the API takes without describing it.
+const lenient = "Test-Lenient"
+
+type recorder struct {
+	http.ResponseWriter
+	status int
+	body   bytes.Buffer
+}
+
+func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+
+func (r *recorder) WriteHeader(status int) {
+	r.status = status
+	r.ResponseWriter.WriteHeader(status)
+}
+
+func (r *recorder) Write(p []byte) (int, error) {
+	r.body.Write(p)
+	return r.ResponseWriter.Write(p)
+}
+
+func TestTheDescriptionListsExactlyTheEndpoints(t *testing.T) {
+	var served, described []string
+	for _, e := range new(handler).endpoints() {
+		served = append(served, e.method+" "+e.documentedPath())
+	}
+	for path, item := range loadDescription(t).Paths.Map() {
+		for method := range item.Operations() {
+			described = append(described, method+" "+path)
+		}
+	}
+	slices.Sort(served)
+	slices.Sort(described)
+	if !slices.Equal(served, described) {
+		t.Errorf("served:\n%s\ndescribed:\n%s", strings.Join(served, "\n"), strings.Join(described, "\n"))
+	}
+}
+
+// Traffic shows only the fields that a test happens to fill.
+func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
+	schemas := loadDescription(t).Components.Schemas
+	for name, goType := range map[string]reflect.Type{
+		"Submission": reflect.TypeFor[job.Set](), "Retry": reflect.TypeFor[retryRequest](), "Scale": reflect.TypeFor[scaleRequest](),
+		"HashList": reflect.TypeFor[hashList](), "Problem": reflect.TypeFor[Problem](), "RouteList": reflect.TypeFor[routeList](),
+		"JobList": reflect.TypeFor[jobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
+		"OutputList": reflect.TypeFor[outputList](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
+	} {
+		compareFields(t, name, goType, schemas[name].Value)
+	}
+}
+
+func compareFields(t *testing.T, where string, goType reflect.Type, schema *openapi3.Schema) {
+	switch {
+	case goType.Kind() == reflect.Pointer:
+		compareFields(t, where, goType.Elem(), schema)
+	case goType.Kind() == reflect.Slice:
+		compareFields(t, where, goType.Elem(), schema.Items.Value)
+	case goType.Kind() == reflect.Struct && !schema.Type.Is("string"):
+		described := maps.Clone(schema.Properties)
+		for field := range goType.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if property := described[name]; property != nil {
+				compareFields(t, where+"."+name, field.Type, property.Value)
+			} else if name != "-" {
+				t.Errorf("%s.%s is not described", where, name)
+			}
+			delete(described, name)
+		}
+		for name := range described {
+			t.Errorf("%s.%s is described, but there is no such field", where, name)
+		}
+	}
+}
+
+func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
+	t.Parallel()
+	f := newReferee(t)
+	r := openRig(t, scheduler.Config{StateDir: t.TempDir()}, f.watch)
+	check(t, r.scheduler.Connect(r.ctx))
+
+	batch, service := shell("batch", `echo log; cp input out; exit "$TASK_ITEM"`), shell("service", "sleep 600")
+	batch.Each, batch.Outputs, batch.Files = []string{"0", "3"}, []string{"out", "none"}, []job.File{inputFile(t, "input", "content")}
+	service.Ports, service.Service = []string{"http"}, &job.Service{Instances: 1,
+		Metrics: &job.Metrics{Port: "http"}, Models: &job.Models{Port: "http", Names: []string{"small"}}}
+	set := job.Set{Jobs: []job.Spec{batch, service}, Routes: []job.Route{{Model: "org/chat", Targets: map[string]int{"small": 1}}}}
+	must(r.client.Upload(r.ctx, set.Jobs))(t)
+	must(r.client.Submit(r.ctx, "key", set))(t)
+	r.settle("batch")
+	r.settle("service")
+	for _, path := range []string{"/openapi.yaml", "/overview", "/agents", "/routes", "/jobs?limit=1", "/jobs/batch/tasks?limit=1", "/jobs/service/tasks",
+		"/jobs/batch/tasks/1", "/jobs/batch/tasks/0/logs", "/jobs/batch/tasks/0/outputs", "/jobs/batch/tasks/0/outputs/out"} {
+		r.call(http.MethodGet, path, "")
+	}
+	must(r.client.Retry(r.ctx, "batch", &set.Jobs[0]))(t)
+	must(r.client.Scale(r.ctx, "service", 0))(t)
+	must(r.client.Cancel(r.ctx, "batch"))(t)
+	r.settle("batch")
+	check(t, r.client.Delete(r.ctx, "batch"))
+	check(t, r.client.DeleteRoute(r.ctx, "org/chat"))
+	check(t, r.client.Teardown(r.ctx))
+
+	r.server.Close() // it waits for the referee
+	for _, e := range new(handler).endpoints() {
+		if !f.succeeded[e.method+" "+e.path] {
+			t.Errorf("%s %s never succeeded", e.method, e.path)
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package api
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// pipeListener accepts one connection in memory, so that time can be that of synctest.
+type pipeListener struct {
+	connections chan net.Conn
+	closing     sync.Once
+}
+
+func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "pipe"} }
+
+func (l *pipeListener) Close() error {
+	l.closing.Do(func() { close(l.connections) })
+	return nil
+}
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	if connection, open := <-l.connections; open {
+		return connection, nil
+	}
+	return nil, net.ErrClosed
+}
+
+// connectTo returns a client's end of a connection, and where the handler's result will be.
+func connectTo(t *testing.T, handle func(http.ResponseWriter, *http.Request) error) (net.Conn, <-chan error) {
+	result := make(chan error, 1)
+	server := &http.Server{Handler: withStallLimit(stallLimit, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { result <- handle(w, r) }))}
+	near, far := net.Pipe()
+	listener := &pipeListener{connections: make(chan net.Conn, 1)}
+	listener.connections <- far
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() {
+		near.Close()
+		server.Close()
+		time.Sleep(time.Minute) // net/http lingers before it closes a connection
+	})
+	return near, result
+}
+
+const putThreeBytes = "PUT / HTTP/1.1\r\nHost: test\r\nContent-Length: 3\r\n\r\n"
+
+func TestAClientThatStallsIsDropped(t *testing.T) {
+	for name, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"sending": func(_ http.ResponseWriter, r *http.Request) error { _, err := io.ReadAll(r.Body); return err },
+		"reading": func(w http.ResponseWriter, _ *http.Request) error {
+			_, err := (&flushingWriter{to: w}).Write([]byte("log"))
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				connection, result := connectTo(t, handle)
+				fmt.Fprint(connection, putThreeBytes+"a")
+				if err := <-result; !errors.Is(err, os.ErrDeadlineExceeded) {
+					t.Errorf("got %v, want a deadline", err)
+				}
+			})
+		})
+	}
+}
+
+func TestASlowUploadAndAQuietLogAreNotCut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		connection, result := connectTo(t, func(w http.ResponseWriter, r *http.Request) error {
+			body, err := io.ReadAll(r.Body)
+			for i := 0; i < len(body) && err == nil; i++ {
+				time.Sleep(time.Hour)
+				_, err = (&flushingWriter{to: w}).Write(body[i : i+1])
+			}
+			return errors.Join(err, r.Context().Err())
+		})
+		fmt.Fprint(connection, putThreeBytes)
+		for _, part := range []string{"a", "b", "c"} {
+			time.Sleep(stallLimit - time.Second)
+			fmt.Fprint(connection, part)
+		}
+		response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+		check(t, err)
+		defer response.Body.Close()
+		if got := must(io.ReadAll(response.Body))(t); string(got) != "abc" {
+			t.Errorf("got %q", got)
+		}
+		check(t, <-result)
+	})
+}
