@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -33,8 +32,11 @@ func (s *Scheduler) Connect(ctx context.Context) error {
 		if err == nil || ctx.Err() != nil || s.Err() != nil {
 			return err
 		}
+		if lastError == nil {
+			return core.Refuse(ErrUnreachable, "cannot reach the master at %s: no answer within %v", s.master, connectPatience)
+		}
 		if !errors.Is(lastError, master.ErrUnavailable) {
-			return core.Refuse(ErrUnreachable, "cannot reach the master at %s: %v", s.master, cmp.Or(lastError, errors.New("no answer")))
+			return core.Refuse(ErrUnreachable, "%v", lastError) // it names the address
 		}
 	}
 }

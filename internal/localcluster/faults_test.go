@@ -165,7 +165,7 @@ func TestFailoverToAStandby(t *testing.T) {
 	}
 	defer response.Body.Close()
 	equal(t, "status", response.StatusCode, http.StatusTemporaryRedirect)
-	equal(t, "Location", response.Header.Get("Location"), "//"+cluster.Addr()+"/api/v1/scheduler")
+	equal(t, "Location", response.Header.Get("Location"), "//"+cluster.Addr()+"/master/api/v1/scheduler")
 	subscribe(t, cluster.Addr(), f.info).expect(mesos.TASK_STARTING)
 }
 

@@ -73,7 +73,7 @@ func (c *Cluster) serveCall(index int, w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case !leading:
-		c.serveRedirect(w, r, r.URL.Path)
+		c.serveRedirect(w, r, "/master/api/v1/scheduler") // Mesos names its own process, whichever path was called
 	case lost:
 		abort()
 	case answer != nil:

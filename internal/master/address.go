@@ -95,7 +95,7 @@ func parseMasters(text string) (address, error) {
 		}
 		rest, _, _ = strings.Cut(rest, "#") // as copied from Mesos's web page
 		host, tail, _ := strings.Cut(rest, "/")
-		if tail = path.Clean("/" + tail); tail != "/" && tail != endpoint {
+		if tail = path.Clean("/" + tail); tail != "/" && !isMasterPath(tail) {
 			return a, errors.New("the only path that it may have is " + endpoint)
 		}
 		if host == "" && rest == "" && scheme == "" {

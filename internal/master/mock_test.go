@@ -105,7 +105,7 @@ type mock struct {
 }
 
 func (m *mock) host() string     { return m.Listener.Addr().String() }
-func (m *mock) location() string { return "//" + m.host() + "/api/v1/scheduler" }
+func (m *mock) location() string { return "//" + m.host() + "/master/api/v1/scheduler" }
 
 func unstartedMock(t testing.TB, listener net.Listener, serve func(*exchange)) *mock {
 	m := new(mock)

@@ -159,7 +159,7 @@ func (p *pass) subscribe(ctx context.Context, host string) (*Stream, error) {
 // and the port, but never the scheme or the path.
 func (c *Client) redirectTarget(answer *statusError) (string, error) {
 	target, err := url.Parse(answer.header.Get("Location"))
-	if err != nil || target.User != nil || target.Path != endpoint && target.Path != "" {
+	if err != nil || target.User != nil || !isMasterPath(target.Path) {
 		return "", errors.New("it redirects to something other than a master's " + endpoint + "; " + cureNotAMaster)
 	}
 	if target.Scheme != "" && target.Scheme != c.address.scheme {
@@ -214,4 +214,10 @@ func (f failures) Error() string {
 		texts[i] = err.Error()
 	}
 	return strings.Join(texts, " | ")
+}
+
+// isMasterPath accepts the endpoint under "/master" too, which is how Mesos spells it in a redirect.
+func isMasterPath(path string) bool {
+	path = strings.TrimPrefix(path, "/master")
+	return path == "" || path == endpoint
 }
