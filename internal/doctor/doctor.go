@@ -76,6 +76,10 @@ func (e *exam) cleanUp(ctx context.Context, patience time.Duration) (err error) 
 		if e.scheduler.Err() == nil {
 			ctx, cancel := context.WithTimeout(ctx, patience)
 			defer cancel()
+			// An agent never forgets a framework that is torn down in the middle of a launch.
+			quiet, cancel := context.WithTimeout(ctx, patience/2)
+			defer cancel()
+			_ = e.scheduler.Interrupt(quiet) // the teardown kills what is left
 			err = e.scheduler.Teardown(ctx)
 		}
 		err = errors.Join(err, e.scheduler.Close())
@@ -88,6 +92,7 @@ func (e *exam) checkMaster(ctx context.Context) (finding, cure string, err error
 	config.StateDir, config.ResultsDir = filepath.Join(e.dir, "state"), filepath.Join(e.dir, "results")
 	config.FrameworkName = cmp.Or(config.FrameworkName, "mesos-scheduler") + "-doctor"
 	config.FailoverTimeout = time.Minute // should we be killed, Mesos cleans up
+	config.RetryDelay = time.Hour        // the first attempt is the finding
 	if e.scheduler, err = scheduler.Open(config); err == nil {
 		err = e.scheduler.Connect(ctx)
 	}
