@@ -100,6 +100,12 @@ func (c *connection) Subscribed(stream *master.Stream) {
 	id := stream.Subscribed.GetFrameworkID().GetValue()
 	c.registeredAs = id
 	c.frameworkID.Store(&id)
+	if identity := c.unprovenIdentity; identity != nil {
+		c.unprovenIdentity = nil
+		if err := c.store.SetIdentity(*identity); err != nil {
+			c.stop(err)
+		}
+	}
 	c.post(func() {
 		l := &c.loop
 		if l.subscription > 0 || l.connectError != nil {

@@ -45,6 +45,8 @@ type Scheduler struct {
 	ready     atomic.Bool
 	// frameworkID is that of the latest subscription.
 	frameworkID atomic.Pointer[string]
+	// unprovenIdentity is stored once a master has accepted it. After Open only the connection touches it.
+	unprovenIdentity *store.Identity
 	// submitting orders the commands that read the store before they step the core.
 	submitting  sync.Mutex
 	connectOnce sync.Once
@@ -96,7 +98,14 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // its server may have closed it
-	if err := s.store.SetIdentity(s.identity(portOf(listener))); err != nil {
+	identity := s.identity(portOf(listener))
+	if before.Master != "" && snapshot.Meta.FrameworkID != "" && identity != before {
+		// A mistyped master or principal must not erase the way to the framework.
+		s.unprovenIdentity = new(identity)
+		before.ArtifactPort, before.ResultsDir = identity.ArtifactPort, identity.ResultsDir
+		identity = before
+	}
+	if err := s.store.SetIdentity(identity); err != nil {
 		return nil, err
 	}
 	if err := s.startLoop(snapshot, before.Master == ""); err != nil {
