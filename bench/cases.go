@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+)
+
+type benchCase struct {
+	name    string
+	measure func(*bench, context.Context) ([]row, error)
+}
+
+func cases() []benchCase {
+	return []benchCase{
+		{"burst", (*bench).burst}, {"latency", (*bench).latency}, {"waves", (*bench).waves},
+		{"million", (*bench).million}, {"memory", (*bench).memory},
+		{"round", (*bench).round}, {"restart", (*bench).restart}, {"idle", (*bench).idle},
+		{"embedded", (*bench).embedded}, {"file", (*bench).file}, {"placement", (*bench).placement},
+	}
+}
+
+func caseNames() (names []string) {
+	for _, c := range cases() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+func (b *bench) race(ctx context.Context, l load) (ours, peer, floor sample, err error) {
+	s, err := b.compare(ctx, b.simulated(b.ours, l), b.simulated(b.peer, l), b.simulated(b.floor, l))
+	if err != nil {
+		return ours, peer, floor, err
+	}
+	return s[0], s[1], s[2], nil
+}
+
+func (b *bench) burst(ctx context.Context) ([]row, error) {
+	ours, peer, floor, err := b.race(ctx, load{tasks: b.size(20_000), agents: b.size(1000), cpus: 32})
+	ratio := ours.seconds / floor.seconds
+	return []row{{"Burst: 20,000 instant tasks, 1,000 agents of 32 CPUs", fmt.Sprintf("ours %v, peer %v, floor %v", ours, peer, floor),
+		fmt.Sprintf("%.2f × the floor", ratio), "at most 1.25", ratio <= 1.25}}, err
+}
+
+func (b *bench) latency(ctx context.Context) ([]row, error) {
+	ours, peer, floor, err := b.race(ctx, load{tasks: b.size(2000), agents: b.size(100), cpus: 32, callDelay: 2 * time.Millisecond})
+	ratio := peer.seconds / ours.seconds
+	return []row{{"Latency: 2,000 instant tasks, 100 agents, 2 ms per call", fmt.Sprintf("ours %v, peer %v, floor %v", ours, peer, floor),
+		fmt.Sprintf("%.1f × the peer's speed", ratio), "at least 15", ratio >= 15}}, err
+}
+
+func (b *bench) waves(ctx context.Context) ([]row, error) {
+	const agents, tasksPerAgent = 10, 31
+	waves := b.size(10)
+	l := load{tasks: waves * agents * tasksPerAgent, agents: agents, cpus: 31.5, taskTime: 500 * time.Millisecond}
+	s, err := b.compare(ctx, b.simulated(b.ours, l), b.simulated(b.peer, l))
+	if err != nil {
+		return nil, err
+	}
+	ratio := s[0].seconds / (float64(waves) * l.taskTime.Seconds())
+	return []row{{"Waves: 3,100 tasks of 0.5 s, 10 agents of 31.5 CPUs, ideally 5 s", fmt.Sprintf("ours %v with %.0f revives, peer %v", s[0], s[0].revives, s[1]),
+		fmt.Sprintf("%.2f × the ideal", ratio), "at most 1.15", ratio <= 1.15}}, nil
+}
+
+func (b *bench) million(ctx context.Context) ([]row, error) {
+	large := load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32}
+	small := large
+	small.tasks = b.size(100_000)
+	s, err := b.compare(ctx, b.simulated(b.ours, large), b.simulated(b.ours, small))
+	if err != nil {
+		return nil, err
+	}
+	ratio := (s[0].seconds / float64(large.tasks)) / (s[1].seconds / float64(small.tasks))
+	return []row{{"Million: 1,000,000 instant tasks, 10,000 agents", fmt.Sprintf("%v, %s; 100,000 tasks %v", s[0], s[0].memory(), s[1]),
+		fmt.Sprintf("%.2f × the time per task of 100,000", ratio), "at most 1.2", ratio <= 1.2}}, nil
+}
+
+// memory has tasks that last, so that by the master's count the cluster is full of them.
+func (b *bench) memory(ctx context.Context) ([]row, error) {
+	l := load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32, taskTime: 20 * time.Second / time.Duration(b.shrink)}
+	s, err := b.compare(ctx, b.simulated(b.ours, l))
+	if err != nil {
+		return nil, err
+	}
+	full := s[0].mostRunning >= float64(l.agents)*l.cpus
+	return []row{{"Memory: the same with tasks of 20 s", fmt.Sprintf("%v, %s", s[0], s[0].memory()),
+		fmt.Sprintf("%.0f MiB with %.0f running", s[0].anonymous, s[0].mostRunning), "at most 512 with 320,000", full && s[0].anonymous <= 512}}, nil
+}
+
+func (s sample) memory() string {
+	return fmt.Sprintf("%.0f MiB anonymous and %.0f MiB mapped", s.anonymous, s.mapped)
+}
+
+// idle watches for longer than a heartbeat and any default filter.
+func (b *bench) idle(ctx context.Context) (_ []row, err error) {
+	master, err := startCluster(b.dir, load{agents: b.size(1000), cpus: 32}.clusterFlags()...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, master.stop()) }()
+	serve := b.scheduler(ctx, b.dir, "serve", "--master", master.address, "--listen", "127.0.0.1:0")
+	if err := serve.Start(); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, serve.Process.Signal(os.Interrupt), serve.Wait()) }()
+
+	var before summary
+	for deadline := time.Now().Add(time.Minute); !before.settled(); time.Sleep(100 * time.Millisecond) {
+		if before, err = master.summary(); err != nil || time.Now().After(deadline) {
+			return nil, errors.Join(errors.New("the scheduler did not come to rest"), err)
+		}
+	}
+	watch := 30 * time.Second / time.Duration(b.shrink)
+	time.Sleep(watch)
+	after, err := master.summary()
+	calls := after.calls() - before.calls()
+	return []row{{"Idle: 1,000 agents", fmt.Sprintf("%d calls to subscribe and settle", before.calls()),
+		fmt.Sprintf("%d calls in the next %v", calls, watch), "none but reconciliation", calls == 0 && after.settled()}}, err
+}
+
+func (s summary) settled() bool {
+	return len(s.Frameworks) == 1 && s.Frameworks[0].Suppressed && s.Frameworks[0].Offers == 0 && s.Calls["RECONCILE"] > 0
+}

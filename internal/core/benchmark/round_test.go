@@ -1,0 +1,57 @@
+package benchmark
+
+import (
+	"runtime"
+	"strconv"
+	"testing"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/offers"
+)
+
+const racks = 10
+
+// BenchmarkOfferRound times one round on 1,000 empty agents, with its flush.
+// There are a million waiting tasks of 50 shapes, in 10,000 jobs or in 100.
+func BenchmarkOfferRound(b *testing.B) {
+	list := make([]mesos.Offer, 1000)
+	for i := range list {
+		list[i] = offerOf(i, offers.ResourcesOf(job.Resources{CPUs: 32, MemMiB: 128 << 10}))
+		list[i].Attributes = []mesos.Attribute{{Name: "rack", Type: mesos.TEXT, Text: &mesos.Value_Text{Value: rack(i)}}}
+	}
+	round := func(jobs int) time.Duration {
+		d := newDriver(b, shapedJobs(jobs))
+		runtime.GC()
+		began := time.Now()
+		calls := d.step(offered(list))
+		took := time.Since(began)
+		if len(calls) != len(list) {
+			b.Fatalf("%d calls, want an ACCEPT for each of %d agents", len(calls), len(list))
+		}
+		return took
+	}
+	var many, few time.Duration
+	for b.Loop() {
+		many += round(10_000)
+		few += round(100)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(many.Seconds()*1000/float64(b.N), "many-jobs-ms")
+	b.ReportMetric(few.Seconds()*1000/float64(b.N), "few-jobs-ms")
+}
+
+func rack(i int) string { return "r" + strconv.Itoa(i%racks) }
+
+// shapedJobs has five sizes, each on each of the racks.
+func shapedJobs(jobs int) []job.Spec {
+	specs := make([]job.Spec, jobs)
+	for i := range specs {
+		cpus := []float64{0.5, 1, 2, 4, 8}[i/racks%5]
+		specs[i] = job.Spec{Count: 1_000_000 / jobs, Resources: job.Resources{CPUs: cpus, MemMiB: cpus * 2048},
+			Constraints: []job.Constraint{{Field: "rack", Operator: job.Equal, Values: []string{rack(i)}}}}
+	}
+	return specs
+}

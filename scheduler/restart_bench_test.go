@@ -1,0 +1,83 @@
+package scheduler_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/localcluster"
+	"example.com/mesos-scheduler/internal/store"
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/scheduler"
+)
+
+// BenchmarkRestart times a scheduler from Open until it has subscribed and
+// reconciled, with a million ended tasks stored and with a thousand.
+func BenchmarkRestart(b *testing.B) {
+	cluster, err := localcluster.Start(localcluster.Config{Simulate: true})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer cluster.Close()
+	million := 1_000_000
+	if testing.Short() {
+		million = 2000
+	}
+	large, small := stateWithEndedTasks(b, cluster.Addr(), million), stateWithEndedTasks(b, cluster.Addr(), 1000)
+	restart := func(config scheduler.Config) time.Duration {
+		began := time.Now()
+		s, err := scheduler.Open(config)
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer s.Close()
+		if err := s.Connect(b.Context()); err != nil || !s.Ready() {
+			b.Fatalf("not ready: %v", err)
+		}
+		return time.Since(began)
+	}
+	var withLarge, withSmall time.Duration
+	for b.Loop() {
+		withLarge += restart(large)
+		withSmall += restart(small)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(withLarge.Seconds()*1000/float64(b.N), "million-ms")
+	b.ReportMetric(withSmall.Seconds()*1000/float64(b.N), "thousand-ms")
+}
+
+// stateWithEndedTasks runs one task, and copies its record, as running them all takes minutes.
+func stateWithEndedTasks(b *testing.B, master string, tasks int) scheduler.Config {
+	check := func(errs ...error) {
+		b.Helper()
+		if err := errors.Join(errs...); err != nil {
+			b.Fatal(err)
+		}
+	}
+	config := scheduler.Config{StateDir: b.TempDir(), Master: master}
+	s, err := scheduler.Open(config)
+	check(err)
+	_, err = s.Submit(b.Context(), job.Set{Jobs: []job.Spec{{Name: "old", Command: job.Command{Shell: "true"}}}})
+	check(err, s.Connect(b.Context()))
+	_, err = s.Wait(b.Context(), "old")
+	check(err, s.Close())
+
+	stored, err := store.Open(config.StateDir)
+	check(err)
+	snapshot, err := stored.Load()
+	check(err)
+	record := &snapshot.Jobs[0]
+	record.Total, record.Next, record.Tally.Succeeded = tasks, tasks, tasks
+	first, err := stored.EndedTasks(record.ID, 0, 1, 1)
+	check(err)
+	writes := core.Writes{Jobs: snapshot.Jobs}
+	for task := first[0]; task.Index < tasks; task.Index++ {
+		if writes.Tasks = append(writes.Tasks, task); len(writes.Tasks) == 10_000 || task.Index == tasks-1 {
+			check(stored.Commit(&writes))
+			writes.Tasks = nil
+		}
+	}
+	check(stored.Close())
+	return config
+}
