@@ -59,7 +59,12 @@ func (c *Core) checkParents(j *jobState) {
 	if len(j.WaitsFor) < before {
 		c.saveJob(j)
 	}
-	if why := c.failedParent(j); why != "" {
+	switch why := c.failedParent(j); {
+	case why == "":
+	case j.Stable != 0: // it is the change to a working service that cannot go ahead
+		j.Stalled, j.WaitsFor = why, nil
+		c.saveJob(j)
+	default:
 		c.halt(j, haltParent, why)
 	}
 }

@@ -153,6 +153,7 @@ func (c *Core) killAt(t *task, why killReason, at time.Time) {
 		return
 	}
 	t.killedFor, t.nextKill = why, at
+	c.touch(t.job)
 	c.rearm(t)
 }
 

@@ -27,7 +27,7 @@ func (c *Core) converge(j *jobState) {
 	for _, t := range j.openTasks() {
 		// An instance that never worked is not worth keeping once its version is not wanted.
 		unwanted := t.queue != j.current || j.Stalled != ""
-		if unwanted && !t.Proven && t.Version != j.Stable && t.RetireAt.IsZero() {
+		if unwanted && !t.Proven && !t.takesRequests() && t.Version != j.Stable && t.RetireAt.IsZero() {
 			c.retire(t)
 		}
 	}

@@ -134,7 +134,7 @@ func (c *Core) unreachable(t *task, s *mesos.TaskStatus) {
 		c.endAttempt(t, t.doubt.verdict) // the master refused it, as its agent had just gone
 		return
 	}
-	if outage := s.UnreachableTime.GetNanoseconds(); t.unreachableSince.IsZero() || (outage != 0 && outage != t.outage) {
+	if outage := s.UnreachableTime.GetNanoseconds(); t.unreachableSince.IsZero() || outage != t.outage {
 		t.unreachableSince, t.outage, t.doubt = c.now, outage, nil
 		c.touch(t.job)
 	}
@@ -155,6 +155,7 @@ func (t *task) seemsDropped() bool { return t.doubt != nil && !t.doubt.verdict.h
 
 func (c *Core) terminated(t *task, s *mesos.TaskStatus) {
 	c.heardOf(t)
+	c.touch(t.job) // an instance in doubt takes no requests
 	v := judge(t, s)
 	refused := reasonIs(s, mesos.REASON_INVALID_OFFERS)
 	switch {

@@ -195,7 +195,11 @@ func (m *master) reconcile(taskID string, a *agent) {
 
 // register learns from an agent what it runs.
 func (m *master) register(a *agent) {
-	if !a.linked || m.now < m.downUntil {
+	if !a.linked {
+		return
+	}
+	if m.now < m.downUntil {
+		m.after(m.downUntil-m.now, func() { m.register(a) })
 		return
 	}
 	wasUnreachable, held := a.standing == unreachable, a.held
