@@ -157,7 +157,7 @@ type answerBody struct {
 
 func (b *answerBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.client.unreachable(b.ctx, fmt.Errorf("its answer broke off: %w", err))
 	}
 	return n, err
