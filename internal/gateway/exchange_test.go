@@ -43,7 +43,7 @@ func TestStreamFlowsChunkByChunkPastEveryTimeout(t *testing.T) {
 	const patience = 200 * time.Millisecond
 	lines, ended := make(chan string), make(chan error, 1)
 	r := start(t, Config{ClientPatience: patience}, directoryOf(models{"v1": {serveInstance(t, streamer(lines, ended))}}))
-	stream := bufio.NewScanner(r.open(t.Context(), askV1))
+	stream := bufio.NewScanner(r.open())
 	if r.metric("inference_model_request_total") != 1 || r.metric("inference_model_request_sizes") != 1 ||
 		r.metric("mesos_scheduler_gateway_requests_in_flight") != 1 || r.metric("mesos_scheduler_gateway_first_byte_seconds") != 0 {
 		t.Error("after the headers, the request must count as dispatched, and not yet as answered")
@@ -109,7 +109,7 @@ func TestClientThatStopsReadingIsDropped(t *testing.T) {
 			}
 		}
 	})}}))
-	r.open(t.Context(), askV1)
+	r.open()
 	<-dropped
 }
 
@@ -119,7 +119,7 @@ func TestAnswerThatIsCutLooksCut(t *testing.T) {
 		w.(http.Flusher).Flush()
 		panic(http.ErrAbortHandler)
 	})}}))
-	if got, err := io.ReadAll(r.open(t.Context(), askV1)); err == nil || string(got) != askV1 || r.failures(answerCut) != 1 {
+	if got, err := io.ReadAll(r.open()); err == nil || string(got) != askV1 || r.failures(answerCut) != 1 {
 		t.Errorf("got %q, error %v, counted %v times", got, err, r.failures(answerCut))
 	}
 }
@@ -199,7 +199,7 @@ func TestStaleConnection(t *testing.T) {
 func TestShutdownWaitsForAnswers(t *testing.T) {
 	lines, ended := make(chan string), make(chan error, 1)
 	r := start(t, Config{}, directoryOf(models{"v1": {serveInstance(t, streamer(lines, ended))}}))
-	stream := bufio.NewScanner(r.open(t.Context(), askV1))
+	stream := bufio.NewScanner(r.open())
 	ctx, giveUp := context.WithCancel(t.Context())
 	shuttingDown := make(chan struct{})
 	r.server.RegisterOnShutdown(sync.OnceFunc(func() { close(shuttingDown) }))

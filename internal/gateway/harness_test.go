@@ -173,10 +173,10 @@ func (r *rig) request(ctx context.Context, method, path string, body io.Reader, 
 	return request
 }
 
-// open returns the body of an answer as soon as its headers have come.
-func (r *rig) open(ctx context.Context, body string) io.Reader {
+// open asks for the model v1, and returns the body of the answer as soon as its headers have come.
+func (r *rig) open() io.Reader {
 	r.t.Helper()
-	response, err := r.client.Do(r.request(ctx, http.MethodPost, chatPath, strings.NewReader(body)))
+	response, err := r.client.Do(r.request(r.t.Context(), http.MethodPost, chatPath, strings.NewReader(askV1)))
 	if err != nil {
 		r.t.Fatal(err)
 	}
