@@ -1,8 +1,8 @@
 # Two versions of a model behind one name. The server is a stand-in: it runs no
 # model, and answers with the words of the prompt. Agents need Go to build it.
 name: echo-v1
-command: &serve go build -o server standin/main.go && exec ./server -port "$PORT_HTTP" -model "$JOB_NAME" -fingerprint "$JOB_NAME/$TASK_INDEX"
-files: [standin/main.go]
+command: &serve standin/start.sh -port "$PORT_HTTP" -model "$JOB_NAME" -fingerprint "$JOB_NAME/$TASK_INDEX"
+files: [standin/]
 resources: &small {cpus: 0.25, mem: 256MiB}
 ports: [http]
 service:
@@ -14,7 +14,7 @@ service:
 ---
 name: echo-v2
 command: *serve
-files: [standin/main.go]
+files: [standin/]
 resources: *small
 ports: [http]
 service:

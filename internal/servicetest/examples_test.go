@@ -10,8 +10,7 @@ import (
 
 func TestSmallExample(t *testing.T) {
 	t.Parallel()
-	// Its instances build the stand-in, and only the local agents are sure to have Go.
-	s := serve(t, testcluster.Local(t, testcluster.Plain()).Addr())
+	s := serve(t, testcluster.Start(t))
 	s.submitFile("../../examples/inference/small.yaml")
 	s.settled("echo-v1", 1, 2)
 	s.settled("echo-v2", 1, 1)
