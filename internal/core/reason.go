@@ -11,6 +11,9 @@ import (
 // reasonLife bounds how often a shape is compared with every agent.
 const reasonLife = time.Second
 
+// offerDue is how long an offer may take before its absence needs explaining.
+const offerDue = 3 * time.Second
+
 // waitingReason says why a job's tasks wait. It is worked out when someone
 // asks, from what each agent last offered, so offer rounds pay nothing for it.
 func (c *Core) waitingReason(j *jobState) string {
@@ -85,6 +88,8 @@ func (c *Core) explain(q *queue) string {
 		busy = busy || c.fitsOnceIdle(q, a)
 	}
 	switch text := shortfall.String(); {
+	case text == "" && c.now.Sub(q.job.waitingSince) < offerDue:
+		return "waiting for an offer"
 	case !seen:
 		return "no offer has come: the agents may be full, or their resources reserved for another role"
 	case text == "":
