@@ -27,7 +27,7 @@ Example:
 }
 
 func (c *doctorCmd) Run(ctx context.Context) error {
-	config, err := c.clusterFlags.config()
+	config, err := c.config()
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
 	}
 	defer r.leaveAtSecondSignal()()
 
-	door, err := c.httpFlags.open("127.0.0.1:0", "")
+	door, err := c.open("127.0.0.1:0", "")
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func (c *runCmd) loadJobs(command taskCommand) (jobSource, error) {
 	case len(command) == 0 && c.Executor == "":
 		return jobSource{}, usagef("give a job file, or a command after --, such as: scheduler run -- echo hello")
 	}
-	source, err := c.jobFlags.source(command, c.Into)
+	source, err := c.source(command, c.Into)
 	if err != nil {
 		return source, usageError{err}
 	}

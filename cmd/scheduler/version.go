@@ -16,6 +16,6 @@ func (versionCmd) Run() error {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version, goVersion = info.Main.Version, info.GoVersion
 	}
-	fmt.Printf("scheduler %s, state format %d, %s\n", version, store.Format, goVersion)
-	return nil
+	_, err := fmt.Printf("scheduler %s, state format %d, %s\n", version, store.Format, goVersion)
+	return err
 }
