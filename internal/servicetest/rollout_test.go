@@ -113,9 +113,12 @@ func TestRestartHalfwayThroughARollout(t *testing.T) {
 	if kept := healthy(halfway, 2)[0]; !slices.Contains(healthy(done, 2), kept) {
 		t.Errorf("the new instance at %s was not adopted: %+v", kept, done)
 	}
-	if launched := must(s.Tasks(t.Context(), "llama", status.TaskFilter{}))(t).Tasks; len(launched) != 6 ||
-		slices.ContainsFunc(launched, func(task status.Task) bool { return len(task.Attempts) != 1 }) {
-		t.Errorf("want 3 old and 3 new instances, each launched once: %+v", launched)
+	// A launch that the stop cut short is repeated, but no instance may start twice.
+	startedTwice := func(task status.Task) bool {
+		return len(slices.DeleteFunc(slices.Clone(task.Attempts), func(a status.Attempt) bool { return a.Started.IsZero() })) > 1
+	}
+	if launched := must(s.Tasks(t.Context(), "llama", status.TaskFilter{}))(t).Tasks; len(launched) != 6 || slices.ContainsFunc(launched, startedTwice) {
+		t.Errorf("want 3 old and 3 new instances, each started once: %+v", launched)
 	}
 	if code := statusOf(t, "http://"+s.listen+"/discovery/prometheus"); code != http.StatusOK {
 		t.Errorf("after the recovery, discovery answers %d", code)
