@@ -78,7 +78,7 @@ func (m *Scheduler) Offers(at time.Time, offers []mesos.Offer, launched int) {
 	}
 	m.lastOffer = at
 	m.example.offersReceived.Add(float64(len(offers)))
-	m.example.launchedPerCycle.Observe(float64(launched))
+	m.Round(launched)
 	for i := range offers {
 		for _, offered := range m.example.offered {
 			total, found := 0.0, false
@@ -93,6 +93,9 @@ func (m *Scheduler) Offers(at time.Time, offers []mesos.Offer, launched int) {
 		}
 	}
 }
+
+// Round records launches on offers that came earlier, as those of a very large event are.
+func (m *Scheduler) Round(launched int) { m.example.launchedPerCycle.Observe(float64(launched)) }
 
 // Declined records offers that the master has taken back unused.
 func (m *Scheduler) Declined(offers int) { m.example.offersDeclined.Add(float64(offers)) }

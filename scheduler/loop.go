@@ -48,7 +48,7 @@ func (s *Scheduler) startLoop(snapshot core.Snapshot, wasEmbedded bool) error {
 		RetryDelay: s.config.RetryDelay, ExecutorID: s.builder.ExecutorID,
 	}, now(), snapshot)
 	if err != nil {
-		return fmt.Errorf("the state in %s is damaged: %w", s.config.StateDir, err)
+		return invalidf("the state in %s is damaged: %v", s.config.StateDir, err)
 	}
 	s.loop = loop{core: state, inbox: make(chan func(), inboxSize), changed: make(chan struct{})}
 	if wasEmbedded && len(snapshot.Jobs) > 0 {
@@ -129,7 +129,11 @@ func (s *Scheduler) startCommit(committed chan<- *commit) bool {
 
 // step is for the inputs that the core cannot refuse.
 func (s *Scheduler) step(input core.Input) {
-	if _, err := s.try(input); err != nil {
+	launched, err := s.try(input)
+	if launched > 0 { // on offers that had to wait
+		s.config.Metrics.Round(launched)
+	}
+	if err != nil {
 		s.config.Logger.Error("internal fault", "input", fmt.Sprintf("%T", input), "error", err)
 	}
 }

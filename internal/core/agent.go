@@ -33,7 +33,7 @@ type agent struct {
 	portsInUse int
 	capacity   offers.Resources
 
-	// bid is set during a round. The rest tells of the last round that it was in.
+	// bid is set until its round has ended. The rest tells of the last round that it was in.
 	bid                     *bid
 	offeredAt               time.Time
 	offered, left           offers.Resources
@@ -134,7 +134,7 @@ func (a *agent) wake(c *Core) {
 
 func (c *Core) forgetIdleAgents() {
 	c.agentsByAge = slices.DeleteFunc(c.agentsByAge, func(a *agent) bool {
-		idle := len(a.tasks)+len(a.executors) == 0 && !a.avoided() && (a.lost || c.now.Sub(a.offeredAt) > forgetAgentAfter)
+		idle := len(a.tasks)+len(a.executors) == 0 && a.bid == nil && !a.avoided() && (a.lost || c.now.Sub(a.offeredAt) > forgetAgentAfter)
 		if idle {
 			c.setCapacity(a, offers.Resources{})
 			delete(c.agents, a.record.ID)

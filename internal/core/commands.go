@@ -187,7 +187,9 @@ func (c *Core) checkRetry(j *jobState, mended *NewJob) error {
 		return nil
 	case mended.Spec.Name != j.Name || mended.Spec.Service != nil:
 		return Refuse(ErrInvalid, "the mended job must be a batch job named %s", j.Name)
-	case mended.Spec.Tasks() != j.Total || mended.ItemsDigest != j.current.ItemsDigest:
+	case mended.Spec.Tasks() != j.Total && mended.ItemsDigest == "":
+		return Refuse(ErrConflict, "the count of job %s has changed from %d to %d", j.Name, j.Total, mended.Spec.Tasks())
+	case mended.ItemsDigest != j.current.ItemsDigest:
 		return Refuse(ErrConflict, "the items of job %s have changed, so its results no longer line up with them", j.Name)
 	}
 	for _, parent := range mended.Spec.After {

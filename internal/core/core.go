@@ -37,6 +37,7 @@ type Core struct {
 	lastJobID  JobID
 
 	classes  map[string]*class // only those with work to place
+	bids     []*bid            // that wait for a round, oldest first
 	hold     *hold
 	portPick uint64
 
@@ -82,6 +83,8 @@ func New(config Config, now time.Time, stored Snapshot) (*Core, error) {
 func (c *Core) Step(now time.Time, input Input) (Effects, error) {
 	c.now = now
 	err := input.apply(c)
+	c.settle()
+	c.runRounds()
 	c.settle()
 	c.steerOffers()
 	c.sendQuestions()

@@ -19,7 +19,7 @@ type Effects struct {
 	Notes    []Note
 	// Finished counts attempts that have reached TASK_FINISHED for the first time.
 	Finished int
-	// Launched counts the launches that an OFFERS event led to.
+	// Launched counts the launches of this step's offer rounds.
 	Launched int
 	// JobsChanged is set when a job has ended, or a service has changed.
 	JobsChanged bool

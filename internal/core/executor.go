@@ -108,6 +108,9 @@ func (e *executor) wake(c *Core) {
 }
 
 func (c *Core) executorExited(a *agent, id string) {
+	if a.bid != nil {
+		a.bid.executors = without(a.bid.executors, id)
+	}
 	if e := a.executor(id); e != nil && e.tasks == 0 {
 		c.setAlarm(&e.alarm, time.Time{})
 		a.executors = without(a.executors, e)

@@ -38,6 +38,8 @@ type offerFlow struct {
 	// order to clear it. Those up to the serial `mark` are waited for.
 	serial, mark        uint64
 	filtering, awaiting int
+	// launching counts the launches in ACCEPTs that have no answer yet.
+	launching int
 }
 
 func (f *offerFlow) wake(*Core) {} // every step ends in steerOffers
@@ -50,6 +52,7 @@ func (c *Core) resetFlow() {
 func (c *Core) withFilter(call *Call) *Call {
 	c.flow.serial++
 	c.flow.filtering++
+	c.flow.launching += len(call.Launches)
 	call.serial, call.RefuseFor = c.flow.serial, refuseFor
 	return call
 }
@@ -59,6 +62,7 @@ func (c *Core) filterAnswered(call *Call) {
 		return
 	}
 	c.flow.filtering--
+	c.flow.launching -= len(call.Launches)
 	if call.serial <= c.flow.mark {
 		c.flow.awaiting--
 	}
@@ -115,6 +119,7 @@ func (c *Core) nextSteering() (sched.Call_Type, time.Time) {
 		if f.awaiting == 0 {
 			return sched.Call_REVIVE, f.lastCall.Add(reviveGap)
 		}
+	case len(c.bids) > 0: // we have more offers than we can use yet
 	case f.useful:
 		return sched.Call_REVIVE, f.lastCall.Add(backOff(reviveGap, f.fruitless, maxReviveGap))
 	default:

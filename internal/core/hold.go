@@ -2,7 +2,6 @@ package core
 
 import (
 	"log/slog"
-	"slices"
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
@@ -69,14 +68,6 @@ func (c *Core) takeHeldOffers(a *agent) []*mesos.Offer {
 	held := c.hold.offers
 	c.hold.offers = nil
 	return held
-}
-
-// rescinded matters only to a hold. Any other offer has been answered, and if
-// that was with a launch, Mesos reports the task as dropped.
-func (c *Core) rescinded(offerID string) {
-	if c.hold != nil {
-		c.hold.offers = slices.DeleteFunc(c.hold.offers, func(o *mesos.Offer) bool { return o.ID.Value == offerID })
-	}
 }
 
 func (h *hold) wake(c *Core) {

@@ -84,6 +84,7 @@ func (Disconnected) apply(c *Core) error {
 func (c *Core) disconnect() {
 	c.link.connected, c.link.repeats = false, nil
 	c.dropHold()
+	c.dropBids()
 	c.resetFlow()
 	c.stopRecovery()
 }

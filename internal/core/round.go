@@ -42,20 +42,17 @@ func offerIDs(list []*mesos.Offer) []string {
 	return ids
 }
 
-// offered runs one round: every offer is used, given back or held by its end.
-func (c *Core) offered(list []mesos.Offer) {
-	bids := c.gatherBids(list)
+// runRound uses or holds what it can of the bids, and returns the offers to give back.
+func (c *Core) runRound(bids []*bid) (declined []string) {
 	c.rebaseShares()
-	unplaced := c.placeTasks(bids)
-
-	var declined []string
+	unplaced, launched := c.placeTasks(bids), 0
 	for _, b := range bids {
 		a := b.agent
 		a.bid, a.left, a.leftPorts = nil, b.pool.Free(), b.pool.FreePorts()
 		a.declined, a.declinedFor = len(b.launches) == 0, unplaced
 		switch {
 		case len(b.launches) > 0:
-			c.effects.Launched += len(b.launches)
+			launched += len(b.launches)
 			c.sendOnceStored(c.withFilter(&Call{Type: sched.Call_ACCEPT, AgentID: a.record.ID, OfferIDs: offerIDs(b.offers), Launches: b.launches}))
 		case c.hold != nil && c.hold.agent == a:
 			c.hold.offers = b.offers
@@ -63,13 +60,12 @@ func (c *Core) offered(list []mesos.Offer) {
 			declined = append(declined, offerIDs(b.offers)...)
 		}
 	}
-	if len(declined) > 0 {
-		c.send(c.withFilter(&Call{Type: sched.Call_DECLINE, OfferIDs: declined}))
-	}
-	c.roundEnded(c.effects.Launched > 0)
+	c.effects.Launched += launched
+	c.roundEnded(launched > 0)
+	return declined
 }
 
-// gatherBids merges offers by agent. The bids come back with the least room
+// gatherBids merges offers by agent. The new bids come back with the least room
 // first, so that taking the first that fits packs tightly and leaves large
 // agents, and those with GPUs, whole for the tasks that need them.
 func (c *Core) gatherBids(list []mesos.Offer) []*bid {

@@ -23,6 +23,13 @@ const Format = 1
 
 const fileName = "state.db"
 
+// initialMap is only address space. Each time that bbolt outgrows its map, it
+// waits for all readers and copies all that the commit has touched.
+const initialMap = 1 << 30
+
+// growBy is the step in which the file grows.
+const growBy = 1 << 20
+
 // The errors of Open, and of any call that meets a damaged page.
 var (
 	ErrInUse   = errors.New("is in use by another scheduler; stop that one, or use another state directory")
@@ -58,7 +65,7 @@ func Open(dir string) (*Store, error) {
 		return nil, s.damaged("it is empty")
 	}
 	err = s.guard(func() (err error) {
-		s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: 200 * time.Millisecond, FreelistType: bolt.FreelistMapType})
+		s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: 200 * time.Millisecond, FreelistType: bolt.FreelistMapType, InitialMmapSize: initialMap})
 		return err
 	})
 	var pathError *fs.PathError
@@ -70,6 +77,7 @@ func Open(dir string) (*Store, error) {
 	case err != nil:
 		return nil, s.damaged(err.Error())
 	}
+	s.db.AllocSize = growBy
 	if err := s.view(s.check); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

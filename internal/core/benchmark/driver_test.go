@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -36,6 +37,20 @@ func newDriver(tb testing.TB, specs []job.Spec) *driver {
 	d.step(submit)
 	d.step(core.Event{Event: &sched.Event{Type: sched.Event_SUBSCRIBED, Subscribed: &sched.Event_Subscribed{FrameworkID: &mesos.FrameworkID{Value: "f"}}}})
 	return d
+}
+
+// answerAll returns the calls, with all that follow from their answers.
+func (d *driver) answerAll(calls []*core.Call) []*core.Call {
+	for i := 0; i < len(calls); i++ {
+		if calls[i].WantsAnswer() {
+			calls = append(calls, d.step(core.Answered{Call: calls[i]})...)
+		}
+	}
+	return calls
+}
+
+func ofType(kind sched.Call_Type, calls []*core.Call) []*core.Call {
+	return slices.DeleteFunc(slices.Clone(calls), func(call *core.Call) bool { return call.Type != kind })
 }
 
 func (d *driver) step(input core.Input) []*core.Call {

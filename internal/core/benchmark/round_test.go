@@ -7,6 +7,7 @@ import (
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/offers"
@@ -14,7 +15,7 @@ import (
 
 const racks = 10
 
-// BenchmarkOfferRound times one round on 1,000 empty agents, with its flush.
+// BenchmarkOfferRound times the offers of 1,000 empty agents, until each ACCEPT is flushed and answered.
 // There are a million waiting tasks of 50 shapes, in 10,000 jobs or in 100.
 func BenchmarkOfferRound(b *testing.B) {
 	list := make([]mesos.Offer, 1000)
@@ -26,10 +27,10 @@ func BenchmarkOfferRound(b *testing.B) {
 		d := newDriver(b, shapedJobs(jobs))
 		runtime.GC()
 		began := time.Now()
-		calls := d.step(offered(list))
+		calls := d.answerAll(d.step(offered(list)))
 		took := time.Since(began)
-		if len(calls) != len(list) {
-			b.Fatalf("%d calls, want an ACCEPT for each of %d agents", len(calls), len(list))
+		if accepts := len(ofType(sched.Call_ACCEPT, calls)); accepts != len(list) {
+			b.Fatalf("%d ACCEPTs for %d agents", accepts, len(list))
 		}
 		return took
 	}
