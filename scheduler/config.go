@@ -105,12 +105,15 @@ func StoredConfig(stateDir string) (Config, error) {
 	}
 	s, err := store.Open(stateDir)
 	if err != nil {
-		return Config{}, err
+		return Config{}, invalidf("%v", err)
 	}
 	defer s.Close()
 	identity, err := s.Identity()
+	if err != nil {
+		return Config{}, invalidf("%v", err)
+	}
 	return Config{
 		StateDir: stateDir, ResultsDir: identity.ResultsDir, Master: identity.Master, MasterAccess: Access{Principal: identity.Principal},
 		FrameworkName: identity.FrameworkName, Role: identity.Role, User: identity.User, GPUs: identity.GPUs,
-	}, err
+	}, nil
 }

@@ -12,7 +12,7 @@ var (
 	ErrNotFound = core.ErrNotFound
 	// ErrConflict is a request that the state of a job rules out for now.
 	ErrConflict = core.ErrConflict
-	// ErrInvalid is a job or a setting that can never work.
+	// ErrInvalid is a job, a setting or a state directory that cannot be used.
 	ErrInvalid = core.ErrInvalid
 	// ErrUnreachable is a master that gave no answer.
 	ErrUnreachable = errors.New("unreachable")

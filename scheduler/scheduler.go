@@ -72,22 +72,11 @@ func Open(config Config) (_ *Scheduler, err error) {
 			err = errors.Join(err, s.Close())
 		}
 	}()
-	if s.store, err = store.Open(config.StateDir); err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, s.store.Close)
-	snapshot, err := s.store.Load()
+	snapshot, before, err := s.openState()
 	if err != nil {
-		return nil, err
-	}
-	before, err := s.store.Identity()
-	if err != nil {
-		return nil, err
+		return nil, invalidf("%v", err)
 	}
 	if err := s.checkIdentity(before, snapshot); err != nil {
-		return nil, err
-	}
-	if s.artifacts, err = artifacts.Open(filepath.Join(config.StateDir, "artifacts")); err != nil {
 		return nil, err
 	}
 	if err := s.openCluster(); err != nil {
@@ -114,6 +103,21 @@ func Open(config Config) (_ *Scheduler, err error) {
 	s.serveAgents(listener)
 	s.startWorkers()
 	return s, nil
+}
+
+func (s *Scheduler) openState() (snapshot core.Snapshot, identity store.Identity, err error) {
+	if s.store, err = store.Open(s.config.StateDir); err != nil {
+		return snapshot, identity, err
+	}
+	s.closers = append(s.closers, s.store.Close)
+	if snapshot, err = s.store.Load(); err != nil {
+		return snapshot, identity, err
+	}
+	if identity, err = s.store.Identity(); err != nil {
+		return snapshot, identity, err
+	}
+	s.artifacts, err = artifacts.Open(filepath.Join(s.config.StateDir, "artifacts"))
+	return snapshot, identity, err
 }
 
 func (s *Scheduler) identity(artifactPort int) store.Identity {

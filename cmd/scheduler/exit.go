@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"example.com/mesos-scheduler/internal/plain"
-	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/scheduler"
 )
 
@@ -53,8 +52,7 @@ func exitStatus(err error) int {
 	switch {
 	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused):
 		return exitUnreachable
-	case usage, errors.Is(err, scheduler.ErrInvalid), errors.Is(err, scheduler.ErrNotFound), errors.Is(err, scheduler.ErrConflict),
-		errors.Is(err, store.ErrInUse), errors.Is(err, store.ErrNewer), errors.Is(err, store.ErrDamaged):
+	case usage, errors.Is(err, scheduler.ErrInvalid), errors.Is(err, scheduler.ErrNotFound), errors.Is(err, scheduler.ErrConflict):
 		return exitUsage
 	}
 	return exitFailed

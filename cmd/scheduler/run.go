@@ -57,6 +57,8 @@ type run struct {
 	scheduler *scheduler.Scheduler
 	screen    *screen
 	logs      *logPrinter
+	// leftovers are the jobs whose folder of results was not empty at the start.
+	leftovers map[string]bool
 }
 
 func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
@@ -87,6 +89,9 @@ func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
 		return err
 	}
 	r.screen.say("dashboard: %s", door.link())
+	if r.config.Master != "" && r.State == "" {
+		r.screen.say("state: %s", r.config.StateDir) // after a crash, the way to its framework
+	}
 	return r.seeThrough(ctx)
 }
 
@@ -107,6 +112,9 @@ func (r *run) prepare(ctx context.Context, command taskCommand) (err error) {
 	if r.config.StateDir, err = r.stateDir(source.identity); err != nil {
 		return err
 	}
+	if err := r.consultEarlierRun(); err != nil {
+		return err
+	}
 	for i := range r.set.Jobs {
 		spec := &r.set.Jobs[i]
 		r.config.GPUs = r.config.GPUs || spec.Resources.GPUs > 0
@@ -117,7 +125,7 @@ func (r *run) prepare(ctx context.Context, command taskCommand) (err error) {
 			return err
 		}
 	}
-	return nil
+	return r.prepareResults()
 }
 
 // seeThrough shows the jobs until they end or the user interrupts, and then tears down.
@@ -130,7 +138,8 @@ func (r *run) seeThrough(ctx context.Context) error {
 	if interrupted {
 		err = r.interrupt(lasting)
 	}
-	r.logs.finish(interrupted || err != nil)
+	logErr := r.logs.finish(ctx, err != nil)
+	interrupted = interrupted || errors.Is(logErr, context.Canceled)
 	r.screen.stopBar()
 	if err != nil {
 		return err
@@ -139,7 +148,7 @@ func (r *run) seeThrough(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.summarize(lasting, jobs, interrupted)
+	r.summarize(lasting, jobs)
 	r.tearDown(lasting)
 	if r.JSON {
 		encoder := json.NewEncoder(os.Stdout)
@@ -152,7 +161,7 @@ func (r *run) seeThrough(ctx context.Context) error {
 		return exitError(exitInterrupted)
 	}
 	r.removeOldRuns()
-	if err := r.markOver(allSucceeded(jobs)); err != nil || allSucceeded(jobs) {
+	if err := errors.Join(logErr, r.markOver(allSucceeded(jobs))); err != nil || allSucceeded(jobs) {
 		return err
 	}
 	return exitError(exitFailed)

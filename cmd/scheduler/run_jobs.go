@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/job"
 )
@@ -179,8 +181,27 @@ func (r *run) prepareFiles(ctx context.Context, spec *job.Spec) error {
 			warn(warning)
 		}
 	}
-	if info, err := os.Stat(r.config.ResultsDir); len(spec.Outputs) > 0 && err == nil && !info.IsDir() {
-		return usagef("--into: %s is not a folder", r.Into)
+	return nil
+}
+
+// prepareResults finds a folder that cannot take outputs now, and not after the work is done.
+func (r *run) prepareResults() error {
+	r.leftovers = map[string]bool{}
+	for i := range r.set.Jobs {
+		if spec := &r.set.Jobs[i]; len(spec.Outputs) > 0 {
+			dir := filepath.Join(r.config.ResultsDir, spec.Name)
+			_, err := os.Stat(dir)
+			r.leftovers[spec.Name] = err == nil
+			if err = os.MkdirAll(dir, 0o777); err == nil {
+				err = unix.Access(dir, unix.W_OK)
+			}
+			if err != nil {
+				return usagef("--into: cannot save outputs in %s: %w", r.Into, err)
+			}
+			if !r.leftovers[spec.Name] {
+				_ = os.Remove(dir) // it comes back with the first output
+			}
+		}
 	}
 	return nil
 }

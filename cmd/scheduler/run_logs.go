@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -48,6 +49,7 @@ type logPrinter struct {
 	unreadable map[string]bool
 	inARow     int
 	mishaps    int
+	writeError error
 }
 
 func newLogPrinter(screen *screen, which string, set job.Set) *logPrinter {
@@ -84,14 +86,32 @@ func (p *logPrinter) start(ctx context.Context) {
 	}
 }
 
-// finish waits for the logs that are left, or in a hurry for only a moment.
-func (p *logPrinter) finish(hurry bool) {
+// finish waits for the logs that are left, but in a hurry or once ctx has ended
+// for only a moment: whoever reads them may never go on. It returns an error if
+// some could not be written.
+func (p *logPrinter) finish(ctx context.Context, hurry bool) error {
+	defer p.cancel()
+	defer p.ends.Abort()
 	p.ends.Close()
-	if hurry {
-		defer time.AfterFunc(500*time.Millisecond, func() { p.ends.Abort(); p.cancel() }).Stop()
+	done := make(chan struct{})
+	go func() {
+		p.working.Wait()
+		close(done)
+	}()
+	if !hurry {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
 	}
-	p.working.Wait()
-	p.cancel()
+	select {
+	case <-done:
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.writeError
+	case <-time.After(500 * time.Millisecond):
+		return ctx.Err()
+	}
 }
 
 func (p *logPrinter) show(ctx context.Context, end status.AttemptEnd) {
@@ -153,14 +173,19 @@ func (p *logPrinter) readRaw(ctx context.Context, w io.Writer, end status.Attemp
 	if options.Follow {
 		timer.Stop() // a task may be silent for as long as it likes
 	}
-	err := p.scheduler.Logs(patient, onWrite{w, timer}, strconv.FormatUint(end.JobID, 10), end.Index, options)
+	watched := &watchedWriter{Writer: w, timer: timer}
+	err := p.scheduler.Logs(patient, watched, strconv.FormatUint(end.JobID, 10), end.Index, options)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
 	case err == nil:
 		p.inARow = 0
-	case ctx.Err() != nil, errors.Is(err, syscall.EPIPE), errors.Is(err, scheduler.ErrNotFound) && end.Attempt.Outcome != status.OutcomeSucceeded:
+	case watched.err != nil:
+		if !errors.Is(watched.err, syscall.EPIPE) { // a reader such as head has had enough
+			p.writeError = fmt.Errorf("the output of tasks is incomplete: %w", watched.err)
+		}
+	case ctx.Err() != nil, errors.Is(err, scheduler.ErrNotFound) && end.Attempt.Outcome != status.OutcomeSucceeded:
 	case !p.unreadable[end.Attempt.AgentID]:
 		if patient.Err() != nil {
 			err = context.Cause(patient)
@@ -173,13 +198,15 @@ func (p *logPrinter) readRaw(ctx context.Context, w io.Writer, end status.Attemp
 	}
 }
 
-// onWrite stops a timer once there is anything to write.
-type onWrite struct {
+// watchedWriter stops a timer once there is anything to write, and tells our own failures from the agent's.
+type watchedWriter struct {
 	io.Writer
 	timer *time.Timer
+	err   error
 }
 
-func (w onWrite) Write(p []byte) (int, error) {
+func (w *watchedWriter) Write(p []byte) (n int, err error) {
 	w.timer.Stop()
-	return w.Writer.Write(p)
+	n, w.err = w.Writer.Write(p)
+	return n, w.err
 }

@@ -7,10 +7,31 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
+
+// consultEarlierRun settles, before the state is opened, what an earlier run decides for this one.
+func (r *run) consultEarlierRun() error {
+	switch exists := store.Exists(r.config.StateDir); {
+	case !exists && r.RetryFailed && r.File == "" && r.State == "":
+		return usagef("there is no earlier run with these flags and this command; to retry one with changes, add the --state that it printed")
+	case !exists && r.RetryFailed:
+		warn("there is no earlier run to retry, so every task runs")
+	case exists && !r.Fresh && (r.RetryFailed || !r.markedOver()):
+		earlier, err := scheduler.StoredConfig(r.config.StateDir)
+		if err != nil {
+			return err
+		}
+		if earlier.ResultsDir != "" && earlier.ResultsDir != r.config.ResultsDir {
+			r.Into, r.config.ResultsDir = earlier.ResultsDir, earlier.ResultsDir
+			warn("outputs go to " + r.Into + ", with those of the earlier run")
+		}
+	}
+	return nil
+}
 
 // begin brings the state in line with what this command asks for, and connects.
 func (r *run) begin(ctx context.Context) error {
@@ -33,6 +54,7 @@ func (r *run) begin(ctx context.Context) error {
 	if err = errors.Join(err, r.unmarkOver()); err != nil {
 		return err
 	}
+	clear(r.leftovers) // they are this run's own
 	r.logs.skipEarlierAttempts(ctx)
 	r.screen.say("going on with an earlier run, in which %d of %s succeeded; --fresh starts over", overview.Tasks.Succeeded, count(overview.Tasks.Total, "task"))
 	return r.scheduler.Connect(ctx)

@@ -25,18 +25,25 @@ const (
 	summaryWidth = 200
 )
 
-func (r *run) summarize(ctx context.Context, jobs []status.Job, interrupted bool) {
+func (r *run) summarize(ctx context.Context, jobs []status.Job) {
 	for i := range jobs {
 		j := &jobs[i]
 		r.screen.say("%s", r.headline(j))
 		for _, pattern := range slices.Sorted(maps.Keys(j.Unmatched)) {
 			r.screen.say("  warning: the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task"))
 		}
+		if r.leftovers[j.Name] && j.State != status.Succeeded {
+			r.screen.say("  warning: for tasks that did not succeed, %s may hold the outputs of an earlier run", filepath.Join(r.Into, j.Name))
+		}
 		r.listFailures(ctx, j)
 	}
-	if interrupted {
+	switch {
+	case slices.ContainsFunc(jobs, func(j status.Job) bool { return !j.State.Ended() }):
 		r.screen.say("the same command goes on from here; --fresh starts over")
-	} else if !allSucceeded(jobs) {
+	case allSucceeded(jobs):
+	case r.File == "" && r.State == "":
+		r.screen.say("add --retry-failed to run only what has not succeeded; to change the command or its flags too, add --state %s", shellWord(r.config.StateDir))
+	default:
 		r.screen.say("add --retry-failed to run only what has not succeeded")
 	}
 }

@@ -181,13 +181,13 @@ func escape(data []byte) (out []byte) {
 }
 
 type fileInfo struct {
-	GID   string      `json:"gid"`
-	Mode  string      `json:"mode"`
-	MTime json.Number `json:"mtime"` // Mesos writes whole seconds with a fraction
-	NLink json.Number `json:"nlink"`
-	Path  string      `json:"path"`
-	Size  int64       `json:"size"`
-	UID   string      `json:"uid"`
+	GID   string          `json:"gid"`
+	Mode  string          `json:"mode"`
+	MTime json.Number     `json:"mtime"` // Mesos writes whole seconds with a fraction
+	NLink json.Number     `json:"nlink"`
+	Path  json.RawMessage `json:"path"`
+	Size  int64           `json:"size"`
+	UID   string          `json:"uid"`
 }
 
 func (h *Handler) browse(w http.ResponseWriter, asked, local string) *wire.Answer {
@@ -204,7 +204,7 @@ func (h *Handler) browse(w http.ResponseWriter, asked, local string) *wire.Answe
 		stat := info.Sys().(*syscall.Stat_t)
 		owner := h.owner(stat.Uid, stat.Gid)
 		listing = append(listing, fileInfo{
-			Path:  strings.TrimSuffix(asked, "/") + "/" + entry.Name(),
+			Path:  json.RawMessage(`"` + string(escape([]byte(strings.TrimSuffix(asked, "/")+"/"+entry.Name()))) + `"`),
 			Mode:  kind(info.Mode()) + info.Mode().Perm().String()[1:],
 			MTime: json.Number(fmt.Sprintf("%d.0", info.ModTime().Unix())),
 			NLink: json.Number(fmt.Sprint(stat.Nlink)),
