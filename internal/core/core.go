@@ -36,10 +36,11 @@ type Core struct {
 	routes     map[string]job.Route
 	lastJobID  JobID
 
-	classes  map[string]*class // only those with work to place
-	bids     []*bid            // that wait for a round, oldest first
-	hold     *hold
-	portPick uint64
+	classes    map[string]*class // only those with work to place
+	gpuClasses []*class          // those of them that need GPUs
+	bids       []*bid            // that wait for a round, oldest first
+	hold       *hold
+	portPick   uint64
 
 	agents      map[string]*agent
 	agentsByAge []*agent

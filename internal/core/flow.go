@@ -40,6 +40,8 @@ type offerFlow struct {
 	filtering, awaiting int
 	// launching counts the launches in ACCEPTs that have no answer yet.
 	launching int
+	// gpuClasses is how many there were at the end of the last step.
+	gpuClasses int
 }
 
 func (f *offerFlow) wake(*Core) {} // every step ends in steerOffers

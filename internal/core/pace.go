@@ -33,6 +33,10 @@ func (c *Core) runRounds() {
 	if len(declined) > 0 {
 		c.send(c.withFilter(&Call{Type: sched.Call_DECLINE, OfferIDs: declined}))
 	}
+	if len(c.gpuClasses) < c.flow.gpuClasses {
+		c.wantOffersNow() // what was kept for them is behind a filter
+	}
+	c.flow.gpuClasses = len(c.gpuClasses)
 }
 
 // rescinded matters to offers that are held or wait for a round. Any other has

@@ -156,6 +156,9 @@ func (c *Core) join(q *queue) {
 		if q.class = c.classes[q.shape]; q.class == nil {
 			q.class = &class{}
 			c.classes[q.shape] = q.class
+			if q.need.Resources.GPUs > 0 {
+				c.gpuClasses = append(c.gpuClasses, q.class)
+			}
 			// What we have declined so far was not weighed against this shape.
 			c.wantOffersNow()
 		}
@@ -169,6 +172,7 @@ func (c *Core) leave(q *queue) {
 	}
 	if q.class.queues.remove(q); len(q.class.queues) == 0 {
 		delete(c.classes, q.shape)
+		c.gpuClasses = without(c.gpuClasses, q.class)
 	}
 	q.class = nil
 }

@@ -209,6 +209,8 @@ func (c *Core) barrier(q *queue, a *agent) string {
 		return "an executor that is shutting down"
 	case len(q.job.uniqueKeys) > 0 && q.job.takes(q.need.UniqueKeys(&a.host)):
 		return "the unique constraint"
+	case c.strandsGPUs(q, a):
+		return "keeping room for tasks that need GPUs"
 	}
 	return ""
 }
