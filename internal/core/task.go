@@ -38,10 +38,11 @@ type task struct {
 }
 
 // watch is what is known of the current attempt beyond its record. None of it
-// is stored: reconciliation restores it.
+// is stored: reconciliation restores it. The small fields are side by side, as
+// hundreds of thousands of tasks may run.
 type watch struct {
 	agent     *agent
-	agentSlot int
+	agentSlot int32
 	phase     phase
 	// accepting is set until the ACCEPT can no longer be overtaken by a KILL or RECONCILE.
 	// voiding is set too once that waits only for its offers to be void.
@@ -51,7 +52,6 @@ type watch struct {
 	savingInFlight bool
 	restored       bool
 	failedCheck    bool
-	runningSince   time.Time // of an instance, by our clock
 	killedFor      killReason
 
 	// nextAsk and nextKill are when to send those calls; asks and kills count
@@ -59,6 +59,7 @@ type watch struct {
 	asks, kills       uint8
 	nextAsk, nextKill time.Time
 
+	runningSince time.Time // of an instance, by our clock
 	// unreachableSince is also when saving began to fail.
 	unreachableSince time.Time
 	// outage is the master's stamp on the agent's absence. A new one means that it was back in between.
@@ -184,7 +185,7 @@ func (c *Core) endTask(t *task, result status.State) {
 
 // occupy counts the current attempt as running on an agent.
 func (c *Core) occupy(t *task, a *agent) {
-	t.watch = watch{agent: a, agentSlot: len(a.tasks), phase: staging}
+	t.watch = watch{agent: a, agentSlot: int32(len(a.tasks)), phase: staging}
 	a.tasks = append(a.tasks, t)
 	t.job.tally(t.Index, status.Running, +1)
 	c.account(t, +1)
