@@ -79,13 +79,13 @@ func (b *bench) million(ctx context.Context) ([]row, error) {
 
 // memory has tasks that last, so that by the master's count the cluster is full of them.
 func (b *bench) memory(ctx context.Context) ([]row, error) {
-	l := load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32, taskTime: 20 * time.Second / time.Duration(b.shrink)}
+	l := load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32, taskTime: 100 * time.Second / time.Duration(b.shrink)}
 	s, err := b.compare(ctx, b.simulated(b.ours, l))
 	if err != nil {
 		return nil, err
 	}
 	full := s[0].mostRunning >= float64(l.agents)*l.cpus
-	return []row{{"Memory: the same with tasks of 20 s", fmt.Sprintf("%v, %s", s[0], s[0].memory()),
+	return []row{{"Memory: the same with tasks of 100 s", fmt.Sprintf("%v, %s", s[0], s[0].memory()),
 		fmt.Sprintf("%.0f MiB with %.0f running", s[0].anonymous, s[0].mostRunning), "at most 512 with 320,000", full && s[0].anonymous <= 512}}, nil
 }
 
