@@ -7,7 +7,7 @@ import (
 
 // alarm wakes its owner at a time. A task that simply runs has none set.
 type alarm struct {
-	at time.Time
+	at moment
 	// order makes alarms of one instant ring as they were set.
 	order uint64
 	slot  int
@@ -17,7 +17,7 @@ type alarm struct {
 type alarms = ranking[*alarm]
 
 func (a *alarm) before(other *alarm) bool {
-	return cmp.Or(a.at.Compare(other.at), cmp.Compare(a.order, other.order)) < 0
+	return cmp.Or(cmp.Compare(a.at, other.at), cmp.Compare(a.order, other.order)) < 0
 }
 
 func (a *alarm) place() *int { return &a.slot }
@@ -27,9 +27,9 @@ func (a *alarm) isSet() bool { return a.slot > 0 }
 func (c *Core) setAlarm(a *alarm, at time.Time) {
 	if at.IsZero() {
 		c.alarms.remove(a)
-	} else if !a.isSet() || !a.at.Equal(at) {
+	} else if !a.isSet() || a.at != momentOf(at) {
 		c.alarmsSet++
-		a.at, a.order = at, c.alarmsSet
+		a.at, a.order = momentOf(at), c.alarmsSet
 		c.alarms.put(a)
 	}
 }
@@ -39,11 +39,11 @@ func (c *Core) Wake() time.Time {
 	if len(c.alarms) == 0 {
 		return time.Time{}
 	}
-	return c.alarms[0].at
+	return c.alarms[0].at.time()
 }
 
 func (Tick) apply(c *Core) error {
-	for len(c.alarms) > 0 && !c.alarms[0].at.After(c.now) {
+	for len(c.alarms) > 0 && c.alarms[0].at <= momentOf(c.now) {
 		due := c.alarms[0]
 		c.alarms.remove(due)
 		due.owner.wake(c)

@@ -21,12 +21,12 @@ func (c *Core) launch(q *queue, b *bid) {
 		t.ready = false
 	} else {
 		t = c.addNextTask(q)
-		t.since = j.readyAt
+		t.since = momentOf(j.readyAt)
 	}
 	t.Launches++
 	attempt := AttemptRecord{Number: t.Launches, Agent: b.agent.record, FrameworkID: c.link.frameworkID,
 		UniqueKeys: q.need.UniqueKeys(&b.agent.host), Launched: c.now}
-	launch := Launch{Version: q.VersionRecord, ServiceEnv: c.serviceEnv(j), Waited: c.now.Sub(t.since)}
+	launch := Launch{Version: q.VersionRecord, ServiceEnv: c.serviceEnv(j), Waited: c.now.Sub(t.since.time())}
 
 	if q.Spec.Executor != nil {
 		e := c.provideExecutor(q, b)
@@ -66,7 +66,7 @@ func (c *Core) accepted(launches []Launch, silence time.Duration) {
 		if t := c.currentTask(launches[i].Attempt); t != nil && t.live() {
 			t.accepting = false
 			if t.phase == staging && t.nextAsk.IsZero() {
-				t.nextAsk = c.now.Add(silence)
+				t.nextAsk = momentOf(c.now.Add(silence))
 			}
 			c.rearm(t)
 		}

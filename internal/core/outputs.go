@@ -65,7 +65,7 @@ func (r Collected) apply(c *Core) error {
 		c.endAttempt(t, verdict{outcome: status.OutcomeKilled, cause: "cancelled before its outputs were saved", message: clip(r.Error)})
 	default:
 		if t.unreachableSince.IsZero() {
-			t.unreachableSince = c.now
+			t.unreachableSince = momentOf(c.now)
 			c.notef(slog.LevelDebug, "cannot save the outputs of task %s yet: %s", r.Attempt, r.Error)
 		}
 		t.doubt = &doubt{verdict: verdict{message: clip(r.Error)}}
@@ -76,7 +76,7 @@ func (r Collected) apply(c *Core) error {
 }
 
 func (c *Core) savingOverdue(t *task) bool {
-	return !t.unreachableSince.IsZero() && c.due(t.unreachableSince.Add(c.config.UnreachableGrace))
+	return !t.unreachableSince.IsZero() && c.due(t.unreachableSince.time().Add(c.config.UnreachableGrace))
 }
 
 // saveOutputsAgain repeats a failed download. Past the grace period it asks

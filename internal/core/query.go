@@ -162,7 +162,7 @@ func (c *Core) Agents(offset, limit int) status.AgentPage {
 			described.Tasks[t.job.Name]++
 		}
 		if a.avoided() {
-			described.AvoidedUntil = a.alarm.at
+			described.AvoidedUntil = a.alarm.at.time()
 		}
 		page.Agents = append(page.Agents, described)
 	}

@@ -55,7 +55,7 @@ func (c *Core) unreachableReason(j *jobState) string {
 	}
 	for _, t := range j.openTasks() {
 		if t.live() && !t.unreachableSince.IsZero() {
-			left := t.unreachableSince.Add(c.config.UnreachableGrace).Sub(c.now).Round(time.Second)
+			left := t.unreachableSince.time().Add(c.config.UnreachableGrace).Sub(c.now).Round(time.Second)
 			return fmt.Sprintf("agent %s is unreachable; its tasks count as lost in %v", t.agent.record.Hostname, max(left, 0))
 		}
 	}

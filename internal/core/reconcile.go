@@ -41,7 +41,7 @@ func (c *Core) startRecovery() {
 			t.doubt = nil // we may have missed word that it got through
 		}
 		if t.killedFor != notKilled && t.kills > 0 {
-			t.nextKill = c.now
+			t.nextKill = momentOf(c.now)
 		}
 	}
 	c.recovery.wake(c)
@@ -79,7 +79,7 @@ func (c *Core) heardOf(t *task) {
 }
 
 func (c *Core) askAt(t *task, at time.Time) {
-	t.nextAsk = at
+	t.nextAsk = momentOf(at)
 	c.rearm(t)
 }
 
@@ -93,7 +93,7 @@ func (c *Core) rearm(t *task) {
 	if t.accepting || !c.link.connected {
 		c.setAlarm(&t.alarm, time.Time{})
 	} else {
-		c.setAlarm(&t.alarm, earliest(t.nextAsk, t.nextKill))
+		c.setAlarm(&t.alarm, earliest(t.nextAsk.time(), t.nextKill.time()))
 	}
 }
 
@@ -102,14 +102,14 @@ func (c *Core) chase(t *task) {
 	if !c.link.connected {
 		return
 	}
-	if c.due(t.nextAsk) {
+	if c.due(t.nextAsk.time()) {
 		c.ask(t)
-		t.nextAsk = c.now.Add(backOff(firstAskDelay, int(t.asks), maxAskDelay))
+		t.nextAsk = momentOf(c.now.Add(backOff(firstAskDelay, int(t.asks), maxAskDelay)))
 		t.asks = min(t.asks+1, maxCountedCalls)
 	}
-	if c.due(t.nextKill) {
+	if c.due(t.nextKill.time()) {
 		c.sendOnceStored(&Call{Type: sched.Call_KILL, TaskID: t.attemptID().String(), AgentID: t.agent.record.ID})
-		t.nextKill = c.now.Add(backOff(firstAskDelay, int(t.kills), maxAskDelay))
+		t.nextKill = momentOf(c.now.Add(backOff(firstAskDelay, int(t.kills), maxAskDelay)))
 		t.kills = min(t.kills+1, maxCountedCalls)
 	}
 	c.rearm(t)
@@ -152,7 +152,7 @@ func (c *Core) killAt(t *task, why killReason, at time.Time) {
 	if why <= t.killedFor {
 		return
 	}
-	t.killedFor, t.nextKill = why, at
+	t.killedFor, t.nextKill = why, momentOf(at)
 	c.touch(t.job)
 	c.rearm(t)
 }

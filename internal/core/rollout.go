@@ -83,7 +83,7 @@ func (c *Core) prove(j *jobState) {
 
 // seenToStayUp counts only the time in which we would have heard of its end.
 func (c *Core) seenToStayUp(t *task) bool {
-	return c.recovery.reconciled && min(c.now.Sub(t.runningSince), c.now.Sub(c.link.connectedAt)) >= proveAfter
+	return c.recovery.reconciled && min(c.now.Sub(t.runningSince.time()), c.now.Sub(c.link.connectedAt)) >= proveAfter
 }
 
 func countProven(instances []*task) int {
@@ -171,7 +171,7 @@ func (c *Core) stallIfHopeless(j *jobState) {
 		case t.Failures >= crashLoop && !t.Proven:
 			j.Stalled = fmt.Sprintf("a new instance ended %d times in a row: %s", t.Failures, j.trouble)
 		case !t.Proven && limit > 0 && c.recovery.reconciled && len(j.WaitsFor) == 0 &&
-			c.now.Sub(t.created) >= limit && c.now.Sub(c.link.connectedAt) >= limit:
+			c.now.Sub(t.created.time()) >= limit && c.now.Sub(c.link.connectedAt) >= limit:
 			j.Stalled = fmt.Sprintf("a new instance was not healthy within %v", limit)
 			if t.phase == waiting {
 				j.Stalled += ": " + c.waitingReason(j)

@@ -60,7 +60,7 @@ func (c *Core) instanceUpdated(t *task, s *mesos.TaskStatus) {
 	attempt := t.attempt()
 	healthy := attempt.Healthy
 	if t.phase == running && t.runningSince.IsZero() {
-		t.runningSince = c.now
+		t.runningSince = momentOf(c.now)
 	}
 	if t.queue.Spec.Service.Health == nil {
 		healthy = t.phase == running
@@ -105,7 +105,7 @@ func (c *Core) instanceEnded(t *task, v verdict) {
 	}
 	t.Failures++
 	if t.Proven && t.Version != j.Stable { // a version on trial has to prove itself again
-		t.Proven, t.created = false, c.now
+		t.Proven, t.created = false, momentOf(c.now)
 	}
 	c.runAgain(t, c.retryDelay(t.Failures), attempt.Cause)
 }

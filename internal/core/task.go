@@ -31,7 +31,7 @@ type task struct {
 	queue *queue
 	alarm alarm
 	// since is when it last became ready. For an instance in a rollout, created is when its time began.
-	since, created time.Time
+	since, created moment
 	// ready is set while it is in its queue.
 	ready, unsaved bool
 	watch
@@ -57,11 +57,11 @@ type watch struct {
 	// nextAsk and nextKill are when to send those calls; asks and kills count
 	// them, for the back-off. While saving, asks counts failed downloads.
 	asks, kills       uint8
-	nextAsk, nextKill time.Time
+	nextAsk, nextKill moment
 
-	runningSince time.Time // of an instance, by our clock
+	runningSince moment // of an instance, by our clock
 	// unreachableSince is also when saving began to fail.
-	unreachableSince time.Time
+	unreachableSince moment
 	// outage is the master's stamp on the agent's absence. A new one means that it was back in between.
 	outage int64
 	doubt  *doubt
@@ -120,7 +120,7 @@ func (c *Core) liveTasks() []*task {
 }
 
 func (c *Core) addTask(q *queue, record TaskRecord) *task {
-	t := &task{TaskRecord: record, job: q.job, queue: q, since: c.now, created: c.now}
+	t := &task{TaskRecord: record, job: q.job, queue: q, since: momentOf(c.now), created: momentOf(c.now)}
 	t.Job, t.Version, t.alarm.owner = q.Job, q.Number, t
 	q.job.open[t.Index] = t
 	q.tasks++
@@ -150,7 +150,7 @@ func (c *Core) enqueue(t *task) {
 		c.setAlarm(&t.alarm, t.attempt().GraceEnds)
 		return
 	}
-	t.since, t.ready = c.now, true
+	t.since, t.ready = momentOf(c.now), true
 	t.queue.ready = append(t.queue.ready, t)
 }
 

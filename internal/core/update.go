@@ -87,20 +87,20 @@ func (c *Core) updated(s *mesos.TaskStatus) error {
 func (c *Core) progressed(t *task, s *mesos.TaskStatus, reached phase) {
 	c.heardOf(t)
 	wasUnreachable := !t.unreachableSince.IsZero()
-	t.asks, t.nextAsk, t.unreachableSince, t.doubt = 0, time.Time{}, time.Time{}, nil
+	t.asks, t.nextAsk, t.unreachableSince, t.doubt = 0, 0, 0, nil
 	t.phase = max(t.phase, reached)
 	if t.phase > staging && t.attempt().Started.IsZero() {
 		c.started(t, s)
 	}
 	if t.phase == staging {
-		t.nextAsk = c.now.Add(launchSilence)
+		t.nextAsk = momentOf(c.now.Add(launchSilence))
 		if c.now.Sub(t.attempt().Launched) >= c.config.StagingTimeout {
 			c.kill(t, killStuck)
 		}
 	}
 	if wasUnreachable {
 		// This may be an old update that was held up, so make sure.
-		t.nextAsk = c.now.Add(firstAskDelay)
+		t.nextAsk = momentOf(c.now.Add(firstAskDelay))
 	}
 	if t.job.isService() {
 		c.instanceUpdated(t, s)
@@ -135,10 +135,10 @@ func (c *Core) unreachable(t *task, s *mesos.TaskStatus) {
 		return
 	}
 	if outage := s.UnreachableTime.GetNanoseconds(); t.unreachableSince.IsZero() || outage != t.outage {
-		t.unreachableSince, t.outage, t.doubt = c.now, outage, nil
+		t.unreachableSince, t.outage, t.doubt = momentOf(c.now), outage, nil
 		c.touch(t.job)
 	}
-	deadline := t.unreachableSince.Add(c.config.UnreachableGrace)
+	deadline := t.unreachableSince.time().Add(c.config.UnreachableGrace)
 	if !c.due(deadline) && !t.unwanted() {
 		t.asks = 0
 		c.askAt(t, deadline)
@@ -192,7 +192,7 @@ func (c *Core) awaitRealUpdate(t *task, v verdict) {
 		c.endAttempt(t, v)
 		return
 	}
-	t.asks, t.nextAsk = 0, deadline
+	t.asks, t.nextAsk = 0, momentOf(deadline)
 	c.rearm(t)
 }
 
@@ -229,7 +229,7 @@ func (c *Core) readopt(id AttemptID, s *mesos.TaskStatus, sign sign) *task {
 	t.Losses = max(0, t.Losses-1)
 	c.dequeue(t)
 	c.occupy(t, c.agentFor(attempt.Agent))
-	t.unreachableSince = c.now
+	t.unreachableSince = momentOf(c.now)
 	c.saveTask(t)
 	c.notef(slog.LevelInfo, "task %s is back, and needs no replacement", id)
 	return t

@@ -24,7 +24,7 @@ type driver struct {
 
 // newDriver returns a core that has the jobs and is subscribed.
 func newDriver(tb testing.TB, specs []job.Spec) *driver {
-	d := &driver{TB: tb, now: time.Unix(0, 0).UTC()}
+	d := &driver{TB: tb, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 	var err error
 	if d.core, err = core.New(core.Config{}, d.now, core.Snapshot{}); err != nil {
 		tb.Fatal(err)
