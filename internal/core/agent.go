@@ -29,6 +29,7 @@ type agent struct {
 
 	tasks      []*task // live ones
 	executors  []*executor
+	claims     []*claim
 	inUse      offers.Resources
 	portsInUse int
 	capacity   offers.Resources

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/offers"
@@ -23,6 +22,10 @@ func (r refusal) Unwrap() error { return r.kind }
 // Refuse returns an error that is ErrNotFound, ErrConflict or ErrInvalid.
 func Refuse(kind error, format string, args ...any) error {
 	return refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+func errStopping() error {
+	return Refuse(ErrConflict, "the scheduler is stopping, and launches no more")
 }
 
 func (c *Core) job(id JobID) (*jobState, error) {
@@ -73,8 +76,8 @@ func (s Submit) apply(c *Core) error {
 }
 
 func (c *Core) checkSubmission(jobs []NewJob) error {
-	if c.link.tearingDown {
-		return Refuse(ErrConflict, "the framework is being torn down")
+	if c.interrupted {
+		return errStopping()
 	}
 	submitted := map[string]*job.Spec{}
 	for i := range jobs {
@@ -85,12 +88,11 @@ func (c *Core) checkSubmission(jobs []NewJob) error {
 		if _, err := offers.NeedOf(spec); err != nil {
 			return Refuse(ErrInvalid, "job %s: %v", spec.Name, err)
 		}
-		for _, parent := range spec.After {
-			if submitted[parent] == nil && c.latest(parent) == nil {
-				return Refuse(ErrInvalid, "job %s runs after %q, but there is no job of that name", spec.Name, parent)
-			}
+		j := c.unfinished(spec.Name)
+		if err := c.checkAfter(spec, j, submitted); err != nil {
+			return err
 		}
-		switch j := c.unfinished(spec.Name); {
+		switch {
 		case j == nil:
 		case j.Halt != "":
 			return Refuse(ErrConflict, "job %s is still stopping; wait for it to end, then submit again", j.Name)
@@ -100,6 +102,17 @@ func (c *Core) checkSubmission(jobs []NewJob) error {
 			}
 		case j.current.Digest != n.Digest:
 			return Refuse(ErrConflict, "a different job named %s is unfinished; cancel it, wait for it, or choose another name", j.Name)
+		}
+	}
+	return nil
+}
+
+// checkAfter refuses an unknown parent, unless the job that the spec is for, if
+// there is one, had it already: then it has been pruned since.
+func (c *Core) checkAfter(spec *job.Spec, j *jobState, submitted map[string]*job.Spec) error {
+	for _, parent := range spec.After {
+		if submitted[parent] == nil && c.latest(parent) == nil && (j == nil || !slices.Contains(j.spec().After, parent)) {
+			return Refuse(ErrInvalid, "job %s runs after %q, but there is no job of that name", spec.Name, parent)
 		}
 	}
 	return nil
@@ -143,93 +156,6 @@ func (r Cancel) apply(c *Core) error {
 		c.halt(j, haltCancelled, "cancelled on request")
 	}
 	return err
-}
-
-func (r Retry) apply(c *Core) error {
-	j, err := c.job(r.Job)
-	if err != nil {
-		return err
-	}
-	if err := c.checkRetry(j, r.Mended); err != nil {
-		return err
-	}
-	if j.state() == status.Succeeded {
-		return nil
-	}
-	if r.Mended != nil && r.Mended.Digest != j.current.Digest {
-		c.mend(j, *r.Mended)
-	}
-	for _, record := range r.Tasks {
-		if j.open[record.Index] == nil && (record.Result == status.Failed || record.Result == status.Cancelled) {
-			j.tally(record.Index, record.Result, -1)
-			record.Result, record.Failures, record.Losses = "", 0, 0
-			t := c.addTask(j.current, record)
-			c.saveTask(t)
-			c.enqueue(t)
-		}
-	}
-	if j.Tally.Failed == 0 {
-		j.Failures = nil
-	}
-	c.reopen(j)
-	return nil
-}
-
-func (c *Core) checkRetry(j *jobState, mended *NewJob) error {
-	switch {
-	case j.isService():
-		return Refuse(ErrInvalid, "%s is a service; submit it again instead", j.Name)
-	case c.latest(j.Name) != j:
-		return Refuse(ErrConflict, "job %d has been followed by a newer job named %s; retry that one", j.ID, j.Name)
-	case c.failedParent(j) != "":
-		return Refuse(ErrConflict, "job %s cannot run: %s; retry that first", j.Name, c.failedParent(j))
-	case mended == nil:
-		return nil
-	case mended.Spec.Name != j.Name || mended.Spec.Service != nil:
-		return Refuse(ErrInvalid, "the mended job must be a batch job named %s", j.Name)
-	case mended.Spec.Tasks() != j.Total && mended.ItemsDigest == "":
-		return Refuse(ErrConflict, "the count of job %s has changed from %d to %d", j.Name, j.Total, mended.Spec.Tasks())
-	case mended.ItemsDigest != j.current.ItemsDigest:
-		return Refuse(ErrConflict, "the items of job %s have changed, so its results no longer line up with them", j.Name)
-	}
-	for _, parent := range mended.Spec.After {
-		if c.latest(parent) == nil && !slices.Contains(j.spec().After, parent) {
-			return Refuse(ErrInvalid, "job %s runs after %q, but there is no job of that name", j.Name, parent)
-		}
-	}
-	if c.leadsTo(mended.Spec.After, j.Name, nil, map[string]bool{}) {
-		return Refuse(ErrInvalid, "job %s would run after a job that runs after it", j.Name)
-	}
-	if _, err := offers.NeedOf(&mended.Spec); err != nil {
-		return Refuse(ErrInvalid, "job %s: %v", j.Name, err)
-	}
-	return nil
-}
-
-// mend gives a batch job a new spec. Attempts that are running keep the old one.
-func (c *Core) mend(j *jobState, mended NewJob) {
-	parents := j.spec().After
-	c.switchVersion(j, c.addVersion(j, mended))
-	if !slices.Equal(parents, j.spec().After) {
-		c.bindParents(j)
-	}
-	for _, q := range j.queues {
-		q.ready = nil
-	}
-	for _, t := range j.openTasks() {
-		if t.phase == waiting {
-			c.enqueue(t)
-		}
-	}
-}
-
-func (c *Core) reopen(j *jobState) {
-	if j.isService() && j.ended() {
-		c.services = append(c.services, j)
-	}
-	j.Halt, j.Message, j.Ended, j.readyAt = "", "", time.Time{}, time.Time{}
-	c.saveJob(j)
-	c.reviveChildren(j)
 }
 
 func (r Delete) apply(c *Core) error {

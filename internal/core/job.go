@@ -35,6 +35,7 @@ type jobState struct {
 	healthy int
 	// serving is whether that was as its children need it: all instances healthy.
 	serving bool
+	claims  []*claim
 	alarm   alarm
 
 	// counted and countedAs are its part in the core's totals.

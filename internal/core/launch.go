@@ -26,7 +26,7 @@ func (c *Core) launch(q *queue, b *bid) {
 	t.Launches++
 	attempt := AttemptRecord{Number: t.Launches, Agent: b.agent.record, FrameworkID: c.link.frameworkID,
 		UniqueKeys: q.need.UniqueKeys(&b.agent.host), Launched: c.now}
-	launch := Launch{Version: q.VersionRecord, ServiceEnv: c.serviceEnv(j), Waited: c.now.Sub(t.since.time())}
+	launch := Launch{Version: q.VersionRecord, ServiceEnv: c.serviceEnv(q), Waited: c.now.Sub(t.since.time())}
 
 	if q.Spec.Executor != nil {
 		e := c.provideExecutor(q, b)

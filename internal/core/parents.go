@@ -84,9 +84,38 @@ func (c *Core) failedParent(j *jobState) string {
 	return ""
 }
 
-// missingService names a service that the job uses and that has no address to give it.
-func (c *Core) missingService(j *jobState) string {
-	for _, name := range j.Uses {
+// successorsOfFailedParents lets a retried job wait for the new job that has taken a failed parent's name.
+func (c *Core) successorsOfFailedParents(j *jobState) []Parent {
+	parents := slices.Clone(j.WaitsFor)
+	for i, p := range parents {
+		old, latest := c.jobs[p.ID], c.latest(p.Name)
+		if (old == nil || old.ended()) && latest != nil && latest.ID > p.ID && !c.leadsTo([]string{p.Name}, j.Name, nil, map[string]bool{}) {
+			parents[i].ID = latest.ID
+		}
+	}
+	return parents
+}
+
+// unblocked reports whether a queue's parents let it launch. The working
+// version of a service does not wait for those of its successor.
+func (c *Core) unblocked(q *queue) bool {
+	return (len(q.job.WaitsFor) == 0 || q.Number == q.job.Stable) && c.missingService(q) == ""
+}
+
+// servicesUsed returns the parents of a version that are services.
+func (c *Core) servicesUsed(q *queue) []string {
+	if q == q.job.current {
+		return q.job.Uses
+	}
+	return slices.DeleteFunc(slices.Clone(q.Spec.After), func(name string) bool {
+		parent := c.latest(name)
+		return parent == nil || !parent.isService()
+	})
+}
+
+// missingService names a service that a version uses and that has no address to give it.
+func (c *Core) missingService(q *queue) string {
+	for _, name := range c.servicesUsed(q) {
 		if service := c.latest(name); service == nil || service.healthy == 0 {
 			return name
 		}

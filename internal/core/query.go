@@ -141,6 +141,9 @@ func (c *Core) Totals() status.Overview {
 	}
 }
 
+// AgentLost reports whether Mesos has lately said that an agent is lost or unreachable.
+func (c *Core) AgentLost(id string) bool { return c.agents[id] != nil && c.agents[id].lost }
+
 // Agents returns a page of agents.
 func (c *Core) Agents(offset, limit int) status.AgentPage {
 	page := status.AgentPage{Agents: []status.Agent{}, Total: len(c.agentsByAge)}

@@ -128,8 +128,8 @@ func (j *jobState) takes(keys []string) bool {
 // requeueJob puts each of a job's queues in its class, at the rank that the
 // job's share gives it, or takes it out if it has nothing to place.
 func (c *Core) requeueJob(j *jobState) {
-	unblocked := j.Halt == "" && !c.interrupted && len(j.WaitsFor) == 0 && c.missingService(j) == ""
-	if unblocked && j.readyAt.IsZero() {
+	launching := j.Halt == "" && !c.interrupted
+	if launching && j.readyAt.IsZero() && c.unblocked(j.current) {
 		j.readyAt = c.now
 	}
 	for _, q := range j.queues {
@@ -139,7 +139,7 @@ func (c *Core) requeueJob(j *jobState) {
 	}
 	j.share = j.inUse.DominantShare(c.shareBase)
 	for _, q := range j.queues {
-		if unblocked && !j.atMaxRunning() && (len(q.ready) > 0 || q.hasFresh()) {
+		if launching && !j.atMaxRunning() && (len(q.ready) > 0 || q.hasFresh()) && c.unblocked(q) {
 			c.join(q)
 		}
 	}

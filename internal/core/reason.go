@@ -32,8 +32,8 @@ func (c *Core) waitingReason(j *jobState) string {
 		return "runs after " + strings.Join(names, ", ")
 	case j.counts().Pending == 0:
 		return c.unreachableReason(j)
-	case c.missingService(j) != "":
-		return fmt.Sprintf("service %s has no healthy instance", c.missingService(j))
+	case c.missingService(j.current) != "":
+		return fmt.Sprintf("service %s has no healthy instance", c.missingService(j.current))
 	case !c.link.connected:
 		return "not connected to the master"
 	case j.atMaxRunning():
@@ -115,6 +115,10 @@ func (c *Core) weigh(shortfall *offers.Shortfall, q *queue, a *agent) {
 	free := a.left
 	if q.Spec.Executor != nil && a.executorOf(q) == nil {
 		free = free.Minus(ExecutorResources()).Max(offers.Resources{})
+	}
+	if q.need.Fits(free, a.leftPorts) && !q.need.Fits(free.Minus(a.claimedFrom(q)).Max(offers.Resources{}), a.leftPorts) {
+		shortfall.RuleOut("room kept for service " + a.claims[0].job.Name)
+		return
 	}
 	shortfall.Add(&a.host, free, a.leftPorts)
 }

@@ -192,6 +192,9 @@ func (t *task) aversion(a *agent) int {
 
 func (c *Core) fits(q *queue, b *bid) bool {
 	free := b.pool.Free()
+	if len(b.agent.claims) > 0 {
+		free = free.Minus(b.agent.claimedFrom(q)).Max(offers.Resources{})
+	}
 	if q.Spec.Executor != nil && !b.hasExecutorFor(q) {
 		free = free.Minus(ExecutorResources())
 	}

@@ -114,6 +114,7 @@ func (c *Core) settleService(j *jobState) {
 	if j.Halt == "" && !c.interrupted {
 		c.converge(j)
 	}
+	c.trimClaims(j)
 	healthy := 0
 	for _, t := range j.open {
 		if t.takesRequests() {
@@ -152,12 +153,13 @@ func (t *task) addresses() map[string]string {
 }
 
 // serviceEnv lists the healthy addresses of the services that a job uses.
-func (c *Core) serviceEnv(j *jobState) map[string]string {
-	if len(j.Uses) == 0 {
+func (c *Core) serviceEnv(q *queue) map[string]string {
+	services := c.servicesUsed(q)
+	if len(services) == 0 {
 		return nil
 	}
 	env := map[string]string{}
-	for _, name := range j.Uses {
+	for _, name := range services {
 		for _, t := range c.latest(name).openTasks() {
 			if t.takesRequests() {
 				for port, address := range t.addresses() {

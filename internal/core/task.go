@@ -202,6 +202,9 @@ func (c *Core) vacate(t *task) {
 	c.heardOf(t)
 	c.setAlarm(&t.alarm, time.Time{})
 
+	if t.job.isService() {
+		c.claimRoom(t)
+	}
 	c.flow.useful = true
 	if len(t.attempt().UniqueKeys) > 0 {
 		c.wantOffersNow()
