@@ -223,7 +223,7 @@ func (s *Scheduler) apply(ctx context.Context, input core.Input) error {
 }
 
 // Interrupt kills all tasks, and waits until they have ended and their outputs
-// are saved. The scheduler launches no more. Jobs stay unfinished, and go on
+// are saved. The scheduler launches no more, and takes no new job. Jobs stay unfinished, and go on
 // when the state is next opened.
 func (s *Scheduler) Interrupt(ctx context.Context) error {
 	if err := s.apply(ctx, core.Interrupt{}); err != nil {

@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"errors"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -153,6 +154,19 @@ func TestAnAgentThatFailsLaunchesIsAvoided(t *testing.T) {
 			t.Errorf("agent %s: avoided is %v", agent.ID, avoided)
 		}
 	}
+}
+
+func TestTheLogOnALostAgentIsSaidToBeGone(t *testing.T) {
+	t.Parallel()
+	cluster := testcluster.Local(t, quickCluster())
+	r := open(t, scheduler.Config{Master: cluster.Addr()})
+	r.submit(shellJob("work", 1, "true"))
+	r.wantEnd("work", status.Succeeded)
+	inject(r, cluster, localcluster.Fault{Type: localcluster.RemoveAgent, Agent: r.task("work", 0).Attempts[0].AgentID})
+	testenv.Eventually(t, "a plain answer", func() bool {
+		err := r.Logs(r.ctx, io.Discard, "work", 0, scheduler.LogOptions{})
+		return errors.Is(err, scheduler.ErrNotFound) && strings.Contains(err.Error(), "is gone")
+	})
 }
 
 func TestATakeoverStopsTheScheduler(t *testing.T) {

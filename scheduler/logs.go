@@ -3,10 +3,8 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -15,12 +13,8 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-const (
-	// keptTail is how much of a failed attempt's stderr outlives its sandbox.
-	keptTail = 64 << 10
-	// launchPoll is how often a followed task is checked for its launch.
-	launchPoll = 100 * time.Millisecond
-)
+// launchPoll is how often a followed task is checked for its launch.
+const launchPoll = 100 * time.Millisecond
 
 // LogOptions say which log to read, and how.
 type LogOptions struct {
@@ -68,8 +62,15 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 		return core.Refuse(ErrNotFound, "attempt %d of task %d has not started, so it has no log", id.Number, index)
 	case errors.Is(err, sandbox.ErrGone):
 		return core.Refuse(ErrNotFound, "the sandbox of task %d is gone from agent %s, and its log with it", index, attempt.Agent.Hostname)
+	case err != nil && counter.written == 0 && s.agentLost(ctx, attempt.Agent.ID):
+		return core.Refuse(ErrNotFound, "agent %s is gone or unreachable, and the log of task %d with it", attempt.Agent.Hostname, index)
 	}
 	return err
+}
+
+func (s *Scheduler) agentLost(ctx context.Context, id string) bool {
+	lost, _ := ask(ctx, s, func(c *core.Core) (bool, error) { return c.AgentLost(id), nil })
+	return lost
 }
 
 func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id core.AttemptID, attempt core.AttemptRecord, options LogOptions) error {
@@ -129,45 +130,4 @@ type countingWriter struct {
 func (w *countingWriter) Write(p []byte) (int, error) {
 	w.written += len(p)
 	return w.Writer.Write(p)
-}
-
-// attemptEnded runs on the loop, once the end is stored.
-func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
-	outcome := end.Record.Outcome
-	s.config.Metrics.AttemptEnded(outcome)
-	if s.config.keepsOutputs() && !end.Record.WrittenOff && (outcome == status.OutcomeFailed || outcome == status.OutcomeDropped || outcome == status.OutcomeLost) {
-		id, at := end.ID, end.Record.Sandbox(end.ID)
-		s.downloads.Put(func() {
-			if err := s.keepTail(id, at); err != nil {
-				s.config.Logger.Debug("cannot keep the end of stderr", "task", id.String(), "error", err)
-			}
-		})
-	}
-	if s.config.OnAttemptEnd != nil {
-		s.config.OnAttemptEnd(status.AttemptEnd{JobID: uint64(end.ID.Job), Job: end.ID.Name, Index: end.ID.Index,
-			TaskState: end.TaskState, Attempt: end.Record.Describe(end.ID, "")})
-	}
-}
-
-func (s *Scheduler) tailPath(id core.AttemptID) string {
-	return filepath.Join(s.jobDir(id.Job), "stderr", fmt.Sprintf("%d.%d", id.Index, id.Number))
-}
-
-func (s *Scheduler) keepTail(id core.AttemptID, at core.Sandbox) error {
-	if s.isFromEarlierCluster(at) {
-		return sandbox.ErrGone
-	}
-	tail, err := s.sandboxes.Tail(s.ctx, s.locate(at), "stderr", keptTail)
-	if err != nil {
-		return err
-	}
-	path := s.tailPath(id)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	// An instance in a crash loop must not fill the disk. No batch task has this many attempts.
-	const keptTails = 128
-	id.Number -= keptTails
-	_ = os.Remove(s.tailPath(id))
-	return os.WriteFile(path, tail, 0o600)
 }

@@ -40,6 +40,7 @@ type Scheduler struct {
 
 	calls     *workqueue.Queue[outgoing]
 	downloads *workqueue.Queue[func()]
+	tailsDue  atomic.Int64
 
 	directory atomic.Pointer[status.Directory]
 	ready     atomic.Bool
@@ -166,6 +167,7 @@ func (s *Scheduler) Err() error { return context.Cause(s.ctx) }
 // adopts them. Those on the embedded cluster end with it, and run again.
 func (s *Scheduler) Close() (err error) {
 	s.closeOnce.Do(func() {
+		s.awaitTails()
 		s.stop(ErrClosed)
 		s.workers.Wait()
 		if s.loop.core != nil && s.config.Retention == 0 && errors.Is(s.Err(), ErrClosed) {

@@ -168,19 +168,16 @@ func (r *logReader) printAll(ctx context.Context, out io.Writer) (result error) 
 	return result
 }
 
+// followAll follows each task of a batch job, or each instance that a service has or gets.
 func (r *logReader) followAll(ctx context.Context, out io.Writer) error {
-	var indexes []int
-	for task, err := range r.client.Tasks(ctx, api.Ref(&r.job), "") {
-		if err != nil {
-			return err
-		}
-		if indexes = append(indexes, task.Index); len(indexes) > mostFollowed {
-			return usagef("job %s has more than the %d tasks that can be followed at once; give the index of one", r.job.Name, mostFollowed)
-		}
-	}
 	var turn sync.Mutex
 	tasks, ctx := errgroup.WithContext(ctx)
-	for _, index := range indexes {
+	followed := map[int]bool{}
+	follow := func(index int) {
+		if followed[index] {
+			return
+		}
+		followed[index] = true
 		tasks.Go(func() error {
 			lines := &lineWriter{to: labeller{out, &turn, fmt.Sprintf("[%d] ", index)}}
 			defer lines.flush()
@@ -192,7 +189,27 @@ func (r *logReader) followAll(ctx context.Context, out io.Writer) error {
 			return err
 		})
 	}
+	if r.job.Tasks.Total > mostFollowed {
+		return usagef("job %s has more than the %d tasks that can be followed at once; give the index of one", r.job.Name, mostFollowed)
+	}
+	if r.job.Service != nil {
+		tasks.Go(func() error { return r.watchInstances(ctx, follow) })
+	} else {
+		for index := range r.job.Tasks.Total {
+			follow(index)
+		}
+	}
 	return tasks.Wait()
+}
+
+func (r *logReader) watchInstances(ctx context.Context, found func(index int)) (err error) {
+	for j := r.job; err == nil && !j.State.Ended(); j, err = r.client.Job(ctx, api.Ref(&r.job)) {
+		for _, instance := range j.Service.Instances {
+			found(instance.Index)
+		}
+		time.Sleep(attemptPoll)
+	}
+	return err
 }
 
 // labeller puts a label before each of the whole lines that it is given.

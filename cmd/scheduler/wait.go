@@ -108,6 +108,7 @@ func wentWell(j *status.Job) bool {
 func (f *patienceFlags) settle(ctx context.Context, client *api.Client, jobs []status.Job) error {
 	p := &progress{screen: newScreen(false), lastLine: time.Now(), waiting: map[string]time.Time{}, said: map[string]bool{}}
 	defer p.screen.stopBar()
+	glance := 0
 	for i := range jobs {
 		j := &jobs[i]
 		for p.samples = nil; !j.Settled(); {
@@ -122,6 +123,13 @@ func (f *patienceFlags) settle(ctx context.Context, client *api.Client, jobs []s
 				p.show(j.Tasks)
 			}
 			p.explain(jobs[i : i+1])
+			// The others get a look in turn, as one may end and be pruned while this one runs.
+			if glance++; i+1 < len(jobs) {
+				other := &jobs[i+1+glance%(len(jobs)-i-1)]
+				if latest, err := client.Job(ctx, api.Ref(other)); err == nil && latest.Submitted.Equal(other.Submitted) {
+					*other = latest
+				}
+			}
 		}
 	}
 	return nil

@@ -11,8 +11,12 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// teardownGrace is how long cancelled tasks have to end before Mesos ends them with the framework.
-const teardownGrace = 30 * time.Second
+const (
+	// teardownGrace is how long cancelled tasks have to end before Mesos ends them with the framework.
+	teardownGrace = 30 * time.Second
+	// teardownPatience is how long the client then waits for the master's answer.
+	teardownPatience = 15 * time.Second
+)
 
 func (h *handler) overview(r *http.Request) (status.Overview, error) {
 	return h.scheduler.Overview(r.Context())
@@ -38,10 +42,28 @@ func (h *handler) teardown(r *http.Request) error {
 			overview.Master, cmp.Or(overview.Connection.Error, "no answer yet"))
 	}
 	h.logger.Info("tearing the framework down on request")
+	if err := h.stopAllJobs(ctx); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- h.scheduler.Teardown(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(teardownPatience):
+		return refusal(http.StatusServiceUnavailable,
+			"the jobs are cancelled, but the master at %s does not answer; the server tears the framework down and exits once it does", overview.Master)
+	}
+}
+
+func (h *handler) stopAllJobs(ctx context.Context) error {
 	if err := h.cancelAll(ctx); err != nil {
 		return err
 	}
-	return h.scheduler.Teardown(ctx)
+	grace, cancel := context.WithTimeout(ctx, teardownGrace)
+	defer cancel()
+	_ = h.scheduler.Interrupt(grace) // the teardown ends whatever has not ended
+	return h.cancelAll(ctx)          // for a job that came in before the interrupt shut the door
 }
 
 func (h *handler) cancelAll(ctx context.Context) error {
@@ -49,19 +71,12 @@ func (h *handler) cancelAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var cancelled []string
 	for i := range all.Jobs {
 		if j := &all.Jobs[i]; !j.State.Ended() {
 			if _, err := h.scheduler.Cancel(ctx, Ref(j)); err != nil && !errors.Is(err, scheduler.ErrNotFound) {
 				return err
 			}
-			cancelled = append(cancelled, Ref(j))
 		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, teardownGrace)
-	defer cancel()
-	for _, ref := range cancelled {
-		_, _ = h.scheduler.Wait(ctx, ref) // the teardown ends whatever has not ended
 	}
 	return nil
 }

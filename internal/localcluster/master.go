@@ -142,7 +142,7 @@ func (c *Cluster) takeCall(call *scheduler.Call, streamID string) *wire.Answer {
 func (c *Cluster) masterInfo(ip net.IP) *mesos.MasterInfo {
 	host, port := ip.String(), c.masters[c.leader].Port
 	info := &mesos.MasterInfo{
-		ID: c.masterID, Port: new(uint32(port)), Hostname: &host, Version: new("1.11.0"),
+		ID: c.masterID, Port: new(uint32(port)), Hostname: &host, Version: new("1.12.0-imitation"),
 		PID:     new("master@" + net.JoinHostPort(host, strconv.Itoa(port))),
 		Address: &mesos.Address{Hostname: &host, IP: &host, Port: int32(port)},
 	}
