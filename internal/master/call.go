@@ -1,11 +1,9 @@
 package master
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
 
@@ -52,41 +50,11 @@ func (s *Stream) send(ctx context.Context, call *sched.Call) error {
 	if err != nil {
 		return unsent{err}
 	}
-
-	timeout := s.client.config.CallTimeout
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
-	defer cancel()
-	defer s.releaseIfClosed()
-	response, err := s.post(ctx, body)
-	if err != nil {
-		return err
+	err = s.calls.post(ctx, body)
+	if answer, ok := errors.AsType[*statusError](err); ok {
+		s.closeIfLost(call.GetType(), answer)
 	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusAccepted || response.StatusCode == http.StatusOK {
-		_, _ = io.Copy(io.Discard, response.Body) // only so that the connection can be used again
-		return nil
-	}
-	answer := readStatusError(response)
-	s.closeIfLost(call.GetType(), answer)
-	return answer
-}
-
-// post sends one request. The transport repeats a POST only if none of it was
-// written, and GetBody allows just that.
-func (s *Stream) post(ctx context.Context, body []byte) (*http.Response, error) {
-	request := s.request.WithContext(ctx)
-	request.ContentLength = int64(len(body))
-	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	request.Body, _ = request.GetBody()
-	return s.transport.RoundTrip(request)
-}
-
-// releaseIfClosed keeps a call that outlives its stream from leaving a
-// connection in the pool.
-func (s *Stream) releaseIfClosed() {
-	if s.connected.Err() != nil {
-		s.transport.CloseIdleConnections()
-	}
+	return err
 }
 
 func (s *Stream) closeIfLost(call sched.Call_Type, answer *statusError) {

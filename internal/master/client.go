@@ -33,9 +33,6 @@ const Connections = 64
 const (
 	defaultCallTimeout = 10 * time.Second
 	dialTimeout        = 3 * time.Second
-	// idleTimeout is below that of the usual load balancers, because a call
-	// that crosses the closing of its connection has an unknown outcome.
-	idleTimeout = 30 * time.Second
 )
 
 // Config says where the master is and how to talk to it.
@@ -176,18 +173,10 @@ func (c *Client) header(credentials bool) http.Header {
 	return header
 }
 
-// newTransport returns a pool for one stream and its calls, so that
-// connections which died with one subscription cannot spoil the next. It
-// speaks HTTP/1.1, uses no proxy and follows no redirect.
+// newTransport returns a transport for one SUBSCRIBE. It speaks HTTP/1.1, uses
+// no proxy and follows no redirect.
 func (c *Client) newTransport() *http.Transport {
-	return &http.Transport{
-		DialContext:         c.connect,
-		DialTLSContext:      c.connect,
-		MaxConnsPerHost:     Connections + 1,
-		MaxIdleConnsPerHost: Connections,
-		IdleConnTimeout:     idleTimeout,
-		DisableCompression:  true,
-	}
+	return &http.Transport{DialContext: c.connect, DialTLSContext: c.connect, DisableKeepAlives: true, DisableCompression: true}
 }
 
 // connect dials a master and shakes hands. Doing both here is what lets their

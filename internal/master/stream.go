@@ -1,6 +1,7 @@
 package master
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,7 @@ type Stream struct {
 	Leader string
 
 	client    *Client
-	transport *http.Transport
-	request   *http.Request // what all calls have in common
+	calls     *pool
 	records   *recordReader
 	watchdog  *watchdog
 	lastWords error // the meaning of an ERROR event; only Next touches it
@@ -46,33 +46,32 @@ type Stream struct {
 
 // openStream sends one SUBSCRIBE and waits for its first event.
 func (c *Client) openStream(ctx context.Context, host string, body []byte, credentials bool) (*Stream, error) {
-	s := &Stream{Leader: host, client: c, transport: c.newTransport(), tornDown: make(chan bool, 1)}
+	s := &Stream{Leader: host, client: c, calls: c.newPool(host), tornDown: make(chan bool, 1)}
 	s.tornDown <- false
-	s.request = &http.Request{
-		Method: http.MethodPost,
-		URL:    &url.URL{Scheme: c.address.scheme, Host: host, Path: endpoint},
-		Header: c.header(credentials),
-	}
 	s.connected, s.hangUp = context.WithCancelCause(ctx)
 	s.live, s.lose = context.WithCancelCause(s.connected)
 	forget := context.AfterFunc(c.open, s.Close)
 	context.AfterFunc(s.connected, func() {
 		forget()
-		s.transport.CloseIdleConnections()
+		s.calls.closeIdle(true)
 	})
 
 	timeout := time.AfterFunc(c.config.CallTimeout, func() { s.end(timeoutError(c.config.CallTimeout)) })
 	defer timeout.Stop()
-	if err := s.start(body); err != nil {
+	if err := s.start(c.header(credentials), body); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Stream) start(body []byte) error {
+func (s *Stream) start(header http.Header, body []byte) error {
 	c := s.client
-	response, err := s.post(s.connected, body) //nolint:bodyclose // ending s.connected closes it
+	request := &http.Request{
+		Method: http.MethodPost, URL: &url.URL{Scheme: c.address.scheme, Host: s.Leader, Path: endpoint}, Header: header,
+		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
+	}
+	response, err := c.newTransport().RoundTrip(request.WithContext(s.connected)) //nolint:bodyclose // ending s.connected closes it
 	if err != nil {
 		if err = c.explainTransport(s.Leader, err); NotApplied(err) {
 			return err
@@ -107,8 +106,9 @@ func (s *Stream) start(body []byte) error {
 		return fmt.Errorf("%s sent no %s header; a proxy in front of the master must pass it on", s.Leader, streamIDHeader)
 	}
 	s.Subscribed = first.Subscribed
-	s.request = s.request.Clone(context.Background())
-	s.request.Header.Set(streamIDHeader, id)
+	header = header.Clone()
+	header.Set(streamIDHeader, id)
+	s.calls.setHeader(header)
 	s.watchdog.allow(missedHeartbeats * heartbeatInterval(s.Subscribed))
 	return nil
 }

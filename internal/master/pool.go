@@ -1,0 +1,136 @@
+package master
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// freshFor is how long an idle connection is trusted. Nobody reads from one, so
+// we would not see a proxy close it, and the next call's fate would be unknown.
+const freshFor = time.Second
+
+// pool makes the calls of one stream, over keep-alive connections, each on its
+// caller's goroutine. An http.Transport passes every request through two more
+// goroutines, which for calls this small costs more than the scheduling does.
+type pool struct {
+	client *Client
+	host   string
+	// head is all of a request up to the value of Content-Length.
+	head  []byte
+	slots chan struct{}
+
+	mu     sync.Mutex
+	idle   []*connection
+	closed bool
+}
+
+type connection struct {
+	net.Conn
+	reader    *bufio.Reader
+	idleSince time.Time
+}
+
+func (c *Client) newPool(host string) *pool {
+	return &pool{client: c, host: host, slots: make(chan struct{}, Connections)}
+}
+
+// setHeader must be called before the first post.
+func (p *pool) setHeader(header http.Header) {
+	head := bytes.NewBufferString("POST " + endpoint + " HTTP/1.1\r\nHost: " + p.host + "\r\n")
+	_ = header.Write(head) // a buffer takes it all
+	p.head = append(head.Bytes(), "Content-Length: "...)
+}
+
+// post sends a request once. An answer other than success is a *statusError.
+func (p *pool) post(ctx context.Context, body []byte) error {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return unsent{ctx.Err()}
+	}
+	conn, err := p.take(ctx)
+	if err != nil {
+		return err
+	}
+	timeout := p.client.config.CallTimeout
+	_ = conn.SetDeadline(time.Now().Add(timeout)) // it fails only on a closed connection, and so will the write
+	keepOpen := context.AfterFunc(ctx, func() { conn.Close() })
+	reusable, err := p.exchange(conn, body)
+	if keepOpen() && reusable {
+		p.put(conn)
+	} else {
+		conn.Close()
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return timeoutError(timeout)
+	case err != nil && ctx.Err() != nil && !errors.As(err, new(*statusError)):
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (p *pool) exchange(conn *connection, body []byte) (reusable bool, err error) {
+	if _, err := conn.Write(slices.Concat(p.head, []byte(strconv.Itoa(len(body))), []byte("\r\n\r\n"), body)); err != nil {
+		return false, err
+	}
+	response, err := http.ReadResponse(conn.reader, nil) //nolint:bodyclose // either the body is read to its end, or the connection is closed
+	if err != nil {
+		return false, fmt.Errorf("no answer: %w", err)
+	}
+	if response.StatusCode != http.StatusAccepted && response.StatusCode != http.StatusOK {
+		return false, readStatusError(response)
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return err == nil && !response.Close, nil
+}
+
+func (p *pool) take(ctx context.Context) (*connection, error) {
+	p.mu.Lock()
+	if last := len(p.idle) - 1; last >= 0 && time.Since(p.idle[last].idleSince) < freshFor {
+		conn := p.idle[last]
+		p.idle = p.idle[:last]
+		p.mu.Unlock()
+		return conn, nil
+	}
+	p.mu.Unlock()
+	p.closeIdle(false) // the newest is stale, so all are
+	conn, err := p.client.connect(ctx, "tcp", p.host)
+	if err != nil {
+		return nil, err
+	}
+	return &connection{Conn: conn, reader: bufio.NewReader(conn)}, nil
+}
+
+func (p *pool) put(conn *connection) {
+	conn.idleSince = time.Now()
+	p.mu.Lock()
+	p.idle = append(p.idle, conn)
+	closed := p.closed
+	p.mu.Unlock()
+	if closed { // the call has outlived its stream
+		p.closeIdle(true)
+	}
+}
+
+func (p *pool) closeIdle(forGood bool) {
+	p.mu.Lock()
+	idle := p.idle
+	p.idle, p.closed = nil, p.closed || forGood
+	p.mu.Unlock()
+	for _, conn := range idle {
+		conn.Close()
+	}
+}
