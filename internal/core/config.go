@@ -18,6 +18,8 @@ type Config struct {
 	StagingTimeout time.Duration
 	// RetryDelay is the wait before a task's first retry. It doubles with each further one.
 	RetryDelay time.Duration
+	// AgentsPerRound and MaxLaunching set the pace. Only tests, whose clusters are small, change them.
+	AgentsPerRound, MaxLaunching int
 	// ExecutorID names the custom executor of a job that runs with the given resources.
 	ExecutorID func(*VersionRecord, []mesos.Resource) string
 }
@@ -26,6 +28,7 @@ func (c Config) withDefaults() Config {
 	c.UnreachableGrace = cmp.Or(c.UnreachableGrace, 5*time.Minute)
 	c.StagingTimeout = cmp.Or(c.StagingTimeout, 10*time.Minute)
 	c.RetryDelay = cmp.Or(c.RetryDelay, time.Second)
+	c.AgentsPerRound, c.MaxLaunching = cmp.Or(c.AgentsPerRound, agentsPerRound), cmp.Or(c.MaxLaunching, maxLaunching)
 	return c
 }
 

@@ -24,8 +24,8 @@ func (c *Core) offered(list []mesos.Offer) {
 
 func (c *Core) runRounds() {
 	var declined []string
-	for len(c.bids) > 0 && (c.flow.launching < maxLaunching || len(c.classes) == 0) {
-		round := c.bids[:min(len(c.bids), agentsPerRound)]
+	for len(c.bids) > 0 && (c.flow.launching < c.config.MaxLaunching || len(c.classes) == 0) {
+		round := c.bids[:min(len(c.bids), c.config.AgentsPerRound)]
 		c.bids = c.bids[len(round):]
 		declined = append(declined, c.runRound(round)...)
 		clear(round)

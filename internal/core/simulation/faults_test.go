@@ -31,6 +31,9 @@ func (w *world) planWeather() {
 			return fmt.Sprintf("%s.%d.%d(%s)", v.Spec.Name, v.Job, v.Number, coretest.Resources(resources))
 		},
 	}
+	if w.seed%4 == 3 { // so that offers wait for their round, as they do on a large cluster
+		w.config.AgentsPerRound, w.config.MaxLaunching = 1, 1
+	}
 	w.stormEnds = w.between(20*time.Second, 4*time.Minute)
 	if w.calm = w.chance(0.2); w.calm {
 		w.roomy = w.chance(0.4)

@@ -155,7 +155,7 @@ func (r *referee) reallyHealthy(name string, service *status.Service) (count int
 // atRest runs when all that the core knows is on disk.
 func (r *referee) atRest(c *core.Core) {
 	for _, o := range r.kept {
-		if o.agent != r.kept[0].agent {
+		if o.agent != r.kept[0].agent && r.config.MaxLaunching == 0 { // at a slow pace, many wait their turn
 			r.failf("offers of two agents are kept: %s and %s", r.kept[0].id, o.id)
 		}
 	}

@@ -29,6 +29,7 @@ type world struct {
 
 	weather
 	config  core.Config
+	seed    uint64
 	master  master
 	agents  []*agent
 	disk    *coretest.Disk
@@ -47,7 +48,7 @@ type world struct {
 type broken string
 
 func simulate(seed uint64, tracing bool) (w *world) {
-	w = &world{random: rand.New(rand.NewPCG(seed, 0)), disk: coretest.NewDisk(), tracing: tracing, seen: map[string]int{}}
+	w = &world{seed: seed, random: rand.New(rand.NewPCG(seed, 0)), disk: coretest.NewDisk(), tracing: tracing, seen: map[string]int{}}
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
