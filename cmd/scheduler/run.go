@@ -62,6 +62,7 @@ type run struct {
 }
 
 func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
+	keepHeapSmall()
 	r := &run{runCmd: c, screen: newScreen(c.JSON)}
 	defer r.screen.stopBar()
 	if err := r.prepare(ctx, command); err != nil {

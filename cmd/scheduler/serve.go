@@ -35,6 +35,7 @@ Examples:
 }
 
 func (c *serveCmd) Run(ctx context.Context) (err error) {
+	keepHeapSmall()
 	config, err := c.serverConfig()
 	if err != nil {
 		return err
