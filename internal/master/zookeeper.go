@@ -67,7 +67,7 @@ func (c *Client) askServer(ctx context.Context, server string) (string, error) {
 	defer func() {
 		session.Close()
 		socket.Close()
-		for range events { // closed when the library's goroutines have ended
+		for range events { //nolint:revive // closed when the library's goroutines have ended
 		}
 	}()
 
