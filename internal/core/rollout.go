@@ -139,19 +139,26 @@ func (c *Core) roll(j *jobState, fresh, old []*task) {
 	}
 	draining := len(j.open) - len(fresh) - len(old) - max(add, 0)
 	if draining == 0 && proven+len(old) >= j.Instances {
-		c.makeRoom(j, old)
+		c.makeRoom(j, old, proven)
 	}
 }
 
 // makeRoom retires an old instance where there is no room for an extra, but
-// only one whose place the new instance could take.
-func (c *Core) makeRoom(j *jobState, old []*task) {
+// only one whose place the new instance could take. A healthy one goes only if
+// the service is then no more than one short.
+func (c *Core) makeRoom(j *jobState, old []*task, proven int) {
 	q := j.current
 	if q.class == nil || !c.recovery.reconciled || c.now.Sub(j.waitingSince) < roomWait || c.now.Sub(c.link.connectedAt) < roomWait {
 		return
 	}
+	healthy := proven
 	for _, t := range old {
-		if !t.live() {
+		if t.takesRequests() {
+			healthy++
+		}
+	}
+	for _, t := range old {
+		if !t.live() || (t.takesRequests() && healthy < j.Instances) {
 			continue
 		}
 		a := t.agent
