@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
 	"time"
 
 	"example.com/mesos-scheduler/internal/localcluster"
-	"example.com/mesos-scheduler/job"
 )
 
 type clusterCmd struct {
@@ -93,36 +91,18 @@ func (c *clusterCmd) config() (cfg localcluster.Config, err error) {
 	case c.CPUs != nil:
 		cfg.CPUs = *c.CPUs
 	}
-	if cfg.MemMiB, err = agentSize("--mem", c.Mem); err != nil {
+	if cfg.MemMiB, err = sizeFlag("--mem", c.Mem); err != nil {
 		return cfg, err
 	}
-	if cfg.DiskMiB, err = agentSize("--disk", c.Disk); err != nil {
+	if cfg.DiskMiB, err = sizeFlag("--disk", c.Disk); err != nil {
 		return cfg, err
 	}
 	if c.SecretFile != "" {
-		secret, err := os.ReadFile(c.SecretFile)
-		if err != nil {
-			return cfg, fmt.Errorf("--secret-file: %w", err)
-		}
-		if cfg.Secret = strings.TrimSpace(strings.TrimPrefix(string(secret), "\ufeff")); cfg.Secret == "" {
-			return cfg, fmt.Errorf("--secret-file: %s is empty", c.SecretFile)
+		if cfg.Secret, err = readSecret("--secret-file", c.SecretFile); err != nil {
+			return cfg, err
 		}
 	}
 	return cfg, cfg.Validate()
-}
-
-// agentSize returns 0, for this machine's, if the flag was not given.
-func agentSize(flag, text string) (mib float64, err error) {
-	if text == "" {
-		return 0, nil
-	}
-	if mib, err = job.ParseSize(text); err != nil {
-		return 0, fmt.Errorf("%s: %w", flag, err)
-	}
-	if mib == 0 {
-		return 0, fmt.Errorf("%s must be above 0", flag)
-	}
-	return mib, nil
 }
 
 func (c *clusterCmd) announce(cluster *localcluster.Cluster) error {

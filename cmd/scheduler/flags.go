@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -112,6 +113,20 @@ func readSecret(flag, path string) (string, error) {
 		return "", usagef("%s: %s must hold exactly one line", flag, path)
 	}
 	return secret, nil
+}
+
+// sizeFlag returns 0, which means the default, if the flag was not given.
+func sizeFlag(flag, text string) (mib float64, err error) {
+	if text == "" {
+		return 0, nil
+	}
+	if mib, err = job.ParseSize(text); err != nil {
+		return 0, fmt.Errorf("%s: %w", flag, err)
+	}
+	if mib == 0 {
+		return 0, fmt.Errorf("%s must be above 0", flag)
+	}
+	return mib, nil
 }
 
 // trust returns a TLS configuration that trusts the authorities in a PEM file, and no others.

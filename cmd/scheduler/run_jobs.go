@@ -159,10 +159,10 @@ func (f *jobFlags) resources() (resources job.Resources, err error) {
 			return resources, usagef("--cpus must be above 0")
 		}
 	}
-	if resources.MemMiB, err = agentSize("--mem", f.Mem); err != nil {
+	if resources.MemMiB, err = sizeFlag("--mem", f.Mem); err != nil {
 		return resources, err
 	}
-	resources.DiskMiB, err = agentSize("--disk", f.Disk)
+	resources.DiskMiB, err = sizeFlag("--disk", f.Disk)
 	return resources, err
 }
 
