@@ -3,50 +3,9 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"os"
-	"os/signal"
-	"slices"
-	"syscall"
 
-	"github.com/alecthomas/kong"
+	"example.com/mesos-scheduler/internal/cli"
 )
 
-type commands struct {
-	Run      runCmd      `cmd:"" group:"Run jobs" help:"Run jobs to their end, and save their results."`
-	Validate validateCmd `cmd:"" group:"Run jobs" help:"Check a job file."`
-
-	serverCommands `embed:""`
-
-	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`
-	Cluster clusterCmd `cmd:"" group:"Clusters" help:"Run a local, Mesos-compatible cluster."`
-	Version versionCmd `cmd:"" help:"Print the version."`
-}
-
-// taskCommand is what follows "--" on the command line. It is nil without one.
-type taskCommand []string
-
-func main() { os.Exit(execute(os.Args[1:])) }
-
-func execute(args []string) int {
-	// The parser must not see the task's command, whose flags are not ours.
-	var command taskCommand
-	if i := slices.Index(args, "--"); i >= 0 && args[0] == "run" {
-		args, command = args[:i], args[i+1:]
-	}
-	if len(args) == 0 || args[0] == "help" {
-		args = append(args[min(1, len(args)):], "--help")
-	}
-	parser := kong.Must(&commands{}, kong.Name("scheduler"),
-		kong.Description("Runs batch jobs and services on Apache Mesos, or without --master on this machine."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
-	parsed, err := parser.Parse(args)
-	if err != nil {
-		return report(usageError{fmt.Errorf("%w; see --help", err)})
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	parsed.BindTo(ctx, (*context.Context)(nil))
-	return report(parsed.Run(command))
-}
+func main() { os.Exit(cli.Main(os.Args[1:])) }

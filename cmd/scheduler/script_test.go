@@ -17,6 +17,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"example.com/mesos-scheduler/internal/cli"
 	"example.com/mesos-scheduler/internal/localcluster"
 	"example.com/mesos-scheduler/internal/testcluster"
 )
@@ -80,13 +81,13 @@ var scriptCommands = map[string]scriptCommand{
 	},
 	// cluster FLAG... is master for a script that needs faults or certain agents. It takes the flags of `scheduler cluster`.
 	"cluster": func(ts *testscript.TestScript, _ bool, args []string) {
-		var flags clusterCmd
+		var flags cli.ClusterCmd
 		_, err := kong.Must(&flags).Parse(append([]string{"--listen=127.0.0.1:0", "--allocation-interval=100ms"}, args...))
 		ts.Check(err)
 		if flags.SecretFile != "" {
 			flags.SecretFile = ts.MkAbs(flags.SecretFile)
 		}
-		config, err := flags.config()
+		config, err := flags.Config()
 		ts.Check(err)
 		config.Logger = nil
 		startCluster(ts, config)

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/status"
+)
+
+type cancelCmd struct {
+	Job           jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
+	Wait          bool   `short:"w" help:"Wait until its tasks have ended."`
+	JSON          bool   `help:"Print the job's status as JSON."`
+	patienceFlags `embed:""`
+	clientFlags   `embed:""`
+}
+
+func (*cancelCmd) Help() string {
+	return `It kills the job's running tasks and starts no more. What has succeeded is kept, and retry goes on from there. Jobs that wait for this one are cancelled too.
+
+Example:
+
+  scheduler cancel --wait thumbnails`
+}
+
+func (c *cancelCmd) Run(ctx context.Context) error {
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	jobs := make([]status.Job, 1)
+	j := &jobs[0]
+	if *j, err = client.Cancel(ctx, string(c.Job)); err != nil {
+		return err
+	}
+	if c.Wait {
+		if err := c.settle(ctx, client, jobs); err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.JSON:
+		return printJSON(j)
+	case j.State.Ended():
+		fmt.Println(plain.Line(verdict(j)))
+	default:
+		fmt.Printf("%s: cancelled; stopping %s\n", j.Name, count(j.Tasks.Running, "task"))
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"crypto/tls"
+	"net/url"
+	"strings"
+
+	"example.com/mesos-scheduler/internal/api"
+)
+
+// serverCommands are serve, and the commands that talk to it.
+type serverCommands struct {
+	Serve    serveCmd    `cmd:"" group:"Use a server" help:"Keep a scheduler running, with an API and a dashboard."`
+	Submit   submitCmd   `cmd:"" group:"Use a server" help:"Send a job file to the server."`
+	Status   statusCmd   `cmd:"" group:"Use a server" help:"Show all jobs, one job or one task."`
+	Wait     waitCmd     `cmd:"" group:"Use a server" help:"Wait for jobs to end, or for services to be healthy."`
+	Logs     logsCmd     `cmd:"" group:"Use a server" help:"Print what tasks have written."`
+	Download downloadCmd `cmd:"" group:"Use a server" help:"Save the outputs of a job."`
+	Cancel   cancelCmd   `cmd:"" group:"Use a server" help:"Stop a job or a service."`
+	Retry    retryCmd    `cmd:"" group:"Use a server" help:"Run a job's failed and cancelled tasks again."`
+	Scale    scaleCmd    `cmd:"" group:"Use a server" help:"Set the number of instances of a service."`
+	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, or a route."`
+	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
+}
+
+// clientFlags are those of every command that talks to a server.
+type clientFlags struct {
+	Server       string `env:"SCHEDULER_SERVER" placeholder:"URL" help:"The server (default: the one that you run on this machine, or else http://127.0.0.1:64009)."`
+	tokenFlags   `embed:""`
+	ServerCAFile string `name:"server-ca-file" env:"SCHEDULER_SERVER_CA_FILE" placeholder:"FILE" help:"Trust the certificate authority in this PEM file for an https server."`
+}
+
+// jobRef is a job's name or id, as an argument.
+type jobRef string
+
+// Validate catches the empty argument that an unset shell variable gives.
+func (r jobRef) Validate() error {
+	if strings.TrimSpace(string(r)) == "" {
+		return usagef("name a job")
+	}
+	return nil
+}
+
+// client finds the server and its token. It sends no request yet.
+func (f *clientFlags) client() (*api.Client, error) {
+	address, err := f.serverURL()
+	if err != nil {
+		return nil, err
+	}
+	given, err := f.givenToken()
+	if err != nil {
+		return nil, err
+	}
+	token := func() (string, error) { return given, nil }
+	var trusted *tls.Config
+	if own, found := ownServerAt(address); found {
+		trusted = own.pinnedTLS()
+		if given == "" {
+			token = func() (string, error) { return ownServerToken(address) }
+		}
+	}
+	if f.ServerCAFile != "" {
+		if trusted, err = trust("--server-ca-file", f.ServerCAFile); err != nil {
+			return nil, err
+		}
+	}
+	return api.NewClient(address, token, trusted), nil
+}
+
+// serverURL takes an address as people paste it: bare, or as the printed link, or with the API's path.
+func (f *clientFlags) serverURL() (string, error) {
+	text := strings.TrimSpace(f.Server)
+	if text == "" {
+		return defaultServer()
+	}
+	if !strings.Contains(text, "://") {
+		scheme := "http://"
+		if f.ServerCAFile != "" {
+			scheme = "https://"
+		}
+		text = scheme + text
+	}
+	parsed, err := url.Parse(text)
+	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" || parsed.User != nil {
+		return "", usagef("--server must be HOST:PORT or a URL such as http://%s, with no password in it", defaultListen)
+	}
+	path := strings.TrimSuffix(strings.TrimRight(parsed.EscapedPath(), "/"), "/api/v1")
+	return parsed.Scheme + "://" + strings.ToLower(parsed.Host) + path, nil
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/scheduler"
+)
+
+// stoppingPatience lets delete follow cancel at once.
+const stoppingPatience = 45 * time.Second
+
+type deleteCmd struct {
+	Name        jobRef `arg:"" name:"JOB_OR_ROUTE" help:"The name or id of a job, or the model of a route."`
+	Route       bool   `help:"Delete the route, even if a job has the same name."`
+	clientFlags `embed:""`
+}
+
+func (*deleteCmd) Help() string {
+	return `A job's outputs go with it. A job that has not ended must be cancelled first.
+
+Examples:
+
+  scheduler delete thumbnails
+  scheduler delete --route chat`
+}
+
+func (c *deleteCmd) Run(ctx context.Context) error {
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	name := string(c.Name)
+	if c.Route {
+		return deleteRoute(ctx, client, name)
+	}
+	routes, err := client.Routes(ctx)
+	if err != nil {
+		return err
+	}
+	isRoute := slices.ContainsFunc(routes, func(route job.Route) bool { return route.Model == name })
+	j, err := client.Job(ctx, name)
+	switch noJob := errors.Is(err, scheduler.ErrNotFound); {
+	case noJob && isRoute:
+		return deleteRoute(ctx, client, name)
+	case noJob:
+		return usagef("there is no job or route %q", name)
+	case err != nil:
+		return err
+	case isRoute && name != api.Ref(&j):
+		return usagef("%s is both a job and a route; add --route, or give the job's id, which is %d", name, j.ID)
+	}
+	if j.Message != "" && !j.State.Ended() { // it has been cancelled, and its tasks are ending
+		if _, err := client.Wait(ctx, api.Ref(&j), stoppingPatience); err != nil {
+			return err
+		}
+	}
+	if err := client.Delete(ctx, api.Ref(&j)); err != nil {
+		return err
+	}
+	fmt.Printf("%s: deleted job %d\n", j.Name, j.ID)
+	return nil
+}
+
+func deleteRoute(ctx context.Context, client *api.Client, model string) error {
+	if err := client.DeleteRoute(ctx, model); err != nil {
+		return err
+	}
+	fmt.Printf("%s: deleted the route\n", plain.Line(model))
+	return nil
+}

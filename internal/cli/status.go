@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/status"
+)
+
+// listedJobs is how many of the latest jobs the table shows, and how many more running and pending ones.
+const listedJobs = 20
+
+type statusCmd struct {
+	Job         string `arg:"" optional:"" name:"JOB" help:"The name or id of a job (default: all)."`
+	Index       *int   `arg:"" optional:"" name:"INDEX" help:"One of its tasks, counted from 0."`
+	JSON        bool   `help:"Print JSON: an array of all jobs, or the one job or task."`
+	All         bool   `short:"a" help:"List every job, and not only the latest and the unfinished."`
+	Only        string `enum:",pending,running,succeeded,failed,cancelled" default:"" placeholder:"STATE" help:"List only the jobs in this state, or with JOB its tasks in this state."`
+	clientFlags `embed:""`
+}
+
+func (*statusCmd) Help() string {
+	return `For a job it shows why tasks wait, failures by cause, and run times. For a service it shows instances, addresses, health and the rollout.
+
+Examples:
+
+  scheduler status
+  scheduler status thumbnails
+  scheduler status thumbnails --only failed
+  scheduler status thumbnails 17 --json`
+}
+
+func (c *statusCmd) Run(ctx context.Context) error {
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	page := &page{now: time.Now()}
+	switch {
+	case c.Job == "":
+		err = c.showJobs(ctx, client, page)
+	case c.Index != nil:
+		err = c.showTask(ctx, client, page)
+	case c.Only != "":
+		err = c.showTasks(ctx, client, page)
+	default:
+		err = c.showJob(ctx, client, page)
+	}
+	if err == nil {
+		_, err = page.WriteTo(os.Stdout)
+	}
+	return err
+}
+
+func (c *statusCmd) showJobs(ctx context.Context, client *api.Client, page *page) error {
+	jobs, err := c.listJobs(ctx, client)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(jobs)
+	}
+	overview, err := client.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	routes, err := client.Routes(ctx)
+	page.overview(client.URL(), &overview)
+	page.jobs(jobs)
+	switch {
+	case overview.Jobs.Total == 0:
+		page.paragraph("There are no jobs. Send one with: scheduler submit JOB.yaml")
+	case c.Only != "" && len(jobs) == 0:
+		page.paragraph("No job is " + c.Only + ".")
+	case c.Only == "" && len(jobs) < overview.Jobs.Total:
+		page.paragraph("--all also lists " + count(overview.Jobs.Total-len(jobs), "older job") + ".")
+	}
+	page.routes(routes)
+	return err
+}
+
+func (c *statusCmd) listJobs(ctx context.Context, client *api.Client) ([]status.Job, error) {
+	if c.JSON || c.All || c.Only != "" {
+		return client.Jobs(ctx, status.JobFilter{State: status.State(c.Only)})
+	}
+	jobs, err := client.Jobs(ctx, status.JobFilter{Limit: listedJobs})
+	if len(jobs) < listedJobs {
+		return jobs, err
+	}
+	oldest := jobs[len(jobs)-1].ID
+	for _, state := range []status.State{status.Pending, status.Running} {
+		unfinished, err := client.Jobs(ctx, status.JobFilter{State: state, Before: oldest, Limit: listedJobs})
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, unfinished...)
+	}
+	slices.SortFunc(jobs, func(a, b status.Job) int { return cmp.Compare(b.ID, a.ID) })
+	return slices.CompactFunc(jobs, func(a, b status.Job) bool { return a.ID == b.ID }), nil // one may have started meanwhile
+}
+
+func (c *statusCmd) showJob(ctx context.Context, client *api.Client, page *page) error {
+	j, err := client.Job(ctx, c.Job)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(j)
+	}
+	page.job(&j)
+	if j.Service == nil {
+		return nil
+	}
+	routes, err := client.Routes(ctx)
+	page.routes(routesTo(j.Service, routes))
+	return err
+}
+
+func (c *statusCmd) showTask(ctx context.Context, client *api.Client, page *page) error {
+	task, err := client.Task(ctx, c.Job, *c.Index)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(task)
+	}
+	outputs, err := client.Outputs(ctx, c.Job, *c.Index)
+	page.task(strings.TrimSpace(c.Job), &task, outputs)
+	return err
+}
+
+func (c *statusCmd) showTasks(ctx context.Context, client *api.Client, page *page) error {
+	tasks := []status.Task{}
+	for task, err := range client.Tasks(ctx, c.Job, status.State(c.Only)) {
+		if err != nil {
+			return err
+		}
+		tasks = append(tasks, task)
+	}
+	if c.JSON {
+		return printJSON(tasks)
+	}
+	if page.tasks(tasks); len(tasks) == 0 {
+		page.paragraph("No task is " + c.Only + ".")
+	}
+	return nil
+}

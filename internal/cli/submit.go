@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"strings"
+	"unicode"
+
+	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/job"
+)
+
+type submitCmd struct {
+	File           string `arg:"" name:"JOB.yaml" help:"The job file."`
+	waitFlags      `embed:""`
+	IdempotencyKey string `placeholder:"KEY" help:"A later submit with this key changes nothing, even once the jobs have ended."`
+	clientFlags    `embed:""`
+}
+
+func (*submitCmd) Help() string {
+	return `It uploads the input files that the server lacks, and submits all of the file or none. Submitting a job again while it is unfinished changes nothing. Submitting a changed service rolls it out.
+
+Example:
+
+  scheduler submit --wait examples/wordcount/job.yaml`
+}
+
+func (c *submitCmd) Run(ctx context.Context) error {
+	if strings.ContainsFunc(c.IdempotencyKey, unicode.IsControl) {
+		return usagef("--idempotency-key must be one line of text")
+	}
+	document, err := loadJobFile(c.File)
+	if err != nil {
+		return err
+	}
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	if err := uploadInputs(ctx, client, document.Jobs); err != nil {
+		return err
+	}
+	jobs, err := client.Submit(ctx, cmp.Or(c.IdempotencyKey, rand.Text()), document.Set)
+	if err != nil {
+		return err
+	}
+	out := c.notices()
+	for i := range jobs {
+		j := &jobs[i]
+		size := count(j.Tasks.Total, "task")
+		if j.Service != nil {
+			size = fmt.Sprintf("%s of version %d", count(j.Service.Wanted, "instance"), j.Service.Version)
+		}
+		fmt.Fprintf(out, "%s: job %d, %s, %s\n", j.Name, j.ID, size, j.State)
+	}
+	for _, route := range document.Routes {
+		fmt.Fprintf(out, "%s: a route to %s\n", plain.Line(route.Model), count(len(route.Targets), "model"))
+	}
+	return finish(ctx, client, &c.waitFlags, jobs, jobs)
+}
+
+func uploadInputs(ctx context.Context, client *api.Client, specs []job.Spec) error {
+	uploaded, err := client.Upload(ctx, specs)
+	for _, warning := range uploaded.Warnings {
+		warn(warning)
+	}
+	if err == nil && uploaded.Sent > 0 {
+		fmt.Fprintf(os.Stderr, "uploaded %d of %s\n", uploaded.Sent, count(uploaded.Sent+uploaded.Skipped, "input"))
+	}
+	return err
+}

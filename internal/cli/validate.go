@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/dustin/go-humanize"
+
+	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/job"
+)
+
+type validateCmd struct {
+	File string `arg:"" name:"JOB.yaml" help:"The job file."`
+}
+
+func (*validateCmd) Help() string {
+	return `It reads the file and its lists, and checks that every input file exists. It runs nothing.
+
+Example:
+
+  scheduler validate examples/wordcount/job.yaml`
+}
+
+func (c *validateCmd) Run() error {
+	document, err := loadJobFile(c.File)
+	if err != nil {
+		return err
+	}
+	if err := document.SelfContained(); err != nil {
+		return usageError{err}
+	}
+	for i := range document.Jobs {
+		spec, noun := &document.Jobs[i], "task"
+		if spec.Service != nil {
+			noun = "instance"
+		}
+		fmt.Printf("%s: %s\n", spec.Name, count(spec.Tasks(), noun))
+	}
+	for _, route := range document.Routes {
+		fmt.Printf("%s: a route to %s\n", plain.Line(route.Model), count(len(route.Targets), "model"))
+	}
+	return nil
+}
+
+// loadJobFile reads a job file and shows its warnings.
+func loadJobFile(path string) (*job.Document, error) {
+	document, err := job.Load(path)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	for _, warning := range document.Warnings {
+		warn(warning)
+	}
+	return document, nil
+}
+
+func warn(text string) { fmt.Fprintln(os.Stderr, "warning:", plain.Line(text)) }
+
+// count writes a number with its noun: "1 task", "2,000 tasks".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
