@@ -11,6 +11,7 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
@@ -44,7 +45,7 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 	if key != "" {
 		s.submitting.Lock()
 		defer s.submitting.Unlock()
-		submit.Receipt = core.Receipt{Key: key, Digest: submissionDigest(submit)}
+		submit.Receipt = record.Receipt{Key: key, Digest: submissionDigest(submit)}
 		switch earlier, err := s.store.Receipt(key); {
 		case err != nil:
 			return nil, err
@@ -59,7 +60,7 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 		if _, err := s.try(submit); err != nil {
 			return nil, err
 		}
-		ids := make([]core.JobID, len(submit.Jobs))
+		ids := make([]record.JobID, len(submit.Jobs))
 		for i := range ids {
 			ids[i], _ = c.Find(submit.Jobs[i].Spec.Name)
 		}
@@ -67,7 +68,7 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 	})
 }
 
-func describeJobs(c *core.Core, ids []core.JobID) []status.Job {
+func describeJobs(c *core.Core, ids []record.JobID) []status.Job {
 	jobs := []status.Job{}
 	for _, id := range ids {
 		if described, err := c.Job(now(), id); err == nil {
@@ -132,14 +133,14 @@ func (s *Scheduler) Unchanged(ctx context.Context, spec job.Spec) (bool, error) 
 	if err != nil {
 		return false, err
 	}
-	return askAbout(ctx, s, spec.Name, func(c *core.Core, id core.JobID) (bool, error) {
+	return askAbout(ctx, s, spec.Name, func(c *core.Core, id record.JobID) (bool, error) {
 		version, err := c.Version(id)
 		return err == nil && version.Digest == submit.Jobs[0].Digest, err
 	})
 }
 
 // askAbout is ask for the job that a name or an id means.
-func askAbout[T any](ctx context.Context, s *Scheduler, ref string, do func(*core.Core, core.JobID) (T, error)) (T, error) {
+func askAbout[T any](ctx context.Context, s *Scheduler, ref string, do func(*core.Core, record.JobID) (T, error)) (T, error) {
 	return ask(ctx, s, func(c *core.Core) (none T, _ error) {
 		id, err := c.Find(ref)
 		if err != nil {
@@ -150,8 +151,8 @@ func askAbout[T any](ctx context.Context, s *Scheduler, ref string, do func(*cor
 }
 
 // command applies an input to a job, and returns the job's status after it.
-func (s *Scheduler) command(ctx context.Context, ref string, input func(core.JobID) core.Input) (status.Job, error) {
-	return askAbout(ctx, s, ref, func(c *core.Core, id core.JobID) (status.Job, error) {
+func (s *Scheduler) command(ctx context.Context, ref string, input func(record.JobID) core.Input) (status.Job, error) {
+	return askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (status.Job, error) {
 		if _, err := s.try(input(id)); err != nil {
 			return status.Job{}, err
 		}
@@ -161,7 +162,7 @@ func (s *Scheduler) command(ctx context.Context, ref string, input func(core.Job
 
 // Cancel kills a job's tasks and starts no more. The job ends when they have.
 func (s *Scheduler) Cancel(ctx context.Context, ref string) (status.Job, error) {
-	return s.command(ctx, ref, func(id core.JobID) core.Input { return core.Cancel{Job: id} })
+	return s.command(ctx, ref, func(id record.JobID) core.Input { return core.Cancel{Job: id} })
 }
 
 // Scale sets the number of instances of a service.
@@ -169,7 +170,7 @@ func (s *Scheduler) Scale(ctx context.Context, ref string, instances int) (statu
 	if instances < 0 || instances > maxInstances {
 		return status.Job{}, invalidf("a service has 0 to %d instances, not %d", maxInstances, instances)
 	}
-	return s.command(ctx, ref, func(id core.JobID) core.Input { return core.Scale{Job: id, Instances: instances} })
+	return s.command(ctx, ref, func(id record.JobID) core.Input { return core.Scale{Job: id, Instances: instances} })
 }
 
 const maxInstances = 1000
@@ -189,20 +190,20 @@ func (s *Scheduler) Retry(ctx context.Context, ref string, mended *job.Spec) (st
 	s.submitting.Lock()
 	defer s.submitting.Unlock()
 	var err error
-	if retry.Job, err = ask(ctx, s, func(c *core.Core) (core.JobID, error) { return c.Find(ref) }); err != nil {
+	if retry.Job, err = ask(ctx, s, func(c *core.Core) (record.JobID, error) { return c.Find(ref) }); err != nil {
 		return status.Job{}, err
 	}
 	if retry.Tasks, err = s.store.EndedTasks(retry.Job, 0, math.MaxInt, math.MaxInt, status.Failed, status.Cancelled); err != nil {
 		return status.Job{}, err
 	}
-	return s.command(context.WithoutCancel(ctx), idRef(retry.Job), func(core.JobID) core.Input { return retry })
+	return s.command(context.WithoutCancel(ctx), idRef(retry.Job), func(record.JobID) core.Input { return retry })
 }
 
-func idRef(id core.JobID) string { return strconv.FormatUint(uint64(id), 10) }
+func idRef(id record.JobID) string { return strconv.FormatUint(uint64(id), 10) }
 
 // Delete forgets a job that has ended, with the outputs that the state holds for it.
 func (s *Scheduler) Delete(ctx context.Context, ref string) error {
-	id, err := askAbout(ctx, s, ref, func(_ *core.Core, id core.JobID) (core.JobID, error) {
+	id, err := askAbout(ctx, s, ref, func(_ *core.Core, id record.JobID) (record.JobID, error) {
 		_, err := s.try(core.Delete{Job: id})
 		return id, err
 	})

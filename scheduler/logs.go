@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/status"
 )
@@ -73,11 +74,11 @@ func (s *Scheduler) agentLost(ctx context.Context, id string) bool {
 	return lost
 }
 
-func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id core.AttemptID, attempt core.AttemptRecord, options LogOptions) error {
-	if s.isFromEarlierCluster(attempt.Sandbox(id)) {
+func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id record.AttemptID, attempt record.Attempt, options LogOptions) error {
+	if s.isFromEarlierCluster(core.SandboxOf(id, &attempt)) {
 		return sandbox.ErrGone
 	}
-	at, name := s.locate(attempt.Sandbox(id)), "stdout"
+	at, name := s.locate(core.SandboxOf(id, &attempt)), "stdout"
 	if options.Stderr {
 		name = "stderr"
 	}
@@ -99,15 +100,15 @@ func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id core.AttemptID,
 
 var errNotLaunched = errors.New("not launched yet")
 
-func (s *Scheduler) findAttempt(ctx context.Context, ref string, index, number int) (core.AttemptID, core.AttemptRecord, error) {
+func (s *Scheduler) findAttempt(ctx context.Context, ref string, index, number int) (record.AttemptID, record.Attempt, error) {
 	view, t, err := s.findTask(ctx, ref, index)
 	if err != nil {
-		return core.AttemptID{}, core.AttemptRecord{}, err
+		return record.AttemptID{}, record.Attempt{}, err
 	}
 	attempts := t.Record.Attempts
 	i := len(attempts) - 1
 	if number != 0 {
-		i = slices.IndexFunc(attempts, func(a core.AttemptRecord) bool { return a.Number == number })
+		i = slices.IndexFunc(attempts, func(a record.Attempt) bool { return a.Number == number })
 	}
 	switch {
 	case i >= 0:
@@ -119,7 +120,7 @@ func (s *Scheduler) findAttempt(ctx context.Context, ref string, index, number i
 	default:
 		err = core.Refuse(ErrNotFound, "task %d has no attempt %d", index, number)
 	}
-	return core.AttemptID{}, core.AttemptRecord{}, err
+	return record.AttemptID{}, record.Attempt{}, err
 }
 
 type countingWriter struct {

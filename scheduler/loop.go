@@ -7,6 +7,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/master"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -42,7 +43,7 @@ type commit struct {
 	err     error
 }
 
-func (s *Scheduler) startLoop(snapshot core.Snapshot, wasEmbedded bool) error {
+func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool) error {
 	state, err := core.New(core.Config{
 		UnreachableGrace: s.config.UnreachableGrace, StagingTimeout: s.config.StagingTimeout,
 		RetryDelay: s.config.RetryDelay, ExecutorID: s.builder.ExecutorID,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 )
 
 // uploadGrace keeps an upload for its job's submission, however short the retention.
@@ -36,7 +37,7 @@ func (s *Scheduler) prune() error {
 		return err
 	}
 	var orphans []string
-	versions, err := ask(s.ctx, s, func(c *core.Core) ([]*core.VersionRecord, error) {
+	versions, err := ask(s.ctx, s, func(c *core.Core) ([]*record.Version, error) {
 		for _, id := range c.EndedBefore(now().Add(-s.config.Retention)) {
 			s.step(core.Delete{Job: id})
 		}
@@ -56,7 +57,7 @@ func (s *Scheduler) prune() error {
 	return errors.Join(err, s.pruneArtifacts(versions, time.Now().Add(-max(s.config.Retention, uploadGrace))))
 }
 
-func (s *Scheduler) pruneArtifacts(versions []*core.VersionRecord, olderThan time.Time) error {
+func (s *Scheduler) pruneArtifacts(versions []*record.Version, olderThan time.Time) error {
 	used := map[string]bool{}
 	for _, version := range versions {
 		for _, file := range version.Spec.Files {

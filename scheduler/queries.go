@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -39,7 +40,7 @@ func (s *Scheduler) overview() status.Overview {
 
 // Job returns the status of a job.
 func (s *Scheduler) Job(ctx context.Context, ref string) (status.Job, error) {
-	return askAbout(ctx, s, ref, func(c *core.Core, id core.JobID) (status.Job, error) { return c.Job(now(), id) })
+	return askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (status.Job, error) { return c.Job(now(), id) })
 }
 
 // Jobs returns a page of jobs, newest first, or without a limit all of them.
@@ -116,26 +117,26 @@ func (s *Scheduler) findTask(ctx context.Context, ref string, index int) (core.T
 // findTasks joins the three places where a task can be: open in the core, ended
 // in the store, or not yet launched and so nowhere.
 func (s *Scheduler) findTasks(ctx context.Context, ref string, state status.State, from, limit int) (core.TaskView, []core.ListedTask, error) {
-	view, err := askAbout(ctx, s, ref, func(c *core.Core, id core.JobID) (core.TaskView, error) { return c.Tasks(id, state, from, limit) })
+	view, err := askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (core.TaskView, error) { return c.Tasks(id, state, from, limit) })
 	if err != nil || from >= view.Total {
 		return view, nil, err
 	}
-	var ended []core.TaskRecord
+	var ended []record.Task
 	if state == "" {
 		ended, err = s.store.EndedTasks(view.Job, from, min(view.Launched, from+limit), limit)
 	} else if state.Ended() {
 		ended, err = s.store.EndedTasks(view.Job, from, view.Launched, limit, state)
 	}
 	found := view.Open
-	for _, record := range ended {
-		found = append(found, core.ListedTask{Record: record, State: record.Result})
+	for _, stored := range ended {
+		found = append(found, core.ListedTask{Record: stored, State: stored.Result})
 	}
 	// A task that has ended since the core was asked is listed twice.
 	slices.SortStableFunc(found, func(a, b core.ListedTask) int { return a.Record.Index - b.Record.Index })
 	found = slices.CompactFunc(found, func(a, b core.ListedTask) bool { return a.Record.Index == b.Record.Index })
 	if state == "" || state == view.Unlaunched {
 		for index := max(from, view.Launched); index < view.Total && len(found) < limit; index++ {
-			found = append(found, core.ListedTask{Record: core.TaskRecord{Job: view.Job, Index: index}, State: view.Unlaunched})
+			found = append(found, core.ListedTask{Record: record.Task{Job: view.Job, Index: index}, State: view.Unlaunched})
 		}
 	}
 	return view, found[:min(len(found), limit)], err
@@ -145,7 +146,7 @@ func (s *Scheduler) describeTask(view core.TaskView, t core.ListedTask) (describ
 	described = status.Task{Index: t.Record.Index, State: t.State, Attempts: []status.Attempt{}}
 	for i := range t.Record.Attempts {
 		attempt := &t.Record.Attempts[i]
-		described.Attempts = append(described.Attempts, attempt.Describe(view.AttemptID(t.Record.Index, attempt.Number), t.Phase))
+		described.Attempts = append(described.Attempts, core.DescribeAttempt(view.AttemptID(t.Record.Index, attempt.Number), attempt, t.Phase))
 	}
 	if view.HasItems {
 		described.Item, err = s.store.Item(view.Job, t.Record.Index)

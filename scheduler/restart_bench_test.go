@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/localcluster"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
@@ -67,11 +67,11 @@ func stateWithEndedTasks(b *testing.B, master string, tasks int) scheduler.Confi
 	check(err)
 	snapshot, err := stored.Load()
 	check(err)
-	record := &snapshot.Jobs[0]
-	record.Total, record.Next, record.Tally.Succeeded = tasks, tasks, tasks
-	first, err := stored.EndedTasks(record.ID, 0, 1, 1)
+	old := &snapshot.Jobs[0]
+	old.Total, old.Next, old.Tally.Succeeded = tasks, tasks, tasks
+	first, err := stored.EndedTasks(old.ID, 0, 1, 1)
 	check(err)
-	writes := core.Writes{Jobs: snapshot.Jobs}
+	writes := record.Writes{Jobs: snapshot.Jobs}
 	for task := first[0]; task.Index < tasks; task.Index++ {
 		if writes.Tasks = append(writes.Tasks, task); len(writes.Tasks) == 10_000 || task.Index == tasks-1 {
 			check(stored.Commit(&writes))

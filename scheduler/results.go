@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/status"
 )
@@ -19,13 +20,13 @@ import (
 const downloadWorkers = 16
 
 // jobDir holds the outputs and log tails that the state keeps for a job.
-func (s *Scheduler) jobDir(id core.JobID) string {
+func (s *Scheduler) jobDir(id record.JobID) string {
 	return filepath.Join(s.config.StateDir, "jobs", idRef(id))
 }
 
-func (s *Scheduler) removeFiles(id core.JobID) error { return os.RemoveAll(s.jobDir(id)) }
+func (s *Scheduler) removeFiles(id record.JobID) error { return os.RemoveAll(s.jobDir(id)) }
 
-func (s *Scheduler) outputDir(id core.AttemptID) string {
+func (s *Scheduler) outputDir(id record.AttemptID) string {
 	if s.config.keepsOutputs() {
 		return filepath.Join(s.jobDir(id.Job), "outputs", strconv.Itoa(id.Index))
 	}

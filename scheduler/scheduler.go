@@ -19,8 +19,8 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/calls"
-	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/master"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/internal/workqueue"
@@ -106,7 +106,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 	return s, nil
 }
 
-func (s *Scheduler) openState() (snapshot core.Snapshot, identity store.Identity, err error) {
+func (s *Scheduler) openState() (snapshot record.Snapshot, identity store.Identity, err error) {
 	if s.store, err = store.Open(s.config.StateDir); err != nil {
 		return snapshot, identity, err
 	}
@@ -128,7 +128,7 @@ func (s *Scheduler) identity(artifactPort int) store.Identity {
 }
 
 // checkIdentity refuses the changes of use that would lose jobs or strand tasks.
-func (s *Scheduler) checkIdentity(before store.Identity, snapshot core.Snapshot) error {
+func (s *Scheduler) checkIdentity(before store.Identity, snapshot record.Snapshot) error {
 	dir := s.config.StateDir
 	switch {
 	case before.Master != "" && s.config.embedded() && snapshot.Meta.FrameworkID != "":

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/status"
 )
@@ -23,7 +24,7 @@ func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 	outcome := end.Record.Outcome
 	s.config.Metrics.AttemptEnded(outcome)
 	if s.config.keepsOutputs() && !end.Record.WrittenOff && (outcome == status.OutcomeFailed || outcome == status.OutcomeDropped || outcome == status.OutcomeLost) {
-		id, at := end.ID, end.Record.Sandbox(end.ID)
+		id, at := end.ID, core.SandboxOf(end.ID, &end.Record)
 		s.tailsDue.Add(1)
 		s.downloads.Put(func() {
 			defer s.tailsDue.Add(-1)
@@ -34,15 +35,15 @@ func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 	}
 	if s.config.OnAttemptEnd != nil {
 		s.config.OnAttemptEnd(status.AttemptEnd{JobID: uint64(end.ID.Job), Job: end.ID.Name, Index: end.ID.Index,
-			TaskState: end.TaskState, Attempt: end.Record.Describe(end.ID, "")})
+			TaskState: end.TaskState, Attempt: core.DescribeAttempt(end.ID, &end.Record, "")})
 	}
 }
 
-func (s *Scheduler) tailPath(id core.AttemptID) string {
+func (s *Scheduler) tailPath(id record.AttemptID) string {
 	return filepath.Join(s.jobDir(id.Job), "stderr", fmt.Sprintf("%d.%d", id.Index, id.Number))
 }
 
-func (s *Scheduler) keepTail(id core.AttemptID, at core.Sandbox) error {
+func (s *Scheduler) keepTail(id record.AttemptID, at core.Sandbox) error {
 	if s.isFromEarlierCluster(at) {
 		return sandbox.ErrGone
 	}

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/localcluster"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/internal/testcluster"
 	"example.com/mesos-scheduler/job"
@@ -28,7 +28,7 @@ func storedRig(b *testing.B, sizes []int) *rig {
 		if i == len(sizes)-1 {
 			name = "latest"
 		}
-		storeEndedJob(b, state, core.JobID(i+1), name, size)
+		storeEndedJob(b, state, record.JobID(i+1), name, size)
 	}
 	check(b, state.Close())
 	r := openRig(b, scheduler.Config{StateDir: dir})
@@ -37,35 +37,35 @@ func storedRig(b *testing.B, sizes []int) *rig {
 }
 
 // storeEndedJob stores a job in which every tenth task has failed.
-func storeEndedJob(b *testing.B, state *store.Store, id core.JobID, name string, size int) {
+func storeEndedJob(b *testing.B, state *store.Store, id record.JobID, name string, size int) {
 	const cells, tasksPerCommit = 400, 50_000
 	set := job.Set{Jobs: []job.Spec{shell(name, "true")}}
 	check(b, set.Normalize())
-	at, agent, cellSize := time.Now().UTC().Add(-time.Hour), &core.AgentRecord{ID: "agent", Hostname: "agent", Port: 5051}, (size+cells-1)/cells
-	record := core.JobRecord{ID: id, Name: name, Version: 1, LastVersion: 1, Total: size, Next: size, Submitted: at, Started: at, Ended: at.Add(time.Minute),
-		Cells: make([]core.Tally, (size+cellSize-1)/cellSize)}
-	items := core.Items{Job: id}
-	var tasks []core.TaskRecord
+	at, agent, cellSize := time.Now().UTC().Add(-time.Hour), &record.Agent{ID: "agent", Hostname: "agent", Port: 5051}, (size+cells-1)/cells
+	stored := record.Job{ID: id, Name: name, Version: 1, LastVersion: 1, Total: size, Next: size, Submitted: at, Started: at, Ended: at.Add(time.Minute),
+		Cells: make([]record.Tally, (size+cellSize-1)/cellSize)}
+	items := record.Items{Job: id}
+	var tasks []record.Task
 	for index := range size {
-		result, attempt := status.Succeeded, core.AttemptRecord{Number: 1, Agent: agent, Launched: at, Started: at, Ended: record.Ended, Outcome: status.OutcomeSucceeded}
-		if cell := &record.Cells[index/cellSize]; index%10 == 0 {
+		result, attempt := status.Succeeded, record.Attempt{Number: 1, Agent: agent, Launched: at, Started: at, Ended: stored.Ended, Outcome: status.OutcomeSucceeded}
+		if cell := &stored.Cells[index/cellSize]; index%10 == 0 {
 			result, attempt.Outcome, attempt.Cause = status.Failed, status.OutcomeFailed, "exit status 1"
 			cell.Failed++
-			record.Tally.Failed++
+			stored.Tally.Failed++
 		} else {
 			cell.Succeeded++
-			record.Tally.Succeeded++
+			stored.Tally.Succeeded++
 		}
 		items.Items = append(items.Items, fmt.Sprintf("images/%d.png", index))
-		tasks = append(tasks, core.TaskRecord{Job: id, Index: index, Version: 1, Result: result, Launches: 1, Attempts: []core.AttemptRecord{attempt}})
+		tasks = append(tasks, record.Task{Job: id, Index: index, Version: 1, Result: result, Launches: 1, Attempts: []record.Attempt{attempt}})
 		if len(tasks) == tasksPerCommit {
-			check(b, state.Commit(&core.Writes{Tasks: tasks}))
+			check(b, state.Commit(&record.Writes{Tasks: tasks}))
 			tasks = nil
 		}
 	}
-	record.Failures = []status.Failure{{Cause: "exit status 1", Count: record.Tally.Failed, Examples: []int{0, 10, 20, 30, 40}}}
-	check(b, state.Commit(&core.Writes{Meta: &core.Meta{LastJobID: id}, Jobs: []core.JobRecord{record}, Tasks: tasks, Items: []core.Items{items},
-		Versions: []*core.VersionRecord{{Job: id, Number: 1, Spec: set.Jobs[0], HasItems: true}}}))
+	stored.Failures = []record.Failure{{Cause: "exit status 1", Count: stored.Tally.Failed, Examples: []int{0, 10, 20, 30, 40}}}
+	check(b, state.Commit(&record.Writes{Meta: &record.Meta{LastJobID: id}, Jobs: []record.Job{stored}, Tasks: tasks, Items: []record.Items{items},
+		Versions: []*record.Version{{Job: id, Number: 1, Spec: set.Jobs[0], HasItems: true}}}))
 }
 
 // compare times two things in turn, and reports their medians and the ratio of the second to the first.

@@ -6,6 +6,7 @@ import (
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 )
 
 // Builder knows what a message needs beyond the core's call.
@@ -17,7 +18,7 @@ type Builder struct {
 	// Docker chooses the Docker containerizer for images.
 	Docker bool
 	// Item looks up the item of a task.
-	Item func(job core.JobID, index int) (string, error)
+	Item func(job record.JobID, index int) (string, error)
 }
 
 // Message returns the call as it goes on the wire, but for the framework id.

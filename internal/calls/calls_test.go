@@ -11,11 +11,12 @@ import (
 
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
 
 func builder() *calls.Builder {
-	return &calls.Builder{BaseURL: "http://scheduler:1", User: "ops", Item: func(core.JobID, int) (string, error) { return "$(x)", nil }}
+	return &calls.Builder{BaseURL: "http://scheduler:1", User: "ops", Item: func(record.JobID, int) (string, error) { return "$(x)", nil }}
 }
 
 // launch returns the task of an ACCEPT after a trip over the wire, which checks required fields.
@@ -23,8 +24,8 @@ func launch(t *testing.T, b *calls.Builder, spec job.Spec) mesos.TaskInfo {
 	t.Helper()
 	spec.Name = "work"
 	message, err := b.Message(&core.Call{Type: sched.Call_ACCEPT, AgentID: "a", OfferIDs: []string{"o"}, Launches: []core.Launch{{
-		Attempt: core.AttemptID{Name: "work", Job: 1, Index: 2, Number: 3}, Ports: []int{31000, 31001}, ExecutorID: "e",
-		Version: &core.VersionRecord{Spec: spec, HasItems: true}}}})
+		Attempt: record.AttemptID{Name: "work", Job: 1, Index: 2, Number: 3}, Ports: []int{31000, 31001}, ExecutorID: "e",
+		Version: &record.Version{Spec: spec, HasItems: true}}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +88,7 @@ func TestACustomExecutorGetsItsTaskAsJSON(t *testing.T) {
 }
 
 func TestAnExecutorsIDChangesWithItsInfo(t *testing.T) {
-	version := &core.VersionRecord{Spec: job.Spec{Name: "work", Executor: &job.File{Path: "exec", SHA256: strings.Repeat("a", 64)}}}
+	version := &record.Version{Spec: job.Spec{Name: "work", Executor: &job.File{Path: "exec", SHA256: strings.Repeat("a", 64)}}}
 	cpus := []mesos.Resource{{Name: "cpus", Type: mesos.SCALAR.Enum(), Scalar: &mesos.Value_Scalar{Value: 0.1}}}
 	moved := builder()
 	moved.BaseURL = "http://scheduler:2"

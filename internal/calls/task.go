@@ -13,6 +13,7 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -128,7 +129,7 @@ func (b *Builder) container(spec *job.Spec) *mesos.ContainerInfo {
 	return container
 }
 
-func (b *Builder) executor(version *core.VersionRecord, resources []mesos.Resource) *mesos.ExecutorInfo {
+func (b *Builder) executor(version *record.Version, resources []mesos.Resource) *mesos.ExecutorInfo {
 	spec, program := &version.Spec, *version.Spec.Executor
 	program.Executable = true
 	env := &mesos.Environment{}
@@ -143,7 +144,7 @@ func (b *Builder) executor(version *core.VersionRecord, resources []mesos.Resour
 
 // ExecutorID derives an id from all the rest of an ExecutorInfo, since Mesos
 // refuses a changed one under an id that it knows.
-func (b *Builder) ExecutorID(version *core.VersionRecord, resources []mesos.Resource) string {
+func (b *Builder) ExecutorID(version *record.Version, resources []mesos.Resource) string {
 	content, _ := b.executor(version, resources).Marshal() // fails only without a required field, and all are set
 	sum := sha256.Sum256(content)
 	return fmt.Sprintf("%s-%x", version.Spec.Name, sum[:8])

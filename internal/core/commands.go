@@ -136,7 +136,7 @@ func (c *Core) leadsTo(names []string, target string, submitted map[string]*job.
 func (c *Core) createJob(submitted NewJob) *jobState {
 	c.lastJobID++
 	spec := &submitted.Spec
-	j := c.addJob(JobRecord{ID: c.lastJobID, Name: spec.Name, Submitted: c.now})
+	j := c.addJob(jobProgress{ID: c.lastJobID, Name: spec.Name, Submitted: c.now})
 	c.switchVersion(j, c.addVersion(j, submitted))
 	if spec.Service != nil {
 		j.Instances = spec.Service.Instances
@@ -145,7 +145,7 @@ func (c *Core) createJob(submitted NewJob) *jobState {
 		j.Total = spec.Tasks()
 	}
 	if len(spec.Each) > 0 {
-		c.writes().Items = append(c.writes().Items, Items{j.ID, spec.Each})
+		c.writes().Items = append(c.writes().Items, Items{Job: j.ID, Items: spec.Each})
 	}
 	return j
 }

@@ -35,7 +35,7 @@ func (c *Core) endAttempt(t *task, v verdict) {
 		attempt.Ended = c.now
 	}
 	attempt.Outcome, attempt.Cause, attempt.Message = v.outcome, v.cause, v.message
-	attempt.WrittenOff, attempt.Hearsay, attempt.Healthy = v.writtenOff, v.hearsay, false
+	attempt.WrittenOff, attempt.SecondHand, attempt.Healthy = v.writtenOff, v.hearsay, false
 	j.tally(t.Index, status.Running, -1)
 	c.setAlarm(&t.alarm, time.Time{})
 	t.watch = watch{}

@@ -135,7 +135,7 @@ func (c *Core) executorRecords() []ExecutorRecord {
 	var records []ExecutorRecord
 	for _, a := range c.agentsByAge {
 		for _, e := range a.executors {
-			records = append(records, ExecutorRecord{e.id, a.record})
+			records = append(records, ExecutorRecord{ID: e.id, Agent: a.record})
 		}
 	}
 	return records

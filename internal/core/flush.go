@@ -12,48 +12,6 @@ type Batch struct {
 	Then Effects
 }
 
-// Writes are changes to the store, to be applied atomically and in this order.
-type Writes struct {
-	Meta            *Meta
-	Receipts        []Receipt
-	Items           []Items
-	Versions        []*VersionRecord
-	DroppedVersions []*VersionRecord
-	Jobs            []JobRecord
-	Tasks           []TaskRecord
-	Amendments      []Amendment
-	DeletedJobs     []JobID
-}
-
-// Empty reports whether there is nothing to commit.
-func (w *Writes) Empty() bool {
-	return w.Meta == nil && len(w.Receipts)+len(w.Items)+len(w.Versions)+len(w.DroppedVersions)+
-		len(w.Jobs)+len(w.Tasks)+len(w.Amendments)+len(w.DeletedJobs) == 0
-}
-
-// Items are the items of a new job, which the core does not keep.
-type Items struct {
-	Job   JobID
-	Items []string
-}
-
-// Amendment is Mesos's real word on an attempt whose task has left memory.
-type Amendment struct {
-	Attempt        AttemptID
-	Cause, Message string
-}
-
-// Apply fills in the attempt if its end was hearsay, and reports whether it was.
-func (a Amendment) Apply(t *TaskRecord) bool {
-	for i := range t.Attempts {
-		if attempt := &t.Attempts[i]; attempt.Number == a.Attempt.Number && attempt.Hearsay {
-			attempt.Cause, attempt.Message, attempt.Hearsay = a.Cause, a.Message, false
-			return true
-		}
-	}
-	return false
-}
-
 // unsaved is what has changed since the last flush. Jobs and tasks are only
 // listed, and copied at the flush, so that many changes cost one write.
 type unsaved struct {
@@ -74,7 +32,7 @@ func (c *Core) Flush() (Batch, bool) {
 	}
 	for _, j := range pending.jobs {
 		j.unsaved = false
-		writes.Jobs = append(writes.Jobs, j.clone())
+		writes.Jobs = append(writes.Jobs, j.clone().record())
 	}
 	writes.Tasks = slices.Grow(writes.Tasks, len(pending.tasks))
 	for _, t := range pending.tasks {
@@ -86,7 +44,7 @@ func (c *Core) Flush() (Batch, bool) {
 	return pending.batch, pending.any
 }
 
-func (r JobRecord) clone() JobRecord {
+func (r jobProgress) clone() jobProgress {
 	r.WaitsFor, r.Uses, r.Cells = slices.Clone(r.WaitsFor), slices.Clone(r.Uses), slices.Clone(r.Cells)
 	r.Failures, r.Unmatched = slices.Clone(r.Failures), maps.Clone(r.Unmatched)
 	r.RunTimes.Buckets = maps.Clone(r.RunTimes.Buckets)

@@ -5,6 +5,7 @@ import (
 
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -58,6 +59,8 @@ const (
 // Collected says what became of a [Collect].
 type Collected struct {
 	Attempt AttemptID
+	// Manifest lists what was saved. If the core takes the answer, it is stored with the attempt's end.
+	Manifest *record.Manifest
 	// Unmatched are the patterns that matched nothing.
 	Unmatched []string
 	// Error is empty on success.

@@ -13,7 +13,7 @@ import (
 
 // jobState is a job in memory: its record, and what follows from its open tasks.
 type jobState struct {
-	JobRecord
+	jobProgress
 	queues  []*queue // one per version that is in use, oldest first
 	current *queue
 	open    map[int]*task
@@ -69,8 +69,8 @@ func (j *jobState) state() status.State {
 	return status.Failed
 }
 
-func (c *Core) addJob(record JobRecord) *jobState {
-	j := &jobState{JobRecord: record, open: map[int]*task{}, waitingSince: c.now}
+func (c *Core) addJob(record jobProgress) *jobState {
+	j := &jobState{jobProgress: record, open: map[int]*task{}, waitingSince: c.now}
 	j.alarm.owner = j
 	c.jobs[j.ID] = j
 	c.jobsByAge = append(c.jobsByAge, j)

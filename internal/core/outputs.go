@@ -24,7 +24,7 @@ func (c *Core) finished(t *task, v verdict) {
 		return
 	}
 	c.vacate(t)
-	t.attempt().Message, t.attempt().Hearsay = v.message, v.hearsay
+	t.attempt().Message, t.attempt().SecondHand = v.message, v.hearsay
 	c.startSaving(t)
 	c.saveTask(t)
 }
@@ -38,7 +38,7 @@ func (c *Core) startSaving(t *task) {
 func (c *Core) collect(t *task) {
 	t.savingInFlight = true
 	id, then := t.attemptID(), c.onceStored()
-	then.Collects = append(then.Collects, Collect{Attempt: id, Sandbox: t.attempt().Sandbox(id), Patterns: t.queue.Spec.Outputs})
+	then.Collects = append(then.Collects, Collect{Attempt: id, Sandbox: SandboxOf(id, t.attempt()), Patterns: t.queue.Spec.Outputs})
 }
 
 func (r Collected) apply(c *Core) error {
@@ -50,13 +50,16 @@ func (r Collected) apply(c *Core) error {
 	t.savingInFlight, j.savingError = false, r.Error
 	switch {
 	case r.Error == "":
+		if r.Manifest != nil {
+			c.writes().Manifests = append(c.writes().Manifests, r.Manifest)
+		}
 		for _, pattern := range r.Unmatched {
 			if j.Unmatched == nil {
 				j.Unmatched = map[string]int{}
 			}
 			j.Unmatched[pattern]++
 		}
-		c.endAttempt(t, verdict{outcome: status.OutcomeSucceeded, message: attempt.Message, hearsay: attempt.Hearsay})
+		c.endAttempt(t, verdict{outcome: status.OutcomeSucceeded, message: attempt.Message, hearsay: attempt.SecondHand})
 	case r.SandboxGone && t.asks >= goneChecks:
 		c.endAttempt(t, verdict{outcome: status.OutcomeLost, cause: "its sandbox was gone before its outputs were saved", message: clip(r.Error)})
 	case r.Incurable:
@@ -91,8 +94,8 @@ func (c *Core) saveOutputsAgain(t *task) {
 }
 
 func (c *Core) savingUpdated(t *task, s *mesos.TaskStatus, sign sign) {
-	if attempt := t.attempt(); len(s.UUID) > 0 && s.GetState() == mesos.TASK_FINISHED && attempt.Hearsay {
-		attempt.Message, attempt.Hearsay = clip(s.GetMessage()), false
+	if attempt := t.attempt(); len(s.UUID) > 0 && s.GetState() == mesos.TASK_FINISHED && attempt.SecondHand {
+		attempt.Message, attempt.SecondHand = clip(s.GetMessage()), false
 	}
 	if !c.savingOverdue(t) || t.savingInFlight || !reasonIs(s, mesos.REASON_RECONCILIATION) || sign == alive {
 		return

@@ -38,7 +38,7 @@ func (c *Core) bindParents(j *jobState) {
 		if parent == nil {
 			continue // it was there at submission, and has been pruned since
 		}
-		j.WaitsFor = append(j.WaitsFor, Parent{parent.ID, name})
+		j.WaitsFor = append(j.WaitsFor, Parent{ID: parent.ID, Name: name})
 		if parent.isService() {
 			j.Uses = append(j.Uses, name)
 		}

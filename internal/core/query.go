@@ -89,7 +89,7 @@ func (c *Core) TaskMap(id JobID) (status.TaskMap, error) {
 	}
 	taskMap := status.TaskMap{CellSize: j.cellSize(), Cells: []status.Counts{}}
 	for cell, first := 0, 0; first < j.Total; cell, first = cell+1, first+taskMap.CellSize {
-		var tally Tally
+		var tally tally
 		if cell < len(j.Cells) {
 			tally = j.Cells[cell]
 		}

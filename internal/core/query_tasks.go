@@ -83,8 +83,8 @@ func (j *jobState) openBetween(from, end int, state status.State, limit int) []*
 	return found[:min(len(found), limit)]
 }
 
-// Describe words an attempt for users. The phase counts only if it has not ended.
-func (a *AttemptRecord) Describe(id AttemptID, phase string) status.Attempt {
+// DescribeAttempt words an attempt for users. The phase counts only if it has not ended.
+func DescribeAttempt(id AttemptID, a *AttemptRecord, phase string) status.Attempt {
 	described := status.Attempt{
 		Number: a.Number, MesosID: id.String(), AgentID: a.Agent.ID, Hostname: a.Agent.Hostname, Ports: a.Ports,
 		Outcome: a.Outcome, Cause: a.Cause, Message: a.Message, Launched: a.Launched, Started: a.Started, Ended: a.Ended,

@@ -17,7 +17,7 @@ func (c *Core) restore(stored Snapshot) error {
 		c.executorOn(c.agentFor(record.Agent), record.ID)
 	}
 	for _, record := range stored.Jobs {
-		c.addJob(record)
+		c.addJob(progressOf(record))
 	}
 	for _, record := range stored.Versions {
 		j, err := c.job(record.Job)

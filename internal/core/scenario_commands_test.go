@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
@@ -43,7 +44,7 @@ func (s *script) do(line string) {
 	case "removed":
 		s.step(core.FrameworkRemoved{Why: "the master removed the framework", SandboxesGone: rest == "with sandboxes"})
 	case "downloaded": // TASK [gone|ERROR]
-		attempt, _ := core.ParseAttemptID(first)
+		attempt, _ := record.ParseAttemptID(first)
 		s.step(core.Collected{Attempt: attempt, Error: second, SandboxGone: second == "gone"})
 	case "submit": // {YAML}; {YAML} ...
 		s.step(core.Submit{Jobs: s.parseJobs(rest)})
@@ -134,7 +135,7 @@ func (s *script) showJobs() {
 	}
 }
 
-func (s *script) showAttempts(id core.JobID) {
+func (s *script) showAttempts(id record.JobID) {
 	for _, t := range s.disk.TasksOf(id, "", status.Succeeded, status.Failed, status.Cancelled) {
 		for _, a := range t.Attempts {
 			s.say("task %d attempt %d on %s: %s, cause %q, message %q", t.Index, a.Number, a.Agent.ID, a.Outcome, a.Cause, a.Message)

@@ -13,6 +13,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
+	"example.com/mesos-scheduler/internal/record"
 )
 
 var update = flag.Bool("update", false, "rewrite the answers in testdata")
@@ -93,7 +94,7 @@ func newScript(t *testing.T) *script {
 }
 
 func (s *script) restart() {
-	config := core.Config{ExecutorID: func(v *core.VersionRecord, _ []mesos.Resource) string { return v.Spec.Name + "-executor" }}
+	config := core.Config{ExecutorID: func(v *record.Version, _ []mesos.Resource) string { return v.Spec.Name + "-executor" }}
 	s.core = must(core.New(config, s.now, s.disk.Load()))
 	s.diskStalled, s.answers, s.delayed = false, nil, nil
 	s.step(core.Tick{})

@@ -27,12 +27,12 @@ func (j *jobState) tally(index int, state status.State, delta int) {
 	}
 	cell := index / j.cellSize()
 	for len(j.Cells) <= cell {
-		j.Cells = append(j.Cells, Tally{})
+		j.Cells = append(j.Cells, tally{})
 	}
 	j.Cells[cell].add(state, delta)
 }
 
-func (t *Tally) add(state status.State, delta int) {
+func (t *tally) add(state status.State, delta int) {
 	switch state {
 	case status.Running:
 		t.Running += delta
@@ -53,7 +53,7 @@ func (j *jobState) counts() status.Counts {
 }
 
 // countsBetween completes the tally of the tasks from first up to end.
-func (j *jobState) countsBetween(first, end int, t Tally) status.Counts {
+func (j *jobState) countsBetween(first, end int, t tally) status.Counts {
 	counts := status.Counts{Total: end - first, Running: t.Running, Succeeded: t.Succeeded, Failed: t.Failed, Cancelled: t.Cancelled}
 	if j.Halt != "" {
 		counts.Cancelled += max(0, end-max(first, j.Next))
@@ -113,13 +113,13 @@ func (j *jobState) noteFailure(index int, cause string) {
 	}
 }
 
-// RunTimes is a histogram of milliseconds on a logarithmic scale.
-type RunTimes struct {
-	Buckets map[int]int   `json:"buckets"`
-	Max     time.Duration `json:"max"`
+// runTimes is a histogram of milliseconds on a logarithmic scale.
+type runTimes struct {
+	Buckets map[int]int
+	Max     time.Duration
 }
 
-func (r *RunTimes) add(took time.Duration) {
+func (r *runTimes) add(took time.Duration) {
 	if r.Buckets == nil {
 		r.Buckets = map[int]int{}
 	}
@@ -127,7 +127,7 @@ func (r *RunTimes) add(took time.Duration) {
 	r.Max = max(r.Max, took)
 }
 
-func (r *RunTimes) summary() *status.RunTime {
+func (r *runTimes) summary() *status.RunTime {
 	total := 0
 	for _, count := range r.Buckets {
 		total += count

@@ -86,8 +86,8 @@ func (t *task) state() status.State {
 	return status.Running
 }
 
-// Sandbox returns where the files of an attempt are. A command task's executor has the task's id.
-func (a *AttemptRecord) Sandbox(id AttemptID) Sandbox {
+// SandboxOf returns where the files of an attempt are. A command task's executor has the task's id.
+func SandboxOf(id AttemptID, a *AttemptRecord) Sandbox {
 	sandbox := Sandbox{Agent: *a.Agent, FrameworkID: a.FrameworkID, ExecutorID: a.ExecutorID}
 	if a.ExecutorID == "" {
 		sandbox.ExecutorID = id.String()

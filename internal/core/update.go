@@ -52,7 +52,7 @@ func signOf(state mesos.TaskState) (sign, phase, error) {
 
 func (c *Core) updated(s *mesos.TaskStatus) error {
 	sign, reached, err := signOf(s.GetState())
-	id, ours := ParseAttemptID(s.TaskID.Value)
+	id, ours := parseAttemptID(s.TaskID.Value)
 	t := c.currentTask(id)
 	if t == nil && ours {
 		t = c.readopt(id, s, sign)
@@ -201,7 +201,7 @@ func (c *Core) amend(id AttemptID, s *mesos.TaskStatus) {
 	amendment := Amendment{Attempt: id, Cause: causeOf(s), Message: clip(s.GetMessage())}
 	if t := c.openTask(id); t == nil {
 		c.writes().Amendments = append(c.writes().Amendments, amendment)
-	} else if amendment.Apply(&t.TaskRecord) {
+	} else if amendment.Apply(t.Attempts) {
 		c.saveTask(t)
 	}
 }

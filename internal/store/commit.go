@@ -9,7 +9,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -17,12 +17,12 @@ import (
 const itemChunk = 3500
 
 // Commit makes all the writes durable, or none of them.
-func (s *Store) Commit(w *core.Writes) error {
+func (s *Store) Commit(w *record.Writes) error {
 	if w.Empty() {
 		return nil
 	}
 	// bbolt splits nodes only at the commit, so keys out of order cost quadratic time.
-	slices.SortStableFunc(w.Tasks, func(a, b core.TaskRecord) int { return cmp.Or(cmp.Compare(a.Job, b.Job), a.Index-b.Index) })
+	slices.SortStableFunc(w.Tasks, func(a, b record.Task) int { return cmp.Or(cmp.Compare(a.Job, b.Job), a.Index-b.Index) })
 	return s.update(func(tx *bolt.Tx) error {
 		var err error
 		if w.Meta != nil {
@@ -30,14 +30,14 @@ func (s *Store) Commit(w *core.Writes) error {
 		}
 		versions := bucket(tx, versionsBucket)
 		tasks := taskWriter{tx: tx, open: bucket(tx, openBucket)}
-		each(&err, w.Receipts, func(r *core.Receipt) error { return put(bucket(tx, receiptsBucket), []byte(r.Key), r) })
-		each(&err, w.Items, func(items *core.Items) error { return putItems(tx, items) })
-		each(&err, w.Versions, func(v **core.VersionRecord) error { return put(versions, pairKey((*v).Job, (*v).Number), *v) })
-		each(&err, w.DroppedVersions, func(v **core.VersionRecord) error { return versions.Delete(pairKey((*v).Job, (*v).Number)) })
-		each(&err, w.Jobs, func(j *core.JobRecord) error { return put(bucket(tx, jobsBucket), jobKey(j.ID), j) })
+		each(&err, w.Receipts, func(r *record.Receipt) error { return put(bucket(tx, receiptsBucket), []byte(r.Key), r) })
+		each(&err, w.Items, func(items *record.Items) error { return putItems(tx, items) })
+		each(&err, w.Versions, func(v **record.Version) error { return put(versions, pairKey((*v).Job, (*v).Number), *v) })
+		each(&err, w.DroppedVersions, func(v **record.Version) error { return versions.Delete(pairKey((*v).Job, (*v).Number)) })
+		each(&err, w.Jobs, func(j *record.Job) error { return put(bucket(tx, jobsBucket), jobKey(j.ID), j) })
 		each(&err, w.Tasks, tasks.put)
 		each(&err, w.Amendments, tasks.amend)
-		each(&err, w.DeletedJobs, func(job *core.JobID) error { return deleteJob(tx, *job) })
+		each(&err, w.DeletedJobs, func(job *record.JobID) error { return deleteJob(tx, *job) })
 		return err
 	})
 }
@@ -49,7 +49,7 @@ func each[Record any](err *error, records []Record, write func(*Record) error) {
 	}
 }
 
-func putItems(tx *bolt.Tx, items *core.Items) error {
+func putItems(tx *bolt.Tx, items *record.Items) error {
 	b := bucket(tx, itemsBucket)
 	b.FillPercent = 1
 	var chunk []byte
@@ -71,7 +71,7 @@ type taskWriter struct {
 }
 
 // put keeps a task in exactly one bucket.
-func (w taskWriter) put(t *core.TaskRecord) error {
+func (w taskWriter) put(t *record.Task) error {
 	for _, result := range []status.State{status.Failed, status.Cancelled} { // a retry reopens these
 		if b := endedBucket(w.tx, result, t.Job); b != nil && result != t.Result {
 			if err := b.Delete(indexKey(t.Index)); err != nil {
@@ -94,15 +94,15 @@ func (w taskWriter) put(t *core.TaskRecord) error {
 	return put(ended, indexKey(t.Index), t)
 }
 
-func (w taskWriter) amend(a *core.Amendment) error {
+func (w taskWriter) amend(a *record.Amendment) error {
 	records, err := endedTasks(w.tx, a.Attempt.Job, results(), a.Attempt.Index, a.Attempt.Index+1, 1)
-	if err != nil || len(records) == 0 || !a.Apply(&records[0]) {
+	if err != nil || len(records) == 0 || !a.Apply(records[0].Attempts) {
 		return err
 	}
 	return w.put(&records[0])
 }
 
-func deleteJob(tx *bolt.Tx, job core.JobID) error {
+func deleteJob(tx *bolt.Tx, job record.JobID) error {
 	prefix := jobKey(job)
 	for _, result := range results() {
 		if err := bucket(tx, string(result)).DeleteBucket(prefix); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {

@@ -9,7 +9,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -45,21 +45,21 @@ func allBuckets() []string {
 func bucket(tx *bolt.Tx, name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
 
 // endedBucket is nil if the job has no task with that result.
-func endedBucket(tx *bolt.Tx, result status.State, job core.JobID) *bolt.Bucket {
+func endedBucket(tx *bolt.Tx, result status.State, job record.JobID) *bolt.Bucket {
 	return bucket(tx, string(result)).Bucket(jobKey(job))
 }
 
-func jobKey(job core.JobID) []byte {
+func jobKey(job record.JobID) []byte {
 	return binary.BigEndian.AppendUint64(make([]byte, 0, 12), uint64(job))
 }
 func indexKey(index int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(index)) }
 
-func pairKey(job core.JobID, number int) []byte {
+func pairKey(job record.JobID, number int) []byte {
 	return binary.BigEndian.AppendUint32(jobKey(job), uint32(number))
 }
 
-func jobOf(key []byte) core.JobID { return core.JobID(binary.BigEndian.Uint64(key)) }
-func numberOf(key []byte) int     { return int(binary.BigEndian.Uint32(key[len(key)-4:])) }
+func jobOf(key []byte) record.JobID { return record.JobID(binary.BigEndian.Uint64(key)) }
+func numberOf(key []byte) int       { return int(binary.BigEndian.Uint32(key[len(key)-4:])) }
 
 var errBadRecord = errors.New("a record does not match its checksum")
 
@@ -75,8 +75,8 @@ func unseal(value []byte) ([]byte, error) {
 	return value[:end], nil
 }
 
-func put[Record any](b *bolt.Bucket, key []byte, record *Record) error {
-	content, err := json.Marshal(record)
+func put[Record any](b *bolt.Bucket, key []byte, stored *Record) error {
+	content, err := json.Marshal(stored)
 	if err != nil {
 		return err
 	}
@@ -84,16 +84,16 @@ func put[Record any](b *bolt.Bucket, key []byte, record *Record) error {
 }
 
 // decode gives the zero record for a missing value.
-func decode[Record any](value []byte) (record Record, err error) {
+func decode[Record any](value []byte) (stored Record, err error) {
 	if value == nil {
-		return record, nil
+		return stored, nil
 	}
 	content, err := unseal(value)
 	if err != nil {
-		return record, err
+		return stored, err
 	}
-	if err := json.Unmarshal(content, &record); err != nil {
-		return record, fmt.Errorf("cannot read a stored %T: %w", record, err)
+	if err := json.Unmarshal(content, &stored); err != nil {
+		return stored, fmt.Errorf("cannot read a stored %T: %w", stored, err)
 	}
-	return record, nil
+	return stored, nil
 }

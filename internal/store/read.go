@@ -7,23 +7,23 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
 // Load reads what a core starts from.
-func (s *Store) Load() (snapshot core.Snapshot, err error) {
+func (s *Store) Load() (snapshot record.Snapshot, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		if snapshot.Meta, err = decode[core.Meta](bucket(tx, metaBucket).Get([]byte(coreKey))); err != nil {
+		if snapshot.Meta, err = decode[record.Meta](bucket(tx, metaBucket).Get([]byte(coreKey))); err != nil {
 			return err
 		}
-		if err := readAll(tx, jobsBucket, func(_ []byte, j core.JobRecord) { snapshot.Jobs = append(snapshot.Jobs, j) }); err != nil {
+		if err := readAll(tx, jobsBucket, func(_ []byte, j record.Job) { snapshot.Jobs = append(snapshot.Jobs, j) }); err != nil {
 			return err
 		}
-		if err := readAll(tx, versionsBucket, func(_ []byte, v core.VersionRecord) { snapshot.Versions = append(snapshot.Versions, &v) }); err != nil {
+		if err := readAll(tx, versionsBucket, func(_ []byte, v record.Version) { snapshot.Versions = append(snapshot.Versions, &v) }); err != nil {
 			return err
 		}
-		return readAll(tx, openBucket, func(key []byte, t core.TaskRecord) {
+		return readAll(tx, openBucket, func(key []byte, t record.Task) {
 			t.Job, t.Index = jobOf(key), numberOf(key)
 			snapshot.OpenTasks = append(snapshot.OpenTasks, t)
 		})
@@ -31,18 +31,18 @@ func (s *Store) Load() (snapshot core.Snapshot, err error) {
 	return snapshot, err
 }
 
-func readAll[Record any](tx *bolt.Tx, name string, keep func(key []byte, record Record)) error {
+func readAll[Record any](tx *bolt.Tx, name string, keep func(key []byte, stored Record)) error {
 	return bucket(tx, name).ForEach(func(key, value []byte) error {
-		record, err := decode[Record](value)
+		stored, err := decode[Record](value)
 		if err == nil {
-			keep(key, record)
+			keep(key, stored)
 		}
 		return err
 	})
 }
 
 // Item returns the item of a task of a job that has items.
-func (s *Store) Item(job core.JobID, index int) (string, error) {
+func (s *Store) Item(job record.JobID, index int) (string, error) {
 	var item string
 	err := s.view(func(tx *bolt.Tx) error {
 		key, value := bucket(tx, itemsBucket).Cursor().Seek(pairKey(job, index))
@@ -65,7 +65,7 @@ func (s *Store) Item(job core.JobID, index int) (string, error) {
 
 // EndedTasks returns up to limit of a job's tasks with one of the given
 // results, or with any if none is given, from an index up to end.
-func (s *Store) EndedTasks(job core.JobID, from, end, limit int, wanted ...status.State) (records []core.TaskRecord, err error) {
+func (s *Store) EndedTasks(job record.JobID, from, end, limit int, wanted ...status.State) (records []record.Task, err error) {
 	if len(wanted) == 0 {
 		wanted = results()
 	}
@@ -76,8 +76,8 @@ func (s *Store) EndedTasks(job core.JobID, from, end, limit int, wanted ...statu
 	return records, err
 }
 
-func endedTasks(tx *bolt.Tx, job core.JobID, wanted []status.State, from, end, limit int) ([]core.TaskRecord, error) {
-	var records []core.TaskRecord
+func endedTasks(tx *bolt.Tx, job record.JobID, wanted []status.State, from, end, limit int) ([]record.Task, error) {
+	var records []record.Task
 	for _, result := range wanted {
 		b := endedBucket(tx, result, job)
 		if b == nil {
@@ -85,23 +85,23 @@ func endedTasks(tx *bolt.Tx, job core.JobID, wanted []status.State, from, end, l
 		}
 		cursor, taken := b.Cursor(), 0
 		for key, value := cursor.Seek(indexKey(from)); key != nil && numberOf(key) < end && taken < limit; key, value = cursor.Next() {
-			record, err := decode[core.TaskRecord](value)
+			stored, err := decode[record.Task](value)
 			if err != nil {
 				return nil, err
 			}
-			record.Job, record.Index = job, numberOf(key)
-			records = append(records, record)
+			stored.Job, stored.Index = job, numberOf(key)
+			records = append(records, stored)
 			taken++
 		}
 	}
-	slices.SortFunc(records, func(a, b core.TaskRecord) int { return a.Index - b.Index })
+	slices.SortFunc(records, func(a, b record.Task) int { return a.Index - b.Index })
 	return records[:min(len(records), limit)], nil
 }
 
 // Receipt returns what was submitted under a key. Its digest is empty if nothing was.
-func (s *Store) Receipt(key string) (receipt core.Receipt, err error) {
+func (s *Store) Receipt(key string) (receipt record.Receipt, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		receipt, err = decode[core.Receipt](bucket(tx, receiptsBucket).Get([]byte(key)))
+		receipt, err = decode[record.Receipt](bucket(tx, receiptsBucket).Get([]byte(key)))
 		return err
 	})
 	return receipt, err

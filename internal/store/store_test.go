@@ -14,7 +14,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -33,22 +33,22 @@ func openIn(t *testing.T, dir string) *Store {
 	return s
 }
 
-func task(job core.JobID, index int, result status.State) core.TaskRecord {
-	return core.TaskRecord{Job: job, Index: index, Version: 1, Result: result, Launches: 1,
-		Attempts: []core.AttemptRecord{{Number: 1, Agent: &core.AgentRecord{ID: "a", Hostname: "n1"}, Hearsay: true}}}
+func task(job record.JobID, index int, result status.State) record.Task {
+	return record.Task{Job: job, Index: index, Version: 1, Result: result, Launches: 1,
+		Attempts: []record.Attempt{{Number: 1, Agent: &record.Agent{ID: "a", Hostname: "n1"}, SecondHand: true}}}
 }
 
 // where lists each task of a job with its result, or "open".
-func where(t *testing.T, s *Store, job core.JobID) string {
+func where(t *testing.T, s *Store, job record.JobID) string {
 	t.Helper()
 	snapshot, err := s.Load()
 	check(t, err)
 	ended, err := s.EndedTasks(job, 0, math.MaxInt, math.MaxInt)
 	check(t, err)
 	var places []string
-	for _, record := range append(snapshot.OpenTasks, ended...) {
-		if record.Job == job {
-			places = append(places, fmt.Sprintf("%d:%s", record.Index, record.Result))
+	for _, stored := range append(snapshot.OpenTasks, ended...) {
+		if stored.Job == job {
+			places = append(places, fmt.Sprintf("%d:%s", stored.Index, stored.Result))
 		}
 	}
 	return strings.Join(places, " ")
@@ -57,15 +57,15 @@ func where(t *testing.T, s *Store, job core.JobID) string {
 func TestATaskIsInExactlyOnePlace(t *testing.T) {
 	s := openIn(t, t.TempDir())
 	for _, step := range []struct {
-		tasks []core.TaskRecord
+		tasks []record.Task
 		want  string
 	}{
-		{[]core.TaskRecord{task(1, 1, ""), task(1, 0, ""), task(2, 0, "")}, "0: 1:"},
-		{[]core.TaskRecord{task(1, 0, status.Failed), task(1, 1, status.Cancelled)}, "0:failed 1:cancelled"},
-		{[]core.TaskRecord{task(1, 0, ""), task(1, 1, status.Succeeded)}, "0: 1:succeeded"},
-		{[]core.TaskRecord{task(1, 0, status.Failed), task(1, 0, "")}, "0: 1:succeeded"},
+		{[]record.Task{task(1, 1, ""), task(1, 0, ""), task(2, 0, "")}, "0: 1:"},
+		{[]record.Task{task(1, 0, status.Failed), task(1, 1, status.Cancelled)}, "0:failed 1:cancelled"},
+		{[]record.Task{task(1, 0, ""), task(1, 1, status.Succeeded)}, "0: 1:succeeded"},
+		{[]record.Task{task(1, 0, status.Failed), task(1, 0, "")}, "0: 1:succeeded"},
 	} {
-		check(t, s.Commit(&core.Writes{Tasks: step.tasks}))
+		check(t, s.Commit(&record.Writes{Tasks: step.tasks}))
 		if got := where(t, s, 1); got != step.want {
 			t.Errorf("got %q, want %q", got, step.want)
 		}
@@ -74,9 +74,9 @@ func TestATaskIsInExactlyOnePlace(t *testing.T) {
 
 func TestOnlyHearsayIsAmended(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	id := core.AttemptID{Job: 1, Index: 4, Number: 1}
-	check(t, s.Commit(&core.Writes{Tasks: []core.TaskRecord{task(1, 4, status.Failed)},
-		Amendments: []core.Amendment{{Attempt: id, Message: "first"}, {Attempt: id, Message: "second"}, {Attempt: core.AttemptID{Job: 9}}}}))
+	id := record.AttemptID{Job: 1, Index: 4, Number: 1}
+	check(t, s.Commit(&record.Writes{Tasks: []record.Task{task(1, 4, status.Failed)},
+		Amendments: []record.Amendment{{Attempt: id, Message: "first"}, {Attempt: id, Message: "second"}, {Attempt: record.AttemptID{Job: 9}}}}))
 	records, err := s.EndedTasks(1, 4, 5, 1)
 	check(t, err)
 	if got := records[0].Attempts[0].Message; got != "first" {
@@ -91,7 +91,7 @@ func TestItemsOfAnyLengthComeBack(t *testing.T) {
 	for i := range 2000 {
 		items = append(items, strings.Repeat(fmt.Sprint(i), random.IntN(10)))
 	}
-	check(t, s.Commit(&core.Writes{Items: []core.Items{{Job: 1, Items: items}, {Job: 2, Items: []string{"other"}}}}))
+	check(t, s.Commit(&record.Writes{Items: []record.Items{{Job: 1, Items: items}, {Job: 2, Items: []string{"other"}}}}))
 	for index, want := range items {
 		if got, err := s.Item(1, index); got != want || err != nil {
 			t.Fatalf("item %d is %.20q, %v; want %.20q", index, got, err, want)
@@ -104,14 +104,14 @@ func TestItemsOfAnyLengthComeBack(t *testing.T) {
 
 func TestDeletingAJobLeavesItsNeighbours(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	for job := core.JobID(1); job <= 3; job++ {
-		check(t, s.Commit(&core.Writes{Jobs: []core.JobRecord{{ID: job}}, Versions: []*core.VersionRecord{{Job: job, Number: 1}},
-			Items: []core.Items{{Job: job, Items: []string{"x"}}}, Tasks: []core.TaskRecord{task(job, 0, status.Succeeded)}}))
+	for job := record.JobID(1); job <= 3; job++ {
+		check(t, s.Commit(&record.Writes{Jobs: []record.Job{{ID: job}}, Versions: []*record.Version{{Job: job, Number: 1}},
+			Items: []record.Items{{Job: job, Items: []string{"x"}}}, Tasks: []record.Task{task(job, 0, status.Succeeded)}}))
 	}
-	check(t, s.Commit(&core.Writes{DeletedJobs: []core.JobID{2}}))
+	check(t, s.Commit(&record.Writes{DeletedJobs: []record.JobID{2}}))
 	snapshot, err := s.Load()
 	check(t, err)
-	if want := []core.JobRecord{{ID: 1}, {ID: 3}}; !reflect.DeepEqual(snapshot.Jobs, want) || len(snapshot.Versions) != 2 {
+	if want := []record.Job{{ID: 1}, {ID: 3}}; !reflect.DeepEqual(snapshot.Jobs, want) || len(snapshot.Versions) != 2 {
 		t.Errorf("left are %+v", snapshot)
 	}
 	if _, err := s.Item(2, 0); err == nil || where(t, s, 2) != "" || where(t, s, 3) != "0:succeeded" {
@@ -140,7 +140,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	s := openIn(t, dir)
-	writes := core.Writes{Meta: &core.Meta{FrameworkID: "the-framework"}}
+	writes := record.Writes{Meta: &record.Meta{FrameworkID: "the-framework"}}
 	for index := range 300 {
 		writes.Tasks = append(writes.Tasks, task(1, index, ""))
 	}

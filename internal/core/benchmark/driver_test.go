@@ -11,6 +11,7 @@ import (
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/offers"
 )
@@ -26,7 +27,7 @@ type driver struct {
 func newDriver(tb testing.TB, specs []job.Spec) *driver {
 	d := &driver{TB: tb, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 	var err error
-	if d.core, err = core.New(core.Config{}, d.now, core.Snapshot{}); err != nil {
+	if d.core, err = core.New(core.Config{}, d.now, record.Snapshot{}); err != nil {
 		tb.Fatal(err)
 	}
 	var submit core.Submit

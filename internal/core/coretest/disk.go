@@ -8,13 +8,13 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
 // Key names a task, or a version, within a job.
 type Key struct {
-	Job    core.JobID
+	Job    record.JobID
 	Number int
 }
 
@@ -24,19 +24,19 @@ func (k Key) compare(other Key) int {
 
 // Disk is a model of the store.
 type Disk struct {
-	Meta     core.Meta
-	Jobs     map[core.JobID]core.JobRecord
-	Versions map[Key]*core.VersionRecord
-	Tasks    map[Key]core.TaskRecord
+	Meta     record.Meta
+	Jobs     map[record.JobID]record.Job
+	Versions map[Key]*record.Version
+	Tasks    map[Key]record.Task
 }
 
 // NewDisk returns an empty disk.
 func NewDisk() *Disk {
-	return &Disk{Jobs: map[core.JobID]core.JobRecord{}, Versions: map[Key]*core.VersionRecord{}, Tasks: map[Key]core.TaskRecord{}}
+	return &Disk{Jobs: map[record.JobID]record.Job{}, Versions: map[Key]*record.Version{}, Tasks: map[Key]record.Task{}}
 }
 
-// Commit applies the writes in the order that [core.Writes] asks for.
-func (d *Disk) Commit(w *core.Writes) {
+// Commit applies the writes in the order that [record.Writes] asks for.
+func (d *Disk) Commit(w *record.Writes) {
 	if w.Meta != nil {
 		d.Meta = *w.Meta
 	}
@@ -54,20 +54,20 @@ func (d *Disk) Commit(w *core.Writes) {
 	}
 	for _, a := range w.Amendments {
 		if t := d.Tasks[Key{a.Attempt.Job, a.Attempt.Index}]; t.Result != "" {
-			a.Apply(&t)
+			a.Apply(t.Attempts)
 		}
 	}
 	for _, id := range w.DeletedJobs {
 		delete(d.Jobs, id)
-		maps.DeleteFunc(d.Versions, func(k Key, _ *core.VersionRecord) bool { return k.Job == id })
-		maps.DeleteFunc(d.Tasks, func(k Key, _ core.TaskRecord) bool { return k.Job == id })
+		maps.DeleteFunc(d.Versions, func(k Key, _ *record.Version) bool { return k.Job == id })
+		maps.DeleteFunc(d.Tasks, func(k Key, _ record.Task) bool { return k.Job == id })
 	}
 }
 
 // Load returns what a restart would read. Records pass through JSON, so what
 // they leave out of it is lost here too.
-func (d *Disk) Load() core.Snapshot {
-	snapshot := core.Snapshot{Meta: reread(d.Meta)}
+func (d *Disk) Load() record.Snapshot {
+	snapshot := record.Snapshot{Meta: reread(d.Meta)}
 	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
 		snapshot.Jobs = append(snapshot.Jobs, reread(d.Jobs[id]))
 		snapshot.OpenTasks = append(snapshot.OpenTasks, d.TasksOf(id, "")...)
@@ -79,20 +79,20 @@ func (d *Disk) Load() core.Snapshot {
 }
 
 // TasksOf reads a job's tasks that have one of the results, by index.
-func (d *Disk) TasksOf(job core.JobID, results ...status.State) []core.TaskRecord {
-	var records []core.TaskRecord
+func (d *Disk) TasksOf(job record.JobID, results ...status.State) []record.Task {
+	var records []record.Task
 	for index := range d.Jobs[job].Next {
 		if stored, ok := d.Tasks[Key{job, index}]; ok && slices.Contains(results, stored.Result) {
-			record := reread(stored)
-			record.Job, record.Index = job, index
-			records = append(records, record)
+			stored := reread(stored)
+			stored.Job, stored.Index = job, index
+			records = append(records, stored)
 		}
 	}
 	return records
 }
 
-func reread[Record any](record Record) (read Record) {
-	content, err := json.Marshal(record)
+func reread[Record any](stored Record) (read Record) {
+	content, err := json.Marshal(stored)
 	if err == nil {
 		err = json.Unmarshal(content, &read)
 	}

@@ -9,6 +9,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 )
 
 // Call words a call on one line.
@@ -54,7 +55,7 @@ func Resources(resources []mesos.Resource) string {
 }
 
 // Task words the record of a task and of its latest attempt.
-func Task(t *core.TaskRecord) string {
+func Task(t *record.Task) string {
 	text := fmt.Sprintf("task %d.%d", t.Job, t.Index)
 	if t.Result != "" {
 		text += " " + strings.ToUpper(string(t.Result))

@@ -10,6 +10,7 @@ import (
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -51,7 +52,7 @@ type executor struct {
 type run struct {
 	*agent
 	id, framework, executor string
-	attempt                 core.AttemptID
+	attempt                 record.AttemptID
 	spec                    *job.Spec
 	resources               resources
 

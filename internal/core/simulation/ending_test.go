@@ -7,8 +7,8 @@ import (
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
-	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -78,7 +78,7 @@ func (w *world) isDone(j *status.Job) bool {
 		}
 	}
 	s := j.Service
-	if stable := w.disk.Versions[coretest.Key{Job: core.JobID(j.ID), Number: w.disk.Jobs[core.JobID(j.ID)].Stable}]; stable != nil && stable.Spec.Command.Shell == brokenServer {
+	if stable := w.disk.Versions[coretest.Key{Job: record.JobID(j.ID), Number: w.disk.Jobs[record.JobID(j.ID)].Stable}]; stable != nil && stable.Spec.Command.Shell == brokenServer {
 		// With no health check, a version passes if word of its crashes is held up for long enough.
 		return !w.calm && stable.Spec.Service.Health == nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
+	"example.com/mesos-scheduler/internal/record"
 )
 
 // weather is what goes wrong in a seed. Each seed has its own few kinds of
@@ -27,7 +28,7 @@ func (w *world) strikes(chance float64) bool { return w.now < w.stormEnds && w.c
 func (w *world) planWeather() {
 	w.config = core.Config{
 		UnreachableGrace: pick(w, 20*time.Second, 5*time.Minute), StagingTimeout: 2 * time.Minute,
-		ExecutorID: func(v *core.VersionRecord, resources []mesos.Resource) string {
+		ExecutorID: func(v *record.Version, resources []mesos.Resource) string {
 			return fmt.Sprintf("%s.%d.%d(%s)", v.Spec.Name, v.Job, v.Number, coretest.Resources(resources))
 		},
 	}

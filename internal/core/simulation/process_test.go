@@ -5,6 +5,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
+	"example.com/mesos-scheduler/internal/record"
 )
 
 // process is one life of the scheduler. It drives the core as the event loop does.
@@ -122,7 +123,7 @@ func (p *process) startCommit(batch *core.Batch) {
 	})
 }
 
-func (w *world) write(writes *core.Writes) {
+func (w *world) write(writes *record.Writes) {
 	for i := range writes.Tasks {
 		if w.tracing {
 			w.logf("    disk: %s", coretest.Task(&writes.Tasks[i]))

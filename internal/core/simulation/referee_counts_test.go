@@ -8,6 +8,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -177,7 +178,7 @@ func (r *referee) atRest(c *core.Core) {
 }
 
 // count goes by the records of a job's tasks alone.
-func (r *referee) count(j *core.JobRecord) (counts status.Counts) {
+func (r *referee) count(j *record.Job) (counts status.Counts) {
 	for index := range max(j.Total, j.Next) {
 		switch t, ok := r.disk.Tasks[coretest.Key{Job: j.ID, Number: index}]; {
 		case t.Result == status.Succeeded:
@@ -196,7 +197,7 @@ func (r *referee) count(j *core.JobRecord) (counts status.Counts) {
 }
 
 // checkJob checks a job's record against those of its tasks, and its limits.
-func (r *referee) checkJob(j *core.JobRecord) {
+func (r *referee) checkJob(j *record.Job) {
 	counts, spec := r.count(j), &r.disk.Versions[coretest.Key{Job: j.ID, Number: j.Version}].Spec
 	switch {
 	case counts.Succeeded != j.Tally.Succeeded || counts.Failed != j.Tally.Failed:

@@ -9,6 +9,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
@@ -17,7 +18,7 @@ import (
 // the wire and at what is really so, and never inside the core.
 type referee struct {
 	*world
-	attempts map[core.AttemptID]*attempt
+	attempts map[record.AttemptID]*attempt
 	// rounds has each task's attempts since the user last asked for a retry, and lives all of them.
 	rounds, lives map[coretest.Key][]*attempt
 	mayReopen     map[coretest.Key]bool
@@ -25,7 +26,7 @@ type referee struct {
 	// ends has the terminal updates that the core must acknowledge, by task id.
 	ends map[string]*mesos.TaskStatus
 	// unconfirmed are the attempts that Mesos has not spoken of in this subscription.
-	unconfirmed map[core.AttemptID]bool
+	unconfirmed map[record.AttemptID]bool
 
 	offers map[string]*heardOffer
 	// kept are the offers that the core has heard of and not answered.
@@ -39,7 +40,7 @@ type referee struct {
 
 // attempt is what is known of an attempt that has been on disk.
 type attempt struct {
-	id        core.AttemptID
+	id        record.AttemptID
 	framework string
 	agentID   string
 	run       *run
@@ -52,12 +53,12 @@ type attempt struct {
 }
 
 func newReferee(w *world) referee {
-	return referee{world: w, attempts: map[core.AttemptID]*attempt{}, rounds: map[coretest.Key][]*attempt{}, lives: map[coretest.Key][]*attempt{},
+	return referee{world: w, attempts: map[record.AttemptID]*attempt{}, rounds: map[coretest.Key][]*attempt{}, lives: map[coretest.Key][]*attempt{},
 		mayReopen: map[coretest.Key]bool{}, removed: map[string]bool{}, ends: map[string]*mesos.TaskStatus{},
-		unconfirmed: map[core.AttemptID]bool{}, offers: map[string]*heardOffer{}, floors: map[string]int{}}
+		unconfirmed: map[record.AttemptID]bool{}, offers: map[string]*heardOffer{}, floors: map[string]int{}}
 }
 
-func keyOf(id core.AttemptID) coretest.Key { return coretest.Key{Job: id.Job, Number: id.Index} }
+func keyOf(id record.AttemptID) coretest.Key { return coretest.Key{Job: id.Job, Number: id.Index} }
 
 func (r *referee) processEnded() {
 	r.subscriptionEnded()
@@ -69,7 +70,7 @@ func (r *referee) subscriptionEnded() {
 	clear(r.unconfirmed)
 }
 
-func (r *referee) retrying(tasks []core.TaskRecord) {
+func (r *referee) retrying(tasks []record.Task) {
 	clear(r.mayReopen)
 	for _, t := range tasks {
 		r.mayReopen[coretest.Key{Job: t.Job, Number: t.Index}] = true
@@ -77,7 +78,7 @@ func (r *referee) retrying(tasks []core.TaskRecord) {
 }
 
 // isCurrent reports whether the core shows an attempt as running.
-func isCurrent(c *core.Core, id core.AttemptID) bool {
+func isCurrent(c *core.Core, id record.AttemptID) bool {
 	view, _ := c.Tasks(id.Job, "", id.Index, 1)
 	return len(view.Open) > 0 && view.Open[0].State == status.Running && view.Open[0].Phase != "saving" &&
 		view.Open[0].Record.Attempts[len(view.Open[0].Record.Attempts)-1].Number == id.Number
@@ -97,7 +98,7 @@ func (r *referee) hearing(c *core.Core, event *sched.Event) {
 		return
 	}
 	s := &event.Update.Status
-	id, _ := core.ParseAttemptID(s.TaskID.Value)
+	id, _ := record.ParseAttemptID(s.TaskID.Value)
 	a, state := r.attempts[id], s.GetState()
 	delete(r.unconfirmed, id)
 	switch {
@@ -142,7 +143,7 @@ func (r *referee) sending(call *core.Call) {
 		a.sent = true
 		r.checkParents(launch)
 	}
-	id, _ := core.ParseAttemptID(call.TaskID)
+	id, _ := record.ParseAttemptID(call.TaskID)
 	if call.Type == sched.Call_KILL && r.attempts[id].outcome != "" {
 		r.seen["stray killed"]++
 	}
@@ -200,7 +201,7 @@ func (r *referee) started(run *run) {
 }
 
 // storing checks a task's record against the one that it replaces.
-func (r *referee) storing(t *core.TaskRecord) {
+func (r *referee) storing(t *record.Task) {
 	key := coretest.Key{Job: t.Job, Number: t.Index}
 	if before := r.disk.Tasks[key]; before.Result != "" {
 		if !r.mayReopen[key] {
@@ -213,7 +214,7 @@ func (r *referee) storing(t *core.TaskRecord) {
 }
 
 // stored checks what a commit has brought.
-func (r *referee) stored(writes *core.Writes) {
+func (r *referee) stored(writes *record.Writes) {
 	for i := range writes.Tasks {
 		t := &writes.Tasks[i]
 		if j, ok := r.disk.Jobs[t.Job]; ok {
@@ -228,19 +229,19 @@ func (r *referee) stored(writes *core.Writes) {
 	r.uncounted = r.uncounted || !writes.Empty()
 }
 
-func (r *referee) checkTask(name string, t *core.TaskRecord) {
+func (r *referee) checkTask(name string, t *record.Task) {
 	for i := range t.Attempts {
-		record := &t.Attempts[i]
-		id := core.AttemptID{Name: name, Job: t.Job, Index: t.Index, Number: record.Number}
+		stored := &t.Attempts[i]
+		id := record.AttemptID{Name: name, Job: t.Job, Index: t.Index, Number: stored.Number}
 		a := r.attempts[id]
 		if a == nil {
-			a = &attempt{id: id, framework: record.FrameworkID, agentID: record.Agent.ID}
+			a = &attempt{id: id, framework: stored.FrameworkID, agentID: stored.Agent.ID}
 			r.admit(a)
 		}
-		if record.Outcome != a.outcome {
-			r.checkOutcome(a, record)
+		if stored.Outcome != a.outcome {
+			r.checkOutcome(a, stored)
 		}
-		if record.Outcome == "" && (t.Result != "" || i < len(t.Attempts)-1) {
+		if stored.Outcome == "" && (t.Result != "" || i < len(t.Attempts)-1) {
 			r.failf("%s is left without an outcome", id)
 		}
 	}
@@ -263,9 +264,9 @@ func (r *referee) admit(a *attempt) {
 	r.lives[key], r.rounds[key] = append(r.lives[key], a), append(r.rounds[key], a)
 }
 
-func (r *referee) checkOutcome(a *attempt, record *core.AttemptRecord) {
+func (r *referee) checkOutcome(a *attempt, stored *record.Attempt) {
 	ran, wrong := a.run != nil && a.run.started, false
-	switch record.Outcome {
+	switch stored.Outcome {
 	case "":
 		r.seen["attempt taken back"]++
 	case status.OutcomeSucceeded:
@@ -279,16 +280,16 @@ func (r *referee) checkOutcome(a *attempt, record *core.AttemptRecord) {
 		wrong = r.calm
 	}
 	if wrong || a.outcome == status.OutcomeSucceeded {
-		r.failf("%s is recorded as %q (%s), which is not what happened", a.id, record.Outcome, record.Cause)
+		r.failf("%s is recorded as %q (%s), which is not what happened", a.id, stored.Outcome, stored.Cause)
 	}
-	a.outcome = record.Outcome
+	a.outcome = stored.Outcome
 	if a.outcome != "" {
 		r.seen["attempt "+string(a.outcome)]++
 	}
-	if record.WrittenOff {
+	if stored.WrittenOff {
 		r.seen["attempt written off"]++
 	}
-	if record.Hearsay {
+	if stored.SecondHand {
 		r.seen["end by hearsay"]++
 	}
 }

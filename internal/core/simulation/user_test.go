@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
@@ -99,7 +100,7 @@ func (w *world) logSpecs(verb string, jobs ...core.NewJob) {
 }
 
 // storedJob finds a job by its name, which the user gives only once.
-func (w *world) storedJob(name string) *core.JobRecord {
+func (w *world) storedJob(name string) *record.Job {
 	for id := range w.disk.Meta.LastJobID {
 		if j := w.disk.Jobs[id+1]; j.Name == name {
 			return new(j)

@@ -1,0 +1,104 @@
+// Package record is the stored format: what the core writes at each commit, and
+// what it starts from. The core works on structs of its own, and copies them
+// into these.
+//
+// The JSON of these types is in users' state directories. A field may be added.
+// Any other change needs a new format and a migration.
+package record
+
+import (
+	"time"
+
+	"example.com/mesos-scheduler/job"
+)
+
+// Job is a job's progress. Tasks from Next on have never been launched and have
+// no record, so a waiting task costs nothing.
+type Job struct {
+	ID   JobID  `json:"id"`
+	Name string `json:"name"`
+	// Version is the number of the latest spec.
+	Version int `json:"version"`
+	// LastVersion is the highest number ever used, which differs after a rollback.
+	LastVersion int `json:"last_version"`
+	Total       int `json:"total"`
+	Next        int `json:"next"`
+	// WaitsFor are the parents that have yet to succeed or become healthy.
+	WaitsFor []Parent `json:"waits_for,omitempty"`
+	// Uses are the parents that are services.
+	Uses []string `json:"uses,omitempty"`
+
+	Halt    Halt   `json:"halt,omitempty"`
+	Message string `json:"message,omitempty"`
+
+	Submitted time.Time `json:"submitted"`
+	Started   time.Time `json:"started,omitzero"`
+	Ended     time.Time `json:"ended,omitzero"`
+
+	Tally     Tally          `json:"tally"`
+	Cells     []Tally        `json:"cells,omitempty"`
+	RunTimes  RunTimes       `json:"run_times,omitzero"`
+	Failures  []Failure      `json:"failures,omitempty"`
+	Unmatched map[string]int `json:"unmatched,omitempty"`
+
+	Instances int `json:"instances,omitempty"`
+	// Stable is the version of a service that a failed rollout goes back to.
+	Stable int `json:"stable,omitempty"`
+	// Stalled says why a rollout has stopped.
+	Stalled string `json:"stalled,omitempty"`
+}
+
+// Parent is a job that another waits for.
+type Parent struct {
+	ID   JobID  `json:"id"`
+	Name string `json:"name"`
+}
+
+// Halt is why a job launches no more tasks.
+type Halt string
+
+// The reasons to halt.
+const (
+	HaltCancelled Halt = "cancelled"
+	HaltParent    Halt = "parent"
+	HaltFailures  Halt = "max_failures"
+	// HaltHopeless is a fault that every launch would meet. What already runs may finish.
+	HaltHopeless Halt = "hopeless"
+)
+
+// Tally counts the tasks that have ended.
+type Tally struct {
+	Succeeded int `json:"s,omitempty"`
+	Failed    int `json:"f,omitempty"`
+	Cancelled int `json:"c,omitempty"`
+}
+
+// RunTimes is a histogram of milliseconds on a logarithmic scale.
+type RunTimes struct {
+	Buckets map[int]int   `json:"buckets"`
+	Max     time.Duration `json:"max"`
+}
+
+// Failure is a group of tasks that failed alike.
+type Failure struct {
+	Cause    string `json:"cause"`
+	Count    int    `json:"count"`
+	Examples []int  `json:"examples"`
+}
+
+// Version is one spec of a job. It never changes, so it may be shared.
+type Version struct {
+	Job    JobID `json:"job"`
+	Number int   `json:"number"`
+	// Spec is without its items, which are stored apart. Its JSON is that of the API.
+	Spec        job.Spec `json:"spec"`
+	HasItems    bool     `json:"has_items,omitempty"`
+	Digest      string   `json:"digest"`
+	ItemsDigest string   `json:"items_digest,omitempty"`
+}
+
+// Items are the items of a new job.
+type Items struct {
+	Job   JobID
+	Items []string
+}

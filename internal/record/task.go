@@ -1,0 +1,81 @@
+package record
+
+import (
+	"time"
+
+	"example.com/mesos-scheduler/status"
+)
+
+// Task is a task that has been launched at least once, or an instance of a service.
+type Task struct {
+	Job     JobID `json:"-"`
+	Index   int   `json:"-"`
+	Version int   `json:"version"`
+	// Result is empty while the task is open.
+	Result status.State `json:"result,omitempty"`
+	// Attempts has the current one last.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	Launches int       `json:"launches"`
+	// Failures are its own, and Losses the cluster's.
+	Failures int `json:"failures,omitempty"`
+	Losses   int `json:"losses,omitempty"`
+
+	// Proven is set once an instance has been healthy.
+	Proven bool `json:"proven,omitempty"`
+	// RetireAt is when a draining instance is killed.
+	RetireAt time.Time `json:"retire_at,omitzero"`
+}
+
+// Attempt is one launch.
+type Attempt struct {
+	Number      int    `json:"number"`
+	Agent       *Agent `json:"agent"`
+	FrameworkID string `json:"framework"`
+	// ExecutorID is set for a custom executor.
+	ExecutorID string         `json:"executor,omitempty"`
+	Ports      map[string]int `json:"ports,omitempty"`
+	UniqueKeys []string       `json:"unique,omitempty"`
+
+	Launched time.Time `json:"launched"`
+	Started  time.Time `json:"started,omitzero"`
+	// Ended without an Outcome means that the outputs are being saved.
+	Ended   time.Time      `json:"ended,omitzero"`
+	Outcome status.Outcome `json:"outcome,omitempty"`
+	Cause   string         `json:"cause,omitempty"`
+	Message string         `json:"message,omitempty"`
+
+	// Healthy lets the gateway route after a restart, while the master is away.
+	Healthy bool `json:"healthy,omitempty"`
+	// WrittenOff marks a lost attempt that may still be running somewhere.
+	WrittenOff bool `json:"written_off,omitempty"`
+	// GraceEnds is set on one that was written off early, as nobody wanted it
+	// any more. If its task is wanted again, it waits until then.
+	GraceEnds time.Time `json:"grace_ends,omitzero"`
+	// SecondHand marks an end that was learnt by reconciliation, which gives no exit status.
+	SecondHand bool `json:"hearsay,omitempty"`
+}
+
+// Agent is how to reach an agent, which only its offers say. It never changes, so it may be shared.
+type Agent struct {
+	ID       string `json:"id"`
+	Hostname string `json:"hostname"`
+	IP       string `json:"ip,omitempty"`
+	Port     int    `json:"port"`
+}
+
+// Amendment is the agent's own report of an end that was stored second-hand.
+type Amendment struct {
+	Attempt        AttemptID
+	Cause, Message string
+}
+
+// Apply fills in the attempt if its end was second-hand, and reports whether it was.
+func (a Amendment) Apply(attempts []Attempt) bool {
+	for i := range attempts {
+		if attempt := &attempts[i]; attempt.Number == a.Attempt.Number && attempt.SecondHand {
+			attempt.Cause, attempt.Message, attempt.SecondHand = a.Cause, a.Message, false
+			return true
+		}
+	}
+	return false
+}
