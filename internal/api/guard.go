@@ -4,26 +4,27 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"html/template"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
-// cookieLife lets a dashboard on a wall outlive restarts of its browser.
-const cookieLife = 90 * 24 * time.Hour
+const bearerChallenge = `Bearer realm="mesos-scheduler"`
 
 // guard passes on the requests that carry the token, or the cookie that stands for it.
 type guard struct {
 	cookieName string
 	// pass is the cookie's value.
-	pass    string
-	origins *http.CrossOriginProtection
-	next    http.Handler
+	pass       string
+	origins    *http.CrossOriginProtection
+	signInPage *template.Template
+	next       http.Handler
 }
 
 func newGuard(token string, port int, next http.Handler) *guard {
-	return &guard{cookieName: "scheduler_" + strconv.Itoa(port), pass: Pass(token), origins: http.NewCrossOriginProtection(), next: next}
+	return &guard{cookieName: "scheduler_" + strconv.Itoa(port), pass: Pass(token), origins: http.NewCrossOriginProtection(),
+		signInPage: template.Must(template.New("sign-in").Parse(signInTemplate)), next: next}
 }
 
 // Pass returns what opens the dashboard in place of the token. It does not
@@ -39,16 +40,23 @@ func (g *guard) isPass(value string) bool { return hmac.Equal([]byte(value), []b
 
 func (g *guard) isToken(token string) bool { return token != "" && g.isPass(Pass(token)) }
 
+// signsIn reports whether a link or the form may set the cookie with this value.
+func (g *guard) signsIn(value string) bool { return g.isToken(value) || g.isPass(value) }
+
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch inLink := r.URL.Query().Get("token"); {
-	case r.URL.Path == "/" && inLink != "" && (g.isToken(inLink) || g.isPass(inLink)):
-		http.SetCookie(w, &http.Cookie{Name: g.cookieName, Value: g.pass, Path: "/", MaxAge: int(cookieLife.Seconds()),
-			HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode})
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	case !g.hasToken(r) && !g.hasCookie(r):
-		challenge(w, r)
+	known, isForm := g.hasToken(r) || g.hasCookie(r), r.Method == http.MethodPost && r.URL.Path == signInPath
+	switch {
+	case !known && isAPI(r):
+		w.Header().Set("WWW-Authenticate", bearerChallenge)
+		writeProblem(w, refusal(http.StatusUnauthorized, "the token is missing or wrong; send it in the header Authorization: Bearer TOKEN"))
+	case !isAPI(r) && (r.Method == http.MethodGet || r.Method == http.MethodHead) && g.signsIn(r.URL.Query().Get("token")):
+		g.signInByLink(w, r)
+	case !known && !isForm:
+		g.askToSignIn(w, r)
 	case g.origins.Check(r) != nil:
 		writeProblem(w, refusal(http.StatusForbidden, "a page of another site may not send this request"))
+	case isForm:
+		g.signInByForm(w, r)
 	default:
 		g.next.ServeHTTP(w, r)
 	}
@@ -70,16 +78,3 @@ func (g *guard) hasCookie(r *http.Request) bool {
 }
 
 func isAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/") }
-
-func challenge(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("WWW-Authenticate", `Bearer realm="mesos-scheduler"`)
-	if isAPI(r) {
-		writeProblem(w, refusal(http.StatusUnauthorized, "the token is missing or wrong; send it in the header Authorization: Bearer TOKEN"))
-		return
-	}
-	http.Error(w, `This page needs the scheduler's token.
-
-Open the link that "scheduler serve" or "scheduler run" printed when it started.
-The link is this address with /?token=TOKEN at its end. Unless a server was given
-a token, it keeps one in the file "token" of its state directory.`, http.StatusUnauthorized)
-}

@@ -81,6 +81,43 @@ func TestTheLinkSetsACookieThatOpensPagesAndReadsTheAPI(t *testing.T) {
 	}
 }
 
+func TestSigningInLeadsBackToAPageOfThisServer(t *testing.T) {
+	r := newRig(t)
+	const form = "Content-Type: application/x-www-form-urlencoded"
+	for next, want := range map[string]string{
+		"/jobs/a?state=failed": "/jobs/a?state=failed", "/models/meta%2Fllama": "/models/meta%2Fllama", "/jobs?token=old": "/jobs", "": "/",
+		"//elsewhere.example": "/", "https://elsewhere.example/jobs": "/", `/\elsewhere.example`: "/%5Celsewhere.example", "/\t/elsewhere.example": "/",
+	} {
+		for _, typed := range []string{testToken, " " + testToken + "\n", "http://host:1/?token=" + url.QueryEscape(testToken)} {
+			got := r.raw(http.MethodPost, signInPath, url.Values{"token": {typed}, "next": {next}}.Encode(), form)
+			if got.status != http.StatusSeeOther || got.header.Get("Location") != want {
+				t.Errorf("%q on the way to %q: %d to %q, want %q", typed, next, got.status, got.header.Get("Location"), want)
+			}
+		}
+	}
+	for _, body := range []string{"", "token=", "token=wrong", "token=" + url.QueryEscape(testToken) + "&next=" + strings.Repeat("x", maxSignInForm)} {
+		if got := r.raw(http.MethodPost, signInPath, body, form); got.status != http.StatusUnauthorized || got.header.Get("Set-Cookie") != "" {
+			t.Errorf("the form %.20q gave %d %v", body, got.status, got.header)
+		}
+	}
+	if got := r.raw(http.MethodPost, signInPath, "token="+url.QueryEscape(testToken), form, "Sec-Fetch-Site: cross-site"); got.status != http.StatusForbidden {
+		t.Errorf("another site's form gave %d", got.status)
+	}
+	if got := r.raw(http.MethodGet, "/jobs/a?state=failed&token="+url.QueryEscape(testToken), ""); got.header.Get("Location") != "/jobs/a?state=failed" {
+		t.Errorf("a token in a job's address gave %d %v", got.status, got.header)
+	}
+}
+
+func TestATrailingSlashChangesNothing(t *testing.T) {
+	r := newRig(t)
+	r.submit(shell("a", "sleep 600"))
+	for _, path := range []string{"/jobs/", "/jobs/a/", "/models/", prefix + "/jobs/", prefix + "/jobs/a/tasks/"} {
+		if got := r.raw(http.MethodGet, path, "", bearer); got.status != http.StatusOK {
+			t.Errorf("%s: %d %s", path, got.status, got.body)
+		}
+	}
+}
+
 func TestValuesOfEnvAreInNoAnswerAndNoLog(t *testing.T) {
 	r := newRig(t)
 	const secret = "hunter2-hunter2"

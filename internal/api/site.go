@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/pprof"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -44,8 +45,8 @@ func NewServer(config Config) *http.Server {
 // site lists the open routes. Whatever it does not list needs the token.
 func site(config Config) http.Handler {
 	private := http.NewServeMux()
-	private.Handle("/", config.Dashboard)
-	private.Handle("/api/", newHandler(config.Scheduler, config.Logger))
+	private.Handle("/", withoutTrailingSlash(config.Dashboard))
+	private.Handle("/api/", withoutTrailingSlash(newHandler(config.Scheduler, config.Logger)))
 	if config.Pprof {
 		private.HandleFunc("/debug/pprof/", pprof.Index)
 		private.HandleFunc("/debug/pprof/profile", pprof.Profile)
@@ -55,6 +56,9 @@ func site(config Config) http.Handler {
 
 	open := http.NewServeMux()
 	open.Handle("/", newGuard(config.Token, config.Port, private))
+	// The sign-in page needs these two.
+	open.Handle("GET /static/frame.css", config.Dashboard)
+	open.Handle("GET /static/icon.svg", config.Dashboard)
 	open.Handle("/discovery/", discovery.Handler(config.Scheduler.Directory))
 	open.Handle("GET /metrics", promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}))
 	open.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
@@ -64,6 +68,17 @@ func site(config Config) http.Handler {
 		probe(w, config.Scheduler.Ready(), "not subscribed to the master, or still asking it about running tasks")
 	})
 	return open
+}
+
+// withoutTrailingSlash serves /jobs/ as /jobs. An escaped slash is part of a name, and stays.
+func withoutTrailingSlash(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/" && strings.HasSuffix(r.URL.EscapedPath(), "/") {
+			r = r.Clone(r.Context())
+			r.URL.Path, r.URL.RawPath = strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(r.URL.RawPath, "/")
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func probe(w http.ResponseWriter, ok bool, otherwise string) {
