@@ -72,6 +72,7 @@ func metricTypes(t *testing.T) map[string]string {
 	gateway.Dispatched("chat", "v1", 1)
 	gateway.FirstByte("chat", "v1", 1)
 	gateway.Ended("chat", "v1", 1)
+	gateway.Answered("chat", "v1", 500)
 	gateway.Failed("chat", "v1", "instance_error")
 	families, err := registry.Gather()
 	if err != nil {

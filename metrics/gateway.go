@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,7 +13,7 @@ import (
 // In its methods, model is what the client asked for and target is what served
 // it. Each must be a declared name or empty, never one that a client made up.
 type Gateway struct {
-	requests, errors           *prometheus.CounterVec
+	requests, answers, errors  *prometheus.CounterVec
 	duration, sizes, firstByte *prometheus.HistogramVec
 	inFlight                   *prometheus.GaugeVec
 }
@@ -34,6 +35,8 @@ func NewGateway(registerer prometheus.Registerer) *Gateway {
 		firstByte: histogram("mesos_scheduler_gateway_first_byte_seconds", "Time from a request's arrival to the first byte of its answer's body.", seconds),
 		inFlight: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "mesos_scheduler_gateway_requests_in_flight", Help: "Requests sent to an instance whose answer has not ended."}, labels),
+		answers: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "mesos_scheduler_gateway_answers_total", Help: "Requests by the HTTP status that they got, from an instance or from the gateway."}, append(labels, "code")),
 		errors: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "mesos_scheduler_gateway_errors_total", Help: "Requests that were refused or that failed, by reason."}, append(labels, "reason")),
 	}
@@ -55,6 +58,11 @@ func (m *Gateway) FirstByte(model, target string, took time.Duration) {
 func (m *Gateway) Ended(model, target string, took time.Duration) {
 	m.duration.WithLabelValues(model, target).Observe(took.Seconds())
 	m.inFlight.WithLabelValues(model, target).Dec()
+}
+
+// Answered records the HTTP status that a request got, whether or not it reached an instance.
+func (m *Gateway) Answered(model, target string, status int) {
+	m.answers.WithLabelValues(model, target, strconv.Itoa(status)).Inc()
 }
 
 // Failed records a request that was refused, or that an instance failed.

@@ -14,6 +14,9 @@ import (
 // maxTries bounds the wait of a request whose instances have all gone silent.
 const maxTries = 8
 
+// statusClientLeft is counted, as nginx does, for a request whose client did not wait for its status.
+const statusClientLeft = 499
+
 // exchange is one inference request on its way to an instance and back.
 type exchange struct {
 	gateway *Gateway
@@ -88,6 +91,7 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 		response, got, err := x.send(r, target, chosen.address)
 		if err == nil {
 			x.instance = chosen
+			g.config.Metrics.Answered(x.model, x.target, response.StatusCode)
 			if response.StatusCode >= http.StatusInternalServerError {
 				g.config.Metrics.Failed(x.model, x.target, string(instanceError))
 			}
@@ -162,6 +166,7 @@ func (x *exchange) send(r *http.Request, target, address string) (*http.Response
 
 func (x *exchange) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if r.Context().Err() != nil {
+		x.gateway.config.Metrics.Answered(x.model, x.target, statusClientLeft)
 		panic(http.ErrAbortHandler) // the client has left; returning would answer 200 to one that only closed its half
 	}
 	cause, ours := errors.AsType[*failure](err)

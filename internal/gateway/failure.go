@@ -76,6 +76,7 @@ func (g *Gateway) refuse(w http.ResponseWriter, model, target string, f *failure
 	var answer errorAnswer
 	answer.Error.Message, answer.Error.Code, answer.Error.Type = f.message, f.reason, "invalid_request_error"
 	status := f.reason.status()
+	g.config.Metrics.Answered(model, target, status)
 	if status >= http.StatusInternalServerError {
 		answer.Error.Type = "server_error"
 	}

@@ -66,6 +66,9 @@ func TestMetrics(t *testing.T) {
 		fmt.Sprint("inference_model_request_duration_seconds ", served, " ", seconds),
 		fmt.Sprint("inference_model_request_sizes ", served, " ", sizes),
 		"inference_model_request_total " + served + " []",
+		"mesos_scheduler_gateway_answers_total code=200 " + served + " []",
+		"mesos_scheduler_gateway_answers_total code=404 model_name= target_model_name= []",
+		"mesos_scheduler_gateway_answers_total code=503 model_name=down target_model_name= []",
 		"mesos_scheduler_gateway_errors_total model_name= reason=model_not_found target_model_name= []",
 		"mesos_scheduler_gateway_errors_total model_name=down reason=no_healthy_instance target_model_name= []",
 		fmt.Sprint("mesos_scheduler_gateway_first_byte_seconds ", served, " ", seconds),
@@ -94,5 +97,20 @@ func TestMetrics(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestEveryRequestCountsOnceUnderItsStatus(t *testing.T) {
+	codes := map[string]int{"200": http.StatusOK, "400": http.StatusBadRequest, "429": http.StatusTooManyRequests, "500": http.StatusInternalServerError}
+	r := start(t, Config{}, directoryOf(models{"v1": {serveInstance(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(codes[r.Header.Get("Wanted")])
+	})}}))
+	for code := range codes {
+		r.post(askV1, "Wanted", code)
+	}
+	for code := range codes {
+		if n := r.metric("mesos_scheduler_gateway_answers_total", "v1", code); n != 1 {
+			t.Errorf("%v answers with status %s, want 1", n, code)
+		}
 	}
 }

@@ -76,6 +76,7 @@ func rows() []row {
 		}},
 		{title: "Model $model", repeat: "model", panels: []panel{
 			{"Requests", perSecond, []query{{"{{target_model_name}}", rate("inference_model_request_total", ofModel)}}},
+			{"Answers by status", perSecond, []query{{"{{code}}", sumBy("code", rate(own+"gateway_answers_total", ofModel))}}},
 			{"Errors", perSecond, []query{{"{{reason}}", sumBy("reason", rate(own+"gateway_errors_total", ofModel))}}},
 			{"In flight", count, []query{{"{{target_model_name}}", series(own+"gateway_requests_in_flight", ofModel)}}},
 			{"Time to the first byte", seconds, percentiles(own+"gateway_first_byte_seconds", ofModel)},
