@@ -1,4 +1,4 @@
-package api
+package api_test
 
 import (
 	"bufio"
@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/localcluster"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/store"
@@ -130,13 +131,13 @@ func BenchmarkClientsThatStopReading(b *testing.B) {
 	check(b, r.scheduler.Connect(r.ctx))
 	// A page of this job is 16 MB, which is more than a socket's buffers take.
 	wordy := shell("wordy", "true")
-	wordy.Each = slices.Repeat([]string{strings.Repeat("x", 16_000)}, maxPage)
+	wordy.Each = slices.Repeat([]string{strings.Repeat("x", 16_000)}, api.MaxPage)
 	r.submit(wordy)
 	r.settle("wordy")
 
 	compare(b, [2]string{"alone", "beside"}, func(which int) time.Duration {
 		for range which * clients {
-			connection := must(net.Dial("tcp", r.server.Listener.Addr().String()))(b)
+			connection := must(net.Dial("tcp", r.server.Addr().String()))(b)
 			defer connection.Close()
 			fmt.Fprintf(connection, "GET /api/v1/jobs/wordy/tasks?limit=1000 HTTP/1.1\r\nHost: test\r\n%s\r\n\r\n", bearer)
 			if line := must(bufio.NewReader(connection).ReadString('\n'))(b); !strings.Contains(line, " 200 ") {

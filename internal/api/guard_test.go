@@ -1,11 +1,14 @@
-package api
+package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 	"testing"
+
+	"example.com/mesos-scheduler/internal/api"
 )
 
 var wildcard = regexp.MustCompile(`\{.*?\}`)
@@ -17,12 +20,13 @@ func TestEveryRouteButTheOpenOnesNeedsTheToken(t *testing.T) {
 		"POST /jobs/1/cancel", "POST /jobs/1/retry", "GET /debug/pprof/", "GET /debug/pprof/heap", "GET /debug/pprof/profile", "GET /no/such/page",
 		"GET /api/v2", "POST /metrics", "GET /metrics/", "GET /artifacts/x/y", "GET /?token=", "GET /?token=wrong",
 		"GET /api/v1/jobs?token=" + url.QueryEscape(testToken)}
-	for _, e := range new(handler).endpoints() {
-		routes = append(routes, e.method+" "+prefix+wildcard.ReplaceAllString(e.path, "1"))
+	for _, e := range api.Endpoints() {
+		routes = append(routes, e.Method+" "+api.Prefix+wildcard.ReplaceAllString(e.Path, "1"))
 	}
+	port, cookieOf := r.server.Addr().Port, func(port int) string { return fmt.Sprintf("Cookie: scheduler_%d=", port) }
 	for _, credential := range []string{"Accept: */*", "Authorization: Bearer", "Authorization: Bearer wrong", bearer + "x", bearer[:len(bearer)-1],
-		"Authorization: Basic " + testToken, "Authorization: Bearer " + Pass(testToken),
-		"Cookie: scheduler_1234=", "Cookie: scheduler_1234=" + Pass("wrong"), "Cookie: scheduler_1235=" + Pass(testToken)} {
+		"Authorization: Basic " + testToken, "Authorization: Bearer " + api.Pass(testToken),
+		cookieOf(port), cookieOf(port) + api.Pass("wrong"), cookieOf(port+1) + api.Pass(testToken)} {
 		for _, route := range routes {
 			method, path, _ := strings.Cut(route, " ")
 			if got := r.raw(method, path, "", credential); got.status != http.StatusUnauthorized || strings.Contains(got.body, "secret-job") {
@@ -50,7 +54,7 @@ func TestTheLinkSetsACookieThatOpensPagesAndReadsTheAPI(t *testing.T) {
 	r := newRig(t)
 	r.submit(shell("a", "sleep 600"))
 	var cookie *http.Cookie
-	for _, inLink := range []string{testToken, Pass(testToken)} {
+	for _, inLink := range []string{testToken, api.Pass(testToken)} {
 		got := r.raw(http.MethodGet, "/?token="+url.QueryEscape(inLink), "")
 		cookie = must(http.ParseSetCookie(got.header.Get("Set-Cookie")))(t)
 		if got.status != http.StatusSeeOther || got.header.Get("Location") != "/" || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
@@ -63,8 +67,8 @@ func TestTheLinkSetsACookieThatOpensPagesAndReadsTheAPI(t *testing.T) {
 		want                 int
 	}{
 		{http.MethodGet, "/", "Sec-Fetch-Site: cross-site", http.StatusOK},
-		{http.MethodGet, prefix + "/jobs", "Sec-Fetch-Site: same-origin", http.StatusOK},
-		{http.MethodPost, prefix + "/jobs", "Sec-Fetch-Site: same-origin", http.StatusUnauthorized},
+		{http.MethodGet, api.Prefix + "/jobs", "Sec-Fetch-Site: same-origin", http.StatusOK},
+		{http.MethodPost, api.Prefix + "/jobs", "Sec-Fetch-Site: same-origin", http.StatusUnauthorized},
 		{http.MethodPost, "/jobs/1/cancel", "Sec-Fetch-Site: cross-site", http.StatusForbidden},
 		{http.MethodPost, "/jobs/1/cancel", "Sec-Fetch-Site: same-site", http.StatusForbidden},
 		{http.MethodPost, "/jobs/1/cancel", "Origin: http://elsewhere.example", http.StatusForbidden},
@@ -89,18 +93,18 @@ func TestSigningInLeadsBackToAPageOfThisServer(t *testing.T) {
 		"//elsewhere.example": "/", "https://elsewhere.example/jobs": "/", `/\elsewhere.example`: "/%5Celsewhere.example", "/\t/elsewhere.example": "/",
 	} {
 		for _, typed := range []string{testToken, " " + testToken + "\n", "http://host:1/?token=" + url.QueryEscape(testToken)} {
-			got := r.raw(http.MethodPost, signInPath, url.Values{"token": {typed}, "next": {next}}.Encode(), form)
+			got := r.raw(http.MethodPost, api.SignInPath, url.Values{"token": {typed}, "next": {next}}.Encode(), form)
 			if got.status != http.StatusSeeOther || got.header.Get("Location") != want {
 				t.Errorf("%q on the way to %q: %d to %q, want %q", typed, next, got.status, got.header.Get("Location"), want)
 			}
 		}
 	}
-	for _, body := range []string{"", "token=", "token=wrong", "token=" + url.QueryEscape(testToken) + "&next=" + strings.Repeat("x", maxSignInForm)} {
-		if got := r.raw(http.MethodPost, signInPath, body, form); got.status != http.StatusUnauthorized || got.header.Get("Set-Cookie") != "" {
+	for _, body := range []string{"", "token=", "token=wrong", "token=" + url.QueryEscape(testToken) + "&next=" + strings.Repeat("x", api.MaxSignInForm)} {
+		if got := r.raw(http.MethodPost, api.SignInPath, body, form); got.status != http.StatusUnauthorized || got.header.Get("Set-Cookie") != "" {
 			t.Errorf("the form %.20q gave %d %v", body, got.status, got.header)
 		}
 	}
-	if got := r.raw(http.MethodPost, signInPath, "token="+url.QueryEscape(testToken), form, "Sec-Fetch-Site: cross-site"); got.status != http.StatusForbidden {
+	if got := r.raw(http.MethodPost, api.SignInPath, "token="+url.QueryEscape(testToken), form, "Sec-Fetch-Site: cross-site"); got.status != http.StatusForbidden {
 		t.Errorf("another site's form gave %d", got.status)
 	}
 	if got := r.raw(http.MethodGet, "/jobs/a?state=failed&token="+url.QueryEscape(testToken), ""); got.header.Get("Location") != "/jobs/a?state=failed" {
@@ -111,7 +115,7 @@ func TestSigningInLeadsBackToAPageOfThisServer(t *testing.T) {
 func TestATrailingSlashChangesNothing(t *testing.T) {
 	r := newRig(t)
 	r.submit(shell("a", "sleep 600"))
-	for _, path := range []string{"/jobs/", "/jobs/a/", "/models/", prefix + "/jobs/", prefix + "/jobs/a/tasks/"} {
+	for _, path := range []string{"/jobs/", "/jobs/a/", "/models/", api.Prefix + "/jobs/", api.Prefix + "/jobs/a/tasks/"} {
 		if got := r.raw(http.MethodGet, path, "", bearer); got.status != http.StatusOK {
 			t.Errorf("%s: %d %s", path, got.status, got.body)
 		}
@@ -128,7 +132,7 @@ func TestValuesOfEnvAreInNoAnswerAndNoLog(t *testing.T) {
 		t.Fatalf("the task did not get its variable: %+v", j)
 	}
 	seen := r.call(http.MethodPost, "/jobs", `{"jobs": [{"name": "b", "command": {"shell": "true"}, "env": {"KEY": "`+secret+`\u0000"}}]}`).body
-	for _, path := range []string{"/", "/jobs", "/jobs/1", "/jobs/1/tasks/0", "/metrics", prefix + "/jobs", prefix + "/jobs/a/tasks"} {
+	for _, path := range []string{"/", "/jobs", "/jobs/1", "/jobs/1/tasks/0", "/metrics", api.Prefix + "/jobs", api.Prefix + "/jobs/a/tasks"} {
 		got := r.raw(http.MethodGet, path, "", bearer)
 		if seen += got.body; got.status != http.StatusOK {
 			t.Errorf("%s: %d", path, got.status)

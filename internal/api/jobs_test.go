@@ -1,4 +1,4 @@
-package api
+package api_test
 
 import (
 	"bufio"
@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
@@ -58,7 +59,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"POST /jobs", `{"jobs": [{"name": "b", "command": {"shell": "true"}}, {"name": "a", "command": {"shell": "true"}}]}`, 409, "a different job named a"},
 		{"PUT /artifacts/" + sha, "content", 400, "does not match"},
 		{"PUT /artifacts/..%2Fstate", "content", 400, "hexadecimal"},
-		{"POST /artifacts/missing", strings.Repeat(" ", maxOtherJSON+1), 413, "1.0 MiB"},
+		{"POST /artifacts/missing", strings.Repeat(" ", api.MaxOtherJSON+1), 413, "1.0 MiB"},
 		{"POST /jobs/a/scale", `{}`, 400, "how many instances"},
 		{"POST /jobs/a/scale", `{"instances": 2}`, 400, "only a service"},
 		{"DELETE /jobs/a", "", 409, "cancel it first"},
@@ -76,7 +77,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 	} {
 		method, path, _ := strings.Cut(c.route, " ")
 		got := r.call(method, path, c.body)
-		var problem Problem
+		var problem api.Problem
 		if err := json.Unmarshal([]byte(got.body), &problem); err != nil || got.status != c.status || problem.Status != c.status || !strings.Contains(problem.Message, c.cause) {
 			t.Errorf("%s %.80s: %d %s, want %d with %q", c.route, c.body, got.status, got.body, c.status, c.cause)
 		}
@@ -107,8 +108,8 @@ func TestTheServerReadsNoPathThatAClientNames(t *testing.T) {
 
 func TestTooLargeABodyIsRefusedBeforeItIsSent(t *testing.T) {
 	r := newRig(t)
-	for route, length := range map[string]int64{"POST /api/v1/jobs": maxSubmission + 1, "PUT /api/v1/artifacts/x": maxUpload + 1} {
-		connection := must(net.Dial("tcp", r.server.Listener.Addr().String()))(t)
+	for route, length := range map[string]int64{"POST /api/v1/jobs": api.MaxSubmission + 1, "PUT /api/v1/artifacts/x": api.MaxUpload + 1} {
+		connection := must(net.Dial("tcp", r.server.Addr().String()))(t)
 		defer connection.Close()
 		fmt.Fprintf(connection, "%s HTTP/1.1\r\nHost: test\r\n%s\r\nContent-Length: %d\r\n\r\n", route, bearer, length)
 		if line := must(bufio.NewReader(connection).ReadString('\n'))(t); !strings.Contains(line, " 413 ") {
@@ -129,7 +130,7 @@ func TestANameMeansItsLatestJob(t *testing.T) {
 	must(r.client.Cancel(r.ctx, "a"))(t)
 	r.settle("a")
 	second := r.submit(shell("a", "true"))[0]
-	if byName, byID := r.settle("a"), r.settle(Ref(&first)); byName.ID != second.ID || byName.State != status.Succeeded || byID.State != status.Cancelled {
+	if byName, byID := r.settle("a"), r.settle(api.Ref(&first)); byName.ID != second.ID || byName.State != status.Succeeded || byID.State != status.Cancelled {
 		t.Errorf("by name %+v, by id %+v", byName, byID)
 	}
 }
@@ -175,11 +176,11 @@ func TestASubmissionWhoseAnswerIsLostIsRepeatedWithoutEffect(t *testing.T) {
 func TestTheClientReadsEveryPage(t *testing.T) {
 	t.Parallel()
 	r := openRig(t, scheduler.Config{StateDir: t.TempDir()}) // unconnected, so nothing runs
-	specs := make([]job.Spec, maxPage+2)
+	specs := make([]job.Spec, api.MaxPage+2)
 	for i := range specs {
 		specs[i] = shell(fmt.Sprint("job-", i), "true")
 	}
-	specs[0].Count = 2*maxPage + 1
+	specs[0].Count = 2*api.MaxPage + 1
 	want := names(r.submit(specs...))
 	slices.Reverse(want)
 	if got := names(must(r.client.Jobs(r.ctx, status.JobFilter{}))(t)); !slices.Equal(got, want) {
@@ -221,8 +222,8 @@ func TestTheClientSaysWhatIsWrongWithAServer(t *testing.T) {
 		kind       error
 		cause      string
 	}{
-		{r.server.URL, "", scheduler.ErrRefused, "needs a token"},
-		{r.server.URL, "wrong", scheduler.ErrRefused, "refuses the token"},
+		{r.server.URL(), "", scheduler.ErrRefused, "needs a token"},
+		{r.server.URL(), "wrong", scheduler.ErrRefused, "refuses the token"},
 		{other.URL + "/page", "", scheduler.ErrUnreachable, "not a scheduler's"},
 		{other.URL + "/redirect", testToken, scheduler.ErrUnreachable, "307"},
 		{other.URL + "/proxy", "", scheduler.ErrUnreachable, "502"},

@@ -1,4 +1,4 @@
-package api
+package api_test
 
 import (
 	"bytes"
@@ -17,6 +17,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
+	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
@@ -24,7 +26,7 @@ import (
 
 // loadDescription closes every object, so that a field which the file leaves out is a fault.
 func loadDescription(t *testing.T) *openapi3.T {
-	document := must(openapi3.NewLoader().LoadFromData([]byte(description)))(t)
+	document := must(openapi3.NewLoader().LoadFromData([]byte(api.Description)))(t)
 	check(t, document.Validate(t.Context()))
 	for _, schema := range document.Components.Schemas {
 		if len(schema.Value.Properties) > 0 {
@@ -34,7 +36,7 @@ func loadDescription(t *testing.T) *openapi3.T {
 	return document
 }
 
-func (e endpoint) documentedPath() string { return strings.ReplaceAll(e.path, "...}", "}") }
+func documentedPath(e api.Endpoint) string { return strings.ReplaceAll(e.Path, "...}", "}") }
 
 // referee checks real traffic against the description.
 type referee struct {
@@ -52,8 +54,8 @@ func newReferee(t *testing.T) *referee {
 func (f *referee) watch(next http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", next)
-	for _, e := range new(handler).endpoints() {
-		mux.HandleFunc(e.method+" "+prefix+e.path, func(w http.ResponseWriter, r *http.Request) {
+	for _, e := range api.Endpoints() {
+		mux.HandleFunc(e.Method+" "+api.Prefix+e.Path, func(w http.ResponseWriter, r *http.Request) {
 			input := &openapi3filter.RequestValidationInput{Request: r.Clone(context.Background()), PathParams: map[string]string{},
 				Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true, SkipSettingDefaults: true}}
 			for _, name := range []string{"job", "index", "path", "model", "sha256"} {
@@ -71,21 +73,21 @@ func (f *referee) watch(next http.Handler) http.Handler {
 	return mux
 }
 
-func (f *referee) judge(e endpoint, input *openapi3filter.RequestValidationInput, answer *recorder) {
+func (f *referee) judge(e api.Endpoint, input *openapi3filter.RequestValidationInput, answer *recorder) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	ctx, item := context.Background(), f.document.Paths.Value(e.documentedPath())
-	input.Route = &routers.Route{Spec: f.document, Path: e.documentedPath(), PathItem: item, Method: e.method, Operation: item.GetOperation(e.method)}
+	ctx, item := context.Background(), f.document.Paths.Value(documentedPath(e))
+	input.Route = &routers.Route{Spec: f.document, Path: documentedPath(e), PathItem: item, Method: e.Method, Operation: item.GetOperation(e.Method)}
 	code := cmp.Or(answer.status, http.StatusOK)
 	if code < http.StatusBadRequest {
-		f.succeeded[e.method+" "+e.path] = true
+		f.succeeded[e.Method+" "+e.Path] = true
 		if err := openapi3filter.ValidateRequest(ctx, input); err != nil && input.Request.Header.Get(lenient) == "" {
-			f.t.Errorf("%s %s was taken, but is not as described: %v", e.method, input.Request.URL, err)
+			f.t.Errorf("%s %s was taken, but is not as described: %v", e.Method, input.Request.URL, err)
 		}
 	}
 	if err := openapi3filter.ValidateResponse(ctx, &openapi3filter.ResponseValidationInput{RequestValidationInput: input,
 		Status: code, Header: answer.Header(), Body: io.NopCloser(&answer.body), Options: input.Options}); err != nil {
-		f.t.Errorf("the answer to %s %s is not as described: %v", e.method, input.Request.URL, err)
+		f.t.Errorf("the answer to %s %s is not as described: %v", e.Method, input.Request.URL, err)
 	}
 }
 
@@ -112,8 +114,8 @@ func (r *recorder) Write(p []byte) (int, error) {
 
 func TestTheDescriptionListsExactlyTheEndpoints(t *testing.T) {
 	var served, described []string
-	for _, e := range new(handler).endpoints() {
-		served = append(served, e.method+" "+e.documentedPath())
+	for _, e := range api.Endpoints() {
+		served = append(served, e.Method+" "+documentedPath(e))
 	}
 	for path, item := range loadDescription(t).Paths.Map() {
 		for method := range item.Operations() {
@@ -131,10 +133,10 @@ func TestTheDescriptionListsExactlyTheEndpoints(t *testing.T) {
 func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 	schemas := loadDescription(t).Components.Schemas
 	for name, goType := range map[string]reflect.Type{
-		"Submission": reflect.TypeFor[job.Set](), "Retry": reflect.TypeFor[retryRequest](), "Scale": reflect.TypeFor[scaleRequest](),
-		"HashList": reflect.TypeFor[hashList](), "Problem": reflect.TypeFor[Problem](), "RouteList": reflect.TypeFor[routeList](),
-		"JobList": reflect.TypeFor[jobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
-		"OutputList": reflect.TypeFor[outputList](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
+		"Submission": reflect.TypeFor[job.Set](), "Retry": reflect.TypeFor[api.RetryRequest](), "Scale": reflect.TypeFor[api.ScaleRequest](),
+		"HashList": reflect.TypeFor[api.HashList](), "Problem": reflect.TypeFor[api.Problem](), "RouteList": reflect.TypeFor[api.RouteList](),
+		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
+		"OutputList": reflect.TypeFor[api.OutputList](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
 	} {
 		compareFields(t, name, goType, schemas[name].Value)
 	}
@@ -190,10 +192,12 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	check(t, r.client.DeleteRoute(r.ctx, "org/chat"))
 	check(t, r.client.Teardown(r.ctx))
 
-	r.server.Close() // it waits for the referee
-	for _, e := range new(handler).endpoints() {
-		if !f.succeeded[e.method+" "+e.path] {
-			t.Errorf("%s %s never succeeded", e.method, e.path)
-		}
+	for _, e := range api.Endpoints() {
+		// The referee judges an answer after it has been sent.
+		testenv.Eventually(t, "a success of "+e.Method+" "+e.Path, func() bool {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			return f.succeeded[e.Method+" "+e.Path]
+		})
 	}
 }

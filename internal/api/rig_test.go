@@ -1,4 +1,4 @@
-package api
+package api_test
 
 import (
 	"bytes"
@@ -6,40 +6,35 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
 
-	"example.com/mesos-scheduler/internal/web"
+	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const (
-	testToken = "a token; with odd=characters"
-	testPort  = 1234
-)
+const testToken = "a token; with odd=characters"
 
 // rig is a real scheduler behind a real server.
 type rig struct {
 	tb        testing.TB
 	ctx       context.Context
 	scheduler *scheduler.Scheduler
-	server    *httptest.Server
-	client    *Client
+	server    *server.Server
+	client    *api.Client
 	log       lockedBuffer
 }
 
-type middleware func(http.Handler) http.Handler
+type middleware = func(http.Handler) http.Handler
 
 // newRig runs tasks on the embedded cluster, and holds every answer of the API against openapi.yaml.
 func newRig(t *testing.T, wrappers ...middleware) *rig {
@@ -52,26 +47,17 @@ func newRig(t *testing.T, wrappers ...middleware) *rig {
 func openRig(tb testing.TB, config scheduler.Config, wrappers ...middleware) *rig {
 	ctx, cancel := context.WithTimeout(tb.Context(), 5*time.Minute)
 	tb.Cleanup(cancel)
-	r, registry := &rig{tb: tb, ctx: ctx}, prometheus.NewRegistry()
-	config.Metrics = metrics.NewScheduler(registry)
+	r := &rig{tb: tb, ctx: ctx}
 	config.Logger = slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	r.scheduler = must(scheduler.Open(config))(tb)
-	tb.Cleanup(func() { check(tb, r.scheduler.Close()) })
-	r.server = httptest.NewUnstartedServer(nil)
-	r.server.Config = NewServer(Config{Scheduler: r.scheduler, Metrics: registry, Dashboard: web.New(r.scheduler, registry, config.Logger),
-		Logger: config.Logger, Token: testToken, Port: testPort, Pprof: true})
-	for _, wrap := range wrappers {
-		r.server.Config.Handler = wrap(r.server.Config.Handler)
-	}
-	r.server.Start()
-	tb.Cleanup(r.server.Close)
-	r.server.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	r.client = clientOf(tb, r.server.URL, testToken)
+	r.server = must(server.Start(server.Config{Scheduler: config, Listen: "127.0.0.1:0", Token: testToken, Pprof: true, Middleware: wrappers}))(tb)
+	tb.Cleanup(func() { check(tb, r.server.Close()) })
+	r.scheduler = r.server.Scheduler
+	r.client = clientOf(tb, r.server.URL(), testToken)
 	return r
 }
 
-func clientOf(tb testing.TB, url, token string) *Client {
-	client := NewClient(url, func() (string, error) { return token, nil }, nil)
+func clientOf(tb testing.TB, url, token string) *api.Client {
+	client := api.NewClient(url, func() (string, error) { return token, nil }, nil)
 	tb.Cleanup(client.Close)
 	return client
 }
@@ -100,12 +86,12 @@ type reply struct {
 // raw sends a request with only the given headers, each written as "Name: value".
 func (r *rig) raw(method, path, body string, headers ...string) reply {
 	r.tb.Helper()
-	request := must(http.NewRequestWithContext(r.ctx, method, r.server.URL+path, strings.NewReader(body)))(r.tb)
+	request := must(http.NewRequestWithContext(r.ctx, method, r.server.URL()+path, strings.NewReader(body)))(r.tb)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
-	response, err := r.server.Client().Do(request)
+	response, err := http.DefaultTransport.RoundTrip(request) // which follows no redirect
 	check(r.tb, err)
 	defer response.Body.Close()
 	return reply{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body))(r.tb))}
@@ -116,7 +102,7 @@ const bearer = "Authorization: Bearer " + testToken
 // call is raw with the token, for a path of the API.
 func (r *rig) call(method, path, body string, headers ...string) reply {
 	r.tb.Helper()
-	return r.raw(method, prefix+path, body, append(headers, bearer, "Content-Type: application/json")...)
+	return r.raw(method, api.Prefix+path, body, append(headers, bearer, "Content-Type: application/json")...)
 }
 
 func shell(name, line string) job.Spec {

@@ -88,11 +88,13 @@ func TestASlowUploadAndAQuietLogAreNotCut(t *testing.T) {
 			fmt.Fprint(connection, part)
 		}
 		response, err := http.ReadResponse(bufio.NewReader(connection), nil)
-		check(t, err)
-		defer response.Body.Close()
-		if got := must(io.ReadAll(response.Body))(t); string(got) != "abc" {
-			t.Errorf("got %q", got)
+		if err != nil {
+			t.Fatal(err)
 		}
-		check(t, <-result)
+		defer response.Body.Close()
+		got, err := io.ReadAll(response.Body)
+		if err = errors.Join(err, <-result); err != nil || string(got) != "abc" {
+			t.Errorf("got %q, %v", got, err)
+		}
 	})
 }

@@ -1,4 +1,4 @@
-package api
+package api_test
 
 import (
 	"bufio"
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/scheduler"
 )
 
@@ -28,7 +29,7 @@ func TestLogsComeByteForByte(t *testing.T) {
 		"?tail=9&attempt=1": "t>\x1b[2J\xff\x001",
 	} {
 		got := r.call(http.MethodGet, "/jobs/a/tasks/0/logs"+query, "")
-		if got.body != want || got.header.Get("Content-Type") != plainText || got.header.Get("X-Content-Type-Options") != "nosniff" {
+		if got.body != want || got.header.Get("Content-Type") != api.PlainText || got.header.Get("X-Content-Type-Options") != "nosniff" {
 			t.Errorf("%s: got %q with %v, want %q", query, got.body, got.header, want)
 		}
 	}
@@ -64,13 +65,13 @@ func TestOutputsAreAttachments(t *testing.T) {
 		t.Errorf("got %v with %q", outputs, &saved)
 	}
 
-	got := r.call(http.MethodGet, "/jobs/a/tasks/0/outputs"+segment("out/"+name), "", "Range: bytes=0-7")
+	got := r.call(http.MethodGet, "/jobs/a/tasks/0/outputs"+api.Segment("out/"+name), "", "Range: bytes=0-7")
 	kind, parameters, err := mime.ParseMediaType(got.header.Get("Content-Disposition"))
 	if err != nil || kind != "attachment" || parameters["filename"] != name || got.header.Get("Content-Type") != "application/octet-stream" || got.body != "<script>" {
 		t.Errorf("got %q with %v", got.body, got.header)
 	}
 	for _, path := range []string{"out", "unlisted", "../0/out/" + name, "/out/" + name} {
-		if got := r.call(http.MethodGet, "/jobs/a/tasks/0/outputs"+segment(path), ""); got.status != http.StatusNotFound {
+		if got := r.call(http.MethodGet, "/jobs/a/tasks/0/outputs"+api.Segment(path), ""); got.status != http.StatusNotFound {
 			t.Errorf("%s: %d", path, got.status)
 		}
 	}

@@ -17,7 +17,17 @@ type commands struct {
 	Run      runCmd      `cmd:"" group:"Run jobs" help:"Run jobs to their end, and save their results."`
 	Validate validateCmd `cmd:"" group:"Run jobs" help:"Check a job file."`
 
-	serverCommands `embed:""`
+	Serve    serveCmd    `cmd:"" group:"Use a server" help:"Keep a scheduler running, with an API and a dashboard."`
+	Submit   submitCmd   `cmd:"" group:"Use a server" help:"Send a job file to the server."`
+	Status   statusCmd   `cmd:"" group:"Use a server" help:"Show all jobs, one job or one task."`
+	Wait     waitCmd     `cmd:"" group:"Use a server" help:"Wait for jobs to end, or for services to be healthy."`
+	Logs     logsCmd     `cmd:"" group:"Use a server" help:"Print what tasks have written."`
+	Download downloadCmd `cmd:"" group:"Use a server" help:"Save the outputs of a job."`
+	Cancel   cancelCmd   `cmd:"" group:"Use a server" help:"Stop a job or a service."`
+	Retry    retryCmd    `cmd:"" group:"Use a server" help:"Run a job's failed and cancelled tasks again."`
+	Scale    scaleCmd    `cmd:"" group:"Use a server" help:"Set the number of instances of a service."`
+	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, or a route."`
+	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
 
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`
 	Cluster ClusterCmd `cmd:"" group:"Clusters" help:"Run a local, Mesos-compatible cluster."`

@@ -8,21 +8,6 @@ import (
 	"example.com/mesos-scheduler/internal/api"
 )
 
-// serverCommands are serve, and the commands that talk to it.
-type serverCommands struct {
-	Serve    serveCmd    `cmd:"" group:"Use a server" help:"Keep a scheduler running, with an API and a dashboard."`
-	Submit   submitCmd   `cmd:"" group:"Use a server" help:"Send a job file to the server."`
-	Status   statusCmd   `cmd:"" group:"Use a server" help:"Show all jobs, one job or one task."`
-	Wait     waitCmd     `cmd:"" group:"Use a server" help:"Wait for jobs to end, or for services to be healthy."`
-	Logs     logsCmd     `cmd:"" group:"Use a server" help:"Print what tasks have written."`
-	Download downloadCmd `cmd:"" group:"Use a server" help:"Save the outputs of a job."`
-	Cancel   cancelCmd   `cmd:"" group:"Use a server" help:"Stop a job or a service."`
-	Retry    retryCmd    `cmd:"" group:"Use a server" help:"Run a job's failed and cancelled tasks again."`
-	Scale    scaleCmd    `cmd:"" group:"Use a server" help:"Set the number of instances of a service."`
-	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, or a route."`
-	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
-}
-
 // clientFlags are those of every command that talks to a server.
 type clientFlags struct {
 	Server       string `env:"SCHEDULER_SERVER" placeholder:"URL" help:"The server (default: the one that you run on this machine, or else http://127.0.0.1:64009)."`

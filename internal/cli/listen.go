@@ -2,29 +2,17 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io/fs"
-	"log/slog"
-	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"example.com/mesos-scheduler/internal/api"
-	"example.com/mesos-scheduler/internal/web"
-	"example.com/mesos-scheduler/scheduler"
+	"example.com/mesos-scheduler/internal/server"
 )
 
 // tokenFlags are how a server and its clients are given the token.
@@ -53,58 +41,55 @@ type httpFlags struct {
 	Pprof      bool   `env:"SCHEDULER_PPROF" help:"Serve Go's profiles at /debug/pprof/, behind the token."`
 }
 
-// frontDoor is where people, clients and Prometheus reach a scheduler.
-type frontDoor struct {
-	listener net.Listener
-	host     string
-	port     int
-	tls      *tls.Config
-	token    string
+// startedServer is a server with what its user needs to get in.
+type startedServer struct {
+	*server.Server
+	tls *tls.Config
 	// tokenFile is empty if the token is in no file.
 	tokenFile string
-	// linkToken keeps a token that the user chose out of logs.
+	// linkToken goes in the printed link. For a token that the user chose it is
+	// the dashboard's pass, which keeps the token itself out of logs.
 	linkToken string
-	pprof     bool
-
-	server  *http.Server
-	stop    context.CancelFunc
-	workers sync.WaitGroup
 }
 
-// open binds the address. Unless a token is given, it is the one at
-// keptTokenPath, made if need be, or without that path a random one.
-func (f *httpFlags) open(defaultAddress, keptTokenPath string) (_ *frontDoor, err error) {
-	d := &frontDoor{pprof: f.Pprof, tokenFile: f.TokenFile}
-	if d.tls, err = f.tlsConfig(); err != nil {
+// startServer completes config with the flags, and starts it. Unless the flags give
+// a token, it is the one kept at keptTokenPath, or without that path a random one.
+func (f *httpFlags) startServer(config server.Config, keptTokenPath string) (_ *startedServer, err error) {
+	config.Listen, config.Pprof = cmp.Or(strings.TrimSpace(f.Listen), config.Listen), f.Pprof
+	if config.TLS, err = f.tlsConfig(); err != nil {
 		return nil, err
 	}
-	if d.token, err = f.givenToken(); err != nil {
+	if config.Token, err = f.givenToken(); err != nil {
 		return nil, err
 	}
+	s := &startedServer{tls: config.TLS, tokenFile: f.TokenFile}
 	switch {
-	case d.token != "":
-		d.linkToken = api.Pass(d.token)
+	case config.Token != "":
+		s.linkToken = api.Pass(config.Token)
 	case keptTokenPath != "":
-		d.tokenFile = keptTokenPath
-		if d.token, err = keepToken(keptTokenPath); err != nil {
+		if config.Token, err = keepToken(keptTokenPath); err != nil {
 			return nil, err
 		}
+		s.linkToken, s.tokenFile = config.Token, keptTokenPath
 	default:
-		d.token = rand.Text()
+		config.Token = rand.Text()
+		s.linkToken = config.Token
 	}
-
-	address := cmp.Or(strings.TrimSpace(f.Listen), defaultAddress)
-	if d.listener, err = net.Listen("tcp", address); err != nil {
+	s.Server, err = server.Start(config)
+	switch unbound, ok := errors.AsType[*server.ListenError](err); {
+	case ok && unbound.Gateway:
+		return nil, usagef("cannot serve the gateway: %w; give --gateway a free HOST:PORT", err)
+	case ok:
 		return nil, usagef("%w; give another host:port with --listen", err)
+	case err != nil:
+		return nil, err
 	}
-	bound := d.listener.Addr().(*net.TCPAddr)
-	d.port = bound.Port
-	d.host, _, _ = net.SplitHostPort(address) // Listen has checked it
-	if bound.IP.IsUnspecified() {
-		name, _ := os.Hostname()
-		d.host = cmp.Or(name, "localhost")
-	}
-	return d, nil
+	return s, nil
+}
+
+// dashboardLink opens the dashboard, and sets its cookie.
+func (s *startedServer) dashboardLink() string {
+	return s.URL() + "/?token=" + url.QueryEscape(s.linkToken)
 }
 
 func (f *httpFlags) tlsConfig() (*tls.Config, error) {
@@ -132,59 +117,4 @@ func keepToken(path string) (string, error) {
 		}
 	}
 	return readSecret("the kept token", path)
-}
-
-func (d *frontDoor) isLoopback() bool { return d.listener.Addr().(*net.TCPAddr).IP.IsLoopback() }
-
-func (d *frontDoor) url() string { return d.urlFor(d.host) }
-
-func (d *frontDoor) urlFor(host string) string {
-	scheme := "http"
-	if d.tls != nil {
-		scheme = "https"
-	}
-	return fmt.Sprintf("%s://%s", scheme, net.JoinHostPort(host, strconv.Itoa(d.port)))
-}
-
-// link opens the dashboard, and sets its cookie.
-func (d *frontDoor) link() string {
-	return d.url() + "/?token=" + url.QueryEscape(cmp.Or(d.linkToken, d.token))
-}
-
-// serve answers requests in the background, until close.
-func (d *frontDoor) serve(s *scheduler.Scheduler, registry *prometheus.Registry, logger *slog.Logger) {
-	ctx, stop := context.WithCancel(context.Background())
-	dashboard := web.New(s, registry, logger)
-	d.stop = stop
-	d.server = api.NewServer(api.Config{Scheduler: s, Metrics: registry, Dashboard: dashboard, Logger: logger, Token: d.token, Port: d.port, Pprof: d.pprof})
-	d.server.BaseContext = func(net.Listener) context.Context { return ctx }
-	listener := d.listener
-	if d.tls != nil {
-		listener = tls.NewListener(listener, d.tls)
-	}
-	d.workers.Go(func() { dashboard.Run(ctx) })
-	d.workers.Go(func() {
-		if err := d.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			logger.Error("the API and the dashboard have stopped", "error", err)
-		}
-	})
-}
-
-// close ends streams and waits at once, and gives other answers a moment to leave.
-func (d *frontDoor) close() {
-	if d.server != nil {
-		d.stop()
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_ = d.server.Shutdown(ctx) // Close deals with what is left
-		_ = d.server.Close()
-		d.workers.Wait()
-	}
-	_ = d.listener.Close() // the server has, if there was one
-}
-
-func newRegistry() *prometheus.Registry {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return registry
 }

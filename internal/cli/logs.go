@@ -20,12 +20,8 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-const (
-	// mostFollowed is how many tasks may be followed at once, each over a connection of its own.
-	mostFollowed = 100
-	// attemptPoll is how often a followed task is checked for its next attempt.
-	attemptPoll = 200 * time.Millisecond
-)
+// mostFollowed is how many tasks may be followed at once, each over a connection of its own.
+const mostFollowed = 100
 
 type logsCmd struct {
 	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
@@ -48,7 +44,7 @@ Examples:
 
 // logReader prints the logs of one job.
 type logReader struct {
-	client  *api.Client
+	client  *patientClient
 	job     status.Job
 	options scheduler.LogOptions
 }
@@ -58,9 +54,11 @@ func (c *logsCmd) Run(ctx context.Context) (err error) {
 	if r.options.Tail, err = c.tailBytes(); err != nil {
 		return err
 	}
-	if r.client, err = c.client(); err != nil {
+	client, err := c.client()
+	if err != nil {
 		return err
 	}
+	r.client = new(patienceFlags).patient(client, newScreen(false))
 	if r.job, err = r.client.Job(ctx, string(c.Job)); err != nil {
 		return err
 	}
@@ -101,47 +99,20 @@ func (r *logReader) printTask(ctx context.Context, out io.Writer, index int) err
 
 // followTask prints the task's latest attempt, and each one after it.
 func (r *logReader) followTask(ctx context.Context, out io.Writer, index int) error {
-	options := r.options
-	for {
-		task, err := r.client.Task(ctx, api.Ref(&r.job), index)
-		if err != nil {
-			return err
-		}
-		if next := attemptAfter(task.Attempts, options.Attempt); next != 0 {
-			if options.Attempt != 0 {
-				fmt.Fprintf(os.Stderr, "==> %s[%d], attempt %d <==\n", plain.Line(r.job.Name), index, next)
-			}
-			options.Attempt = next
-			if err := r.client.Logs(ctx, out, api.Ref(&r.job), index, options); errors.Is(err, scheduler.ErrNotFound) && !task.State.Ended() {
-				warn(err.Error()) // a later attempt may yet have a log
-			} else if err != nil {
-				return err
-			}
+	options, ref := r.options, api.Ref(&r.job)
+	return followAttempts(ctx, r.client, ref, index, latestAttempt, func(task *status.Task, attempt *status.Attempt) error {
+		if options.Attempt != 0 {
+			fmt.Fprintf(os.Stderr, "==> %s[%d], attempt %d <==\n", plain.Line(r.job.Name), index, attempt.Number)
 			options.Tail = 0
-			continue
 		}
-		if task.State.Ended() {
+		options.Attempt = attempt.Number
+		err := r.client.Logs(ctx, out, ref, index, options)
+		if errors.Is(err, scheduler.ErrNotFound) && !task.State.Ended() {
+			warn(err.Error()) // a later attempt may yet have a log
 			return nil
 		}
-		select {
-		case <-time.After(attemptPoll):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// attemptAfter returns the number that follows the one printed, or the latest if none has been. Zero is none.
-func attemptAfter(attempts []status.Attempt, printed int) int {
-	if printed == 0 && len(attempts) > 0 {
-		return attempts[len(attempts)-1].Number
-	}
-	for i := range attempts {
-		if attempts[i].Number > printed {
-			return attempts[i].Number
-		}
-	}
-	return 0
+		return err
+	})
 }
 
 // printAll goes on past a log that is gone, and reports it in its exit status.
@@ -207,7 +178,7 @@ func (r *logReader) watchInstances(ctx context.Context, found func(index int)) (
 		for _, instance := range j.Service.Instances {
 			found(instance.Index)
 		}
-		time.Sleep(attemptPoll)
+		time.Sleep(r.client.pollInterval())
 	}
 	return err
 }

@@ -32,16 +32,16 @@ type ownServer struct {
 	Certificate []byte `json:"certificate,omitempty"`
 }
 
-// notesDir is by host, since machines may share a home directory but not their loopback.
+// notesDir has the host's name in it, since machines that share a home directory do not share 127.0.0.1.
 func notesDir() (string, error) {
 	home, err := stateHome()
 	host, _ := os.Hostname()
 	return filepath.Join(home, "servers", cmp.Or(host, "localhost")), err
 }
 
-// leaveNote tells the user's commands about a server. Call remove before closing the door.
-func leaveNote(ctx context.Context, d *frontDoor) (remove func(), err error) {
-	note, err := noteFor(d)
+// leaveNote tells the user's commands about a server. Call remove before closing the server.
+func leaveNote(ctx context.Context, s *startedServer) (remove func(), err error) {
+	note, err := noteFor(s)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func leaveNote(ctx context.Context, d *frontDoor) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(dir, url.QueryEscape(d.listener.Addr().String())+".json"), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, url.QueryEscape(s.Addr().String())+".json"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -67,30 +67,30 @@ func leaveNote(ctx context.Context, d *frontDoor) (remove func(), err error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return func() {
-		_ = os.Remove(file.Name()) // without its lock it counts for nothing anyway
+		_ = os.Remove(file.Name()) // a note that stays is ignored, as it has no lock
 		_ = file.Close()
 	}, nil
 }
 
-func noteFor(d *frontDoor) (note ownServer, err error) {
-	ip := d.listener.Addr().(*net.TCPAddr).IP
+func noteFor(s *startedServer) (note ownServer, err error) {
+	ip := s.Addr().IP
 	if ip.IsUnspecified() {
 		ip = net.IPv4(127, 0, 0, 1)
 	}
-	note.URLs = []string{d.urlFor(ip.String()), d.urlFor(strings.ToLower(d.host))}
+	note.URLs = []string{s.URLAt(ip.String()), s.URLAt(strings.ToLower(s.Host()))}
 	if ip.Equal(net.IPv4(127, 0, 0, 1)) {
-		note.URLs = append(note.URLs, d.urlFor("localhost"))
+		note.URLs = append(note.URLs, s.URLAt("localhost"))
 	}
-	if d.tls != nil {
-		note.Certificate = d.tls.Certificates[0].Certificate[0]
+	if s.tls != nil {
+		note.Certificate = s.tls.Certificates[0].Certificate[0]
 	}
-	if d.tokenFile != "" {
-		note.TokenFile, err = filepath.Abs(d.tokenFile)
+	if s.tokenFile != "" {
+		note.TokenFile, err = filepath.Abs(s.tokenFile)
 	}
 	return note, err
 }
 
-// ownServers returns those that are running. A note that cannot be read is no server.
+// ownServers returns those that are running. It skips a note that cannot be read.
 func ownServers() (running []ownServer) {
 	dir, err := notesDir()
 	if err != nil {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -24,66 +23,30 @@ const (
 	rateWindow = 30 * time.Second
 )
 
-// watch shows progress until every job has ended. A service never does.
-func (r *run) watch(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	ended := make(chan error, 1)
-	go func() { ended <- r.waitForBatchJobs(ctx) }()
-
-	p := &progress{screen: r.screen, lastLine: time.Now(), waiting: map[string]time.Time{}, said: map[string]bool{}}
-	ticker := time.NewTicker(refreshEvery)
-	defer ticker.Stop()
-	for tick := 0; ; tick++ {
-		select {
-		case err := <-ended:
-			if err != nil {
-				return err
-			}
-		case <-ticker.C:
-		}
-		overview, err := r.scheduler.Overview(ctx)
-		if err != nil || overview.Jobs.Ended() == overview.Jobs.Total {
-			return err
-		}
-		p.show(overview.Tasks)
-		if tick%int(time.Second/refreshEvery) == 0 {
-			jobs, err := r.statuses(ctx)
-			if err != nil {
-				return err
-			}
-			p.explain(jobs)
-		}
-	}
-}
-
-// waitForBatchJobs lets a run end the moment that its jobs do, and not at the next refresh.
-func (r *run) waitForBatchJobs(ctx context.Context) error {
-	for i := range r.set.Jobs {
-		if spec := &r.set.Jobs[i]; spec.Service == nil {
-			if _, err := r.scheduler.Wait(ctx, spec.Name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
+// progress shows how far tasks have come, and why jobs wait.
 type progress struct {
 	screen  *screen
 	samples []sample
 
 	lastLine   time.Time
 	lastCounts status.Counts
-	// waiting has the time since which each job has been seen waiting, and said what need not be said again.
+	// waiting has the time since which each job has been seen waiting.
 	waiting map[string]time.Time
-	said    map[string]bool
+	// said has the lines that sayOnce has printed.
+	said map[string]bool
 }
 
 type sample struct {
 	at    time.Time
 	ended int
 }
+
+func newProgress(screen *screen) *progress {
+	return &progress{screen: screen, lastLine: time.Now(), waiting: map[string]time.Time{}, said: map[string]bool{}}
+}
+
+// forgetRate prepares for the tasks of another job.
+func (p *progress) forgetRate() { p.samples = nil }
 
 func (p *progress) show(tasks status.Counts) {
 	now := time.Now()
@@ -111,7 +74,7 @@ func progressCaption(tasks status.Counts, perSecond float64) string {
 	return caption
 }
 
-// figures change all the time in a reason that stays the same.
+// figures matches the numbers in a reason for waiting. A reason is not said again when only those change.
 var figures = regexp.MustCompile(`\d[\d.hms]*`)
 
 func (p *progress) explain(jobs []status.Job) {

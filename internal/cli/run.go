@@ -11,17 +11,11 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/mesos-scheduler/internal/run"
+	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
-)
-
-const (
-	// killPatience is how long an interrupted run waits for its tasks, beyond their kill_grace.
-	killPatience = 15 * time.Second
-	// teardownPatience is how long a run that is over waits for the master.
-	teardownPatience = 15 * time.Second
 )
 
 type runCmd struct {
@@ -49,12 +43,14 @@ Examples:
   scheduler run --master 10.0.0.1:5050 --each-line urls.txt --output page -- 'curl -so page "$TASK_ITEM"'`
 }
 
-// run is one `scheduler run`, from the moment that its state is open.
-type run struct {
+// runner is one `scheduler run`: its flags and screens around a run.Run.
+type runner struct {
 	*runCmd
 	set       job.Set
 	config    scheduler.Config
+	folder    run.Folder
 	scheduler *scheduler.Scheduler
+	run       *run.Run
 	screen    *screen
 	logs      *logPrinter
 	// leftovers are the jobs whose folder of results was not empty at the start.
@@ -63,41 +59,35 @@ type run struct {
 
 func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
 	keepHeapSmall()
-	r := &run{runCmd: c, screen: newScreen(c.JSON)}
+	r := &runner{runCmd: c, screen: newScreen(c.JSON)}
 	defer r.screen.stopBar()
 	if err := r.prepare(ctx, command); err != nil {
 		return err
 	}
 	defer r.leaveAtSecondSignal()()
 
-	door, err := c.open("127.0.0.1:0", "")
+	r.logs = newLogPrinter(r.screen, c.Logs, r.set)
+	r.config.OnAttemptEnd = r.logs.attemptEnded
+	s, err := c.startServer(server.Config{Scheduler: r.config, Listen: "127.0.0.1:0"}, "")
 	if err != nil {
 		return err
 	}
-	defer door.close()
-	registry := newRegistry()
-	r.logs = newLogPrinter(r.screen, c.Logs, r.set)
-	r.config.Metrics, r.config.OnAttemptEnd, r.config.WebURL = metrics.NewScheduler(registry), r.logs.attemptEnded, door.url()
-	if r.scheduler, err = scheduler.Open(r.config); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, r.scheduler.Close()) }()
-	r.logs.scheduler = r.scheduler
-	door.serve(r.scheduler, registry, r.config.Logger)
-	r.config.Metrics.WorkerStarted("api-server")
+	defer func() { err = errors.Join(err, s.Close()) }()
+	r.scheduler, r.logs.source = s.Scheduler, ownScheduler{s.Scheduler}
+	r.run = &run.Run{Folder: r.folder, Scheduler: s.Scheduler, Jobs: r.set.Jobs, Routes: r.set.Routes, Mode: c.mode(), Observer: r}
 
 	if err := r.begin(ctx); err != nil {
 		return err
 	}
-	r.screen.say("dashboard: %s", door.link())
+	r.screen.say("dashboard: %s", s.dashboardLink())
 	if r.config.Master != "" && r.State == "" {
-		r.screen.say("state: %s", r.config.StateDir) // after a crash, the way to its framework
+		r.screen.say("state: %s", r.config.StateDir) // teardown needs it after a crash
 	}
-	return r.seeThrough(ctx)
+	return r.runToEnd(ctx)
 }
 
 // prepare finds all bad input, before anything is stored or launched.
-func (r *run) prepare(ctx context.Context, command taskCommand) (err error) {
+func (r *runner) prepare(ctx context.Context, command taskCommand) (err error) {
 	if r.config, err = r.clusterFlags.config(); err != nil {
 		return err
 	}
@@ -105,14 +95,15 @@ func (r *run) prepare(ctx context.Context, command taskCommand) (err error) {
 	if r.config.ResultsDir, err = filepath.Abs(r.Into); err != nil {
 		return usagef("--into: %w", err)
 	}
-	source, err := r.loadJobs(command)
+	loaded, err := r.loadJobs(command)
 	if err != nil {
 		return err
 	}
-	r.set = source.set
-	if r.config.StateDir, err = r.stateDir(source.identity); err != nil {
+	r.set = loaded.set
+	if r.folder, err = r.stateFolder(loaded.identity); err != nil {
 		return err
 	}
+	r.config.StateDir = string(r.folder)
 	if err := r.consultEarlierRun(); err != nil {
 		return err
 	}
@@ -120,7 +111,7 @@ func (r *run) prepare(ctx context.Context, command taskCommand) (err error) {
 		spec := &r.set.Jobs[i]
 		r.config.GPUs = r.config.GPUs || spec.Resources.GPUs > 0
 		if key, err := r.config.Check(spec); err != nil {
-			return usageError{source.locate(spec.Name, key, err)}
+			return usageError{loaded.locate(spec.Name, key, err)}
 		}
 		if err := r.prepareFiles(ctx, spec); err != nil {
 			return err
@@ -129,15 +120,88 @@ func (r *run) prepare(ctx context.Context, command taskCommand) (err error) {
 	return r.prepareResults()
 }
 
-// seeThrough shows the jobs until they end or the user interrupts, and then tears down.
-func (r *run) seeThrough(ctx context.Context) error {
+func (c *runCmd) mode() run.Mode {
+	switch {
+	case c.Fresh:
+		return run.Fresh
+	case c.RetryFailed:
+		return run.RetryFailed
+	}
+	return run.Resume
+}
+
+// stateFolder returns --state, or else the folder for this master and these jobs.
+func (r *runner) stateFolder(jobsIdentity string) (run.Folder, error) {
+	if r.State != "" {
+		dir, err := filepath.Abs(r.State)
+		return run.Folder(dir), err
+	}
+	home, err := stateHome()
+	if err != nil {
+		return "", err
+	}
+	folder, err := run.FolderFor(home, r.config.Master, jobsIdentity)
+	if err != nil {
+		return "", usageError{err}
+	}
+	return folder, nil
+}
+
+// consultEarlierRun checks that --retry-failed has a run to retry, and keeps the
+// outputs of a run that goes on in one folder.
+func (r *runner) consultEarlierRun() error {
+	if r.RetryFailed && !r.folder.HasRun() {
+		if r.File == "" && r.State == "" {
+			return usagef("there is no earlier run with these flags and this command; to retry one with changes, add the --state that it printed")
+		}
+		warn("there is no earlier run to retry, so every task runs")
+	}
+	earlier, err := r.folder.EarlierResults(r.mode())
+	if err == nil && earlier != "" && earlier != r.config.ResultsDir {
+		r.Into, r.config.ResultsDir = earlier, earlier
+		warn("outputs go to " + r.Into + ", with those of the earlier run")
+	}
+	return err
+}
+
+// begin adds to a refusal the flags that get past it.
+func (r *runner) begin(ctx context.Context) error {
+	err := r.run.Begin(ctx)
+	if _, changed := errors.AsType[*run.ChangedError](err); changed {
+		return usagef("%w; add --retry-failed to go on with the job as it is now, or --fresh to start over", err)
+	}
+	if r.RetryFailed && errors.Is(err, scheduler.ErrConflict) {
+		return usagef("%w; undo that change, or start over with --fresh", err)
+	}
+	return err
+}
+
+// GoingOn, Stopping and TeardownFailed make a runner a run.Observer.
+func (r *runner) GoingOn(ctx context.Context, tasks status.Counts) {
+	clear(r.leftovers) // they are this run's own
+	r.logs.skipEarlierAttempts(ctx)
+	r.screen.say("going on with an earlier run, in which %d of %s succeeded; --fresh starts over", tasks.Succeeded, count(tasks.Total, "task"))
+}
+
+func (r *runner) Stopping(jobName string, tasks int) {
+	r.screen.say("stopping %s of the earlier job %s", count(tasks, "task"), jobName)
+}
+
+func (r *runner) TeardownFailed(err error) {
+	r.screen.say("warning: %v; do it later with: %s", err, r.teardownLine())
+}
+
+// runToEnd shows the jobs until they end or the user interrupts, and then tears down.
+func (r *runner) runToEnd(ctx context.Context) error {
 	// The steps after an interrupt need a context that it has not ended.
 	lasting := context.WithoutCancel(ctx)
 	r.logs.start(lasting)
 	err := r.watch(ctx)
 	interrupted := err != nil && ctx.Err() != nil
 	if interrupted {
-		err = r.interrupt(lasting)
+		r.screen.eraseEcho()
+		r.screen.say("interrupted: stopping the tasks; Ctrl-C again leaves at once")
+		err = r.run.Interrupt(lasting)
 	}
 	logErr := r.logs.finish(ctx, err != nil)
 	interrupted = interrupted || errors.Is(logErr, context.Canceled)
@@ -145,12 +209,12 @@ func (r *run) seeThrough(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	jobs, err := r.statuses(lasting)
+	jobs, err := r.run.Statuses(lasting)
 	if err != nil {
 		return err
 	}
 	r.summarize(lasting, jobs)
-	r.tearDown(lasting)
+	r.run.TearDown(lasting)
 	if r.JSON {
 		encoder := json.NewEncoder(os.Stdout)
 		encoder.SetIndent("", "  ")
@@ -161,37 +225,45 @@ func (r *run) seeThrough(ctx context.Context) error {
 	if interrupted {
 		return exitError(exitInterrupted)
 	}
-	r.removeOldRuns()
-	if err := errors.Join(logErr, r.markOver(allSucceeded(jobs))); err != nil || allSucceeded(jobs) {
+	if r.State == "" {
+		r.folder.RemoveOldSiblings()
+	}
+	if err := errors.Join(logErr, r.run.Finish(allWentWell(jobs))); err != nil {
 		return err
 	}
-	return exitError(exitFailed)
+	return exitFor(jobs)
 }
 
-func (r *run) interrupt(ctx context.Context) error {
-	r.screen.eraseEcho()
-	r.screen.say("interrupted: stopping the tasks; Ctrl-C again leaves at once")
-	var grace job.Duration
-	for i := range r.set.Jobs {
-		grace = max(grace, r.set.Jobs[i].KillGrace)
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(grace)+killPatience)
-	defer cancel()
-	if err := r.scheduler.Interrupt(ctx); !errors.Is(err, context.DeadlineExceeded) {
+// watch shows the progress of all tasks together until every job has ended. A healthy service never does.
+func (r *runner) watch(ctx context.Context) error {
+	jobs, err := r.run.Statuses(ctx)
+	if err != nil {
 		return err
 	}
-	return nil // the teardown kills what is left
+	p := newProgress(r.screen)
+	shown, explained := time.Now(), time.Time{}
+	ended := func(j *status.Job) bool { return j.State.Ended() }
+	return waitForJobs(ctx, ownScheduler{r.scheduler}, jobs, ended, func(int) error {
+		if time.Since(shown) < refreshEvery/2 { // as when many jobs end at once
+			return nil
+		}
+		overview, err := r.scheduler.Overview(ctx)
+		if err != nil || overview.Jobs.Ended() == overview.Jobs.Total {
+			return err
+		}
+		shown = time.Now()
+		p.show(overview.Tasks)
+		if time.Since(explained) < time.Second {
+			return nil
+		}
+		all, err := r.run.Statuses(ctx)
+		explained = time.Now()
+		p.explain(all)
+		return err
+	})
 }
 
-func (r *run) tearDown(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, teardownPatience)
-	defer cancel()
-	if err := r.scheduler.Teardown(ctx); err != nil {
-		r.screen.say("warning: %v; do it later with: %s", err, r.teardownLine())
-	}
-}
-
-func (r *run) teardownLine() string {
+func (r *runner) teardownLine() string {
 	line := "scheduler teardown --state " + shellWord(r.config.StateDir)
 	if r.SecretFile != "" {
 		line += " --secret-file " + shellWord(r.SecretFile)
@@ -202,8 +274,9 @@ func (r *run) teardownLine() string {
 	return line
 }
 
-// leaveAtSecondSignal also keeps a closed pipe, as after `| head`, from ending the run.
-func (r *run) leaveAtSecondSignal() (stop func()) {
+// leaveAtSecondSignal exits at a second Ctrl-C or SIGTERM. It also catches SIGPIPE,
+// so that a closed pipe, as after `| head`, does not end the run.
+func (r *runner) leaveAtSecondSignal() (stop func()) {
 	signals, pipes, done := make(chan os.Signal, 2), make(chan os.Signal, 1), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Notify(pipes, syscall.SIGPIPE)
@@ -221,23 +294,4 @@ func (r *run) leaveAtSecondSignal() (stop func()) {
 		os.Exit(exitInterrupted)
 	}()
 	return func() { close(done) }
-}
-
-// statuses returns the jobs in the order of the file.
-func (r *run) statuses(ctx context.Context) ([]status.Job, error) {
-	stored, err := r.storedJobs(ctx)
-	jobs := make([]status.Job, len(r.set.Jobs))
-	for i := range jobs {
-		jobs[i] = stored[r.set.Jobs[i].Name]
-	}
-	return jobs, err
-}
-
-func allSucceeded(jobs []status.Job) bool {
-	for i := range jobs {
-		if jobs[i].State != status.Succeeded {
-			return false
-		}
-	}
-	return true
 }

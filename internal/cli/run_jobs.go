@@ -35,8 +35,8 @@ type jobFlags struct {
 	Executor    string           `placeholder:"PATH" help:"A custom executor."`
 }
 
-// jobSource is the jobs of a run, from a file or from flags.
-type jobSource struct {
+// loadedJobs are the jobs of a run, from a file or from flags.
+type loadedJobs struct {
 	set job.Set
 	// identity is the same for the same command, even after its inputs have been edited.
 	identity string
@@ -44,53 +44,53 @@ type jobSource struct {
 	locate func(jobName, key string, err error) error
 }
 
-func (c *runCmd) loadJobs(command taskCommand) (jobSource, error) {
+func (c *runCmd) loadJobs(command taskCommand) (loadedJobs, error) {
 	switch {
 	case c.File != "" && command != nil:
-		return jobSource{}, usagef("give either the job file %s or a command after --, not both", c.File)
+		return loadedJobs{}, usagef("give either the job file %s or a command after --, not both", c.File)
 	case c.File != "" && !reflect.ValueOf(c.jobFlags).IsZero():
-		return jobSource{}, usagef("flags such as --count and --cpus describe a job without a file; put these settings in %s", c.File)
+		return loadedJobs{}, usagef("flags such as --count and --cpus describe a job without a file; put these settings in %s", c.File)
 	case c.File != "":
-		return sourceOfFile(c.File)
+		return jobsOfFile(c.File)
 	case len(command) == 0 && c.Executor == "":
-		return jobSource{}, usagef("give a job file, or a command after --, such as: scheduler run -- echo hello")
+		return loadedJobs{}, usagef("give a job file, or a command after --, such as: scheduler run -- echo hello")
 	}
-	source, err := c.source(command, c.Into)
+	loaded, err := c.jobs(command, c.Into)
 	if err != nil {
-		return source, usageError{err}
+		return loaded, usageError{err}
 	}
-	return source, nil
+	return loaded, nil
 }
 
-func sourceOfFile(path string) (jobSource, error) {
+func jobsOfFile(path string) (loadedJobs, error) {
 	document, err := loadJobFile(path)
 	if err != nil {
-		return jobSource{}, err
+		return loadedJobs{}, err
 	}
 	if err := document.SelfContained(); err != nil {
-		return jobSource{}, usageError{err}
+		return loadedJobs{}, usageError{err}
 	}
 	if len(document.Routes) > 0 {
 		warn("routes have no effect in a run; the gateway is part of: scheduler serve --gateway ADDR")
 	}
 	absolute, err := filepath.Abs(path)
 	locate := func(jobName, key string, err error) error { return document.Errorf(jobName, key, "%v", err) }
-	return jobSource{document.Set, absolute, locate}, err
+	return loadedJobs{document.Set, absolute, locate}, err
 }
 
-func (f *jobFlags) source(command taskCommand, into string) (jobSource, error) {
+func (f *jobFlags) jobs(command taskCommand, into string) (loadedJobs, error) {
 	folder, err := os.Getwd()
 	if err != nil {
-		return jobSource{}, err
+		return loadedJobs{}, err
 	}
 	spec, err := f.spec(command, folder)
 	if err != nil {
-		return jobSource{}, err
+		return loadedJobs{}, err
 	}
 	identity, _ := json.Marshal(spec) // it fails only on a number that Normalize refuses
 	if f.EachLine != "" {
 		if spec.Each, err = job.ReadItems(f.EachLine); err != nil {
-			return jobSource{}, err
+			return loadedJobs{}, err
 		}
 		if len(spec.Each) == 0 {
 			warn(f.EachLine + " has no items, so the job has no tasks")
@@ -101,7 +101,7 @@ func (f *jobFlags) source(command taskCommand, into string) (jobSource, error) {
 	set := job.Set{Jobs: []job.Spec{spec}}
 	err = set.Normalize()
 	parts := append([]string{folder, string(identity), f.EachLine, into, f.Executor}, f.Files...)
-	return jobSource{set, strings.Join(parts, "\x00"), func(_, _ string, err error) error { return err }}, err
+	return loadedJobs{set, strings.Join(parts, "\x00"), func(_, _ string, err error) error { return err }}, err
 }
 
 func (f *jobFlags) spec(command taskCommand, folder string) (spec job.Spec, err error) {
@@ -168,7 +168,7 @@ func (f *jobFlags) resources() (resources job.Resources, err error) {
 
 // prepareFiles keeps the run's own results and state out of input folders,
 // where they would make the job look changed at each start.
-func (r *run) prepareFiles(ctx context.Context, spec *job.Spec) error {
+func (r *runner) prepareFiles(ctx context.Context, spec *job.Spec) error {
 	for i := range spec.Files {
 		spec.Files[i].Omit = []string{r.config.ResultsDir, r.config.StateDir}
 	}
@@ -185,7 +185,7 @@ func (r *run) prepareFiles(ctx context.Context, spec *job.Spec) error {
 }
 
 // prepareResults finds a folder that cannot take outputs now, and not after the work is done.
-func (r *run) prepareResults() error {
+func (r *runner) prepareResults() error {
 	r.leftovers = map[string]bool{}
 	for i := range r.set.Jobs {
 		if spec := &r.set.Jobs[i]; len(spec.Outputs) > 0 {

@@ -25,39 +25,39 @@ const (
 	logPatience = 5 * time.Second
 	// After this many agents in a row have failed, the rest are not tried.
 	maxUnreadableAgents = 3
-	// maxMishaps is how many attempts that did not succeed get a line when their logs are not shown.
-	maxMishaps = 20
+	// maxFailureLines is how many failed or lost attempts get a line when their logs are not shown.
+	maxFailureLines = 20
 )
 
 // logPrinter shows the logs of attempts as they end, one at a time so that
 // they do not mix. A run of one task has its logs followed live instead.
 type logPrinter struct {
-	screen    *screen
-	scheduler *scheduler.Scheduler
-	which     string
+	screen *screen
+	source ownScheduler
+	which  string
 	// followed is the job of the one task that is followed, or "".
 	followed     string
 	firstAttempt int
-	// shared are the jobs with a custom executor, whose tasks have no log of their own.
-	shared map[string]bool
+	// hasExecutor marks the jobs with a custom executor, whose tasks have no log of their own.
+	hasExecutor map[string]bool
 
 	ends    *workqueue.Queue[status.AttemptEnd]
 	cancel  context.CancelFunc
 	working sync.WaitGroup
 
-	mu         sync.Mutex
-	unreadable map[string]bool
-	inARow     int
-	mishaps    int
-	writeError error
+	mu               sync.Mutex
+	unreadable       map[string]bool
+	unreadableInARow int
+	failures         int
+	writeError       error
 }
 
 func newLogPrinter(screen *screen, which string, set job.Set) *logPrinter {
-	p := &logPrinter{screen: screen, which: which, firstAttempt: 1, ends: workqueue.New[status.AttemptEnd](), shared: map[string]bool{}, unreadable: map[string]bool{}}
+	p := &logPrinter{screen: screen, which: which, firstAttempt: 1, ends: workqueue.New[status.AttemptEnd](), hasExecutor: map[string]bool{}, unreadable: map[string]bool{}}
 	tasks := 0
 	for i := range set.Jobs {
 		tasks += set.Jobs[i].Tasks()
-		p.shared[set.Jobs[i].Name] = set.Jobs[i].Executor != nil
+		p.hasExecutor[set.Jobs[i].Name] = set.Jobs[i].Executor != nil
 	}
 	if which == "auto" {
 		if p.which = "failed"; tasks <= allLogsUpTo {
@@ -80,15 +80,15 @@ func (p *logPrinter) attemptEnded(end status.AttemptEnd) {
 func (p *logPrinter) start(ctx context.Context) {
 	ctx, p.cancel = context.WithCancel(ctx)
 	if p.followed != "" {
-		p.working.Go(func() { p.follow(ctx, p.firstAttempt) })
+		p.working.Go(func() { p.follow(ctx) })
 	} else {
 		p.working.Go(func() { p.ends.Serve(func(end status.AttemptEnd) { p.show(ctx, end) }) })
 	}
 }
 
-// finish waits for the logs that are left, but in a hurry or once ctx has ended
-// for only a moment: whoever reads them may never go on. It returns an error if
-// some could not be written.
+// finish waits until the remaining logs are printed, and returns an error if some
+// could not be. In a hurry, or once ctx has ended, it waits only a moment, since
+// the program that reads our output may have stopped reading.
 func (p *logPrinter) finish(ctx context.Context, hurry bool) error {
 	defer p.cancel()
 	defer p.ends.Abort()
@@ -114,23 +114,62 @@ func (p *logPrinter) finish(ctx context.Context, hurry bool) error {
 	}
 }
 
+// skipEarlierAttempts makes a run that goes on follow the attempt that is running or comes next.
+func (p *logPrinter) skipEarlierAttempts(ctx context.Context) {
+	task, _ := p.source.Task(ctx, p.followed, 0) // it fails if no task is followed, and then has no attempts
+	for _, attempt := range task.Attempts {
+		if p.firstAttempt = attempt.Number; attempt.Outcome != "" {
+			p.firstAttempt++
+		}
+	}
+}
+
+// follow shows the logs of a run's only task as they are written. It returns no
+// error, since the wait for the job reports a scheduler that has stopped.
+func (p *logPrinter) follow(ctx context.Context) {
+	j, err := p.source.Job(ctx, p.followed)
+	if err != nil {
+		return
+	}
+	_ = followAttempts(ctx, p.source, j.Name, 0, p.firstAttempt, func(_ *status.Task, attempt *status.Attempt) error {
+		end := status.AttemptEnd{JobID: j.ID, Job: j.Name, Attempt: *attempt}
+		var streams sync.WaitGroup
+		for _, stderr := range []bool{false, true} {
+			streams.Go(func() {
+				p.print(ctx, end, scheduler.LogOptions{Attempt: attempt.Number, Stderr: stderr, Follow: attempt.Ended.IsZero()})
+			})
+		}
+		streams.Wait()
+		task, ended, err := awaitAttempt(ctx, p.source, j.Name, 0, func(a status.Attempt) bool { return a.Number == attempt.Number && a.Outcome != "" })
+		if ended == nil || ended.Outcome == status.OutcomeSucceeded || ended.Outcome == status.OutcomeKilled {
+			return err
+		}
+		end.Attempt, end.TaskState = *ended, task.State
+		if ended.Number < task.Attempts[len(task.Attempts)-1].Number {
+			end.TaskState = status.Pending // as it was when that attempt ended
+		}
+		p.sayFailure(end)
+		return nil
+	})
+}
+
 func (p *logPrinter) show(ctx context.Context, end status.AttemptEnd) {
 	outcome := end.Attempt.Outcome
 	ran := outcome == status.OutcomeSucceeded || outcome == status.OutcomeFailed || (outcome == status.OutcomeKilled && p.which == "all")
-	shown := ran && p.which != "none" && !p.shared[end.Job]
+	shown := ran && p.which != "none" && !p.hasExecutor[end.Job]
 	if shown {
 		for _, stderr := range []bool{false, true} {
 			p.print(ctx, end, scheduler.LogOptions{Attempt: end.Attempt.Number, Stderr: stderr})
 		}
 	}
 	if outcome != status.OutcomeSucceeded && outcome != status.OutcomeKilled {
-		if p.mishaps++; shown || p.mishaps <= maxMishaps {
-			p.sayMishap(end)
+		if p.failures++; shown || p.failures <= maxFailureLines {
+			p.sayFailure(end)
 		}
 	}
 }
 
-func (p *logPrinter) sayMishap(end status.AttemptEnd) {
+func (p *logPrinter) sayFailure(end status.AttemptEnd) {
 	next := ""
 	if end.TaskState == status.Pending {
 		next = "; it runs again"
@@ -149,7 +188,7 @@ func (p *logPrinter) print(ctx context.Context, end status.AttemptEnd, options s
 }
 
 // read copies a log to w, without Mesos's own lines. The first log that cannot
-// be read gives a warning; after that, such logs cost neither words nor time.
+// be read gives a warning, and later logs on the same agent are skipped.
 func (p *logPrinter) read(ctx context.Context, w io.Writer, end status.AttemptEnd, options scheduler.LogOptions) {
 	if options.Stderr {
 		filtered := sandbox.WithoutMesosLines(w)
@@ -161,7 +200,7 @@ func (p *logPrinter) read(ctx context.Context, w io.Writer, end status.AttemptEn
 
 func (p *logPrinter) readRaw(ctx context.Context, w io.Writer, end status.AttemptEnd, options scheduler.LogOptions) {
 	p.mu.Lock()
-	skip := p.unreadable[end.Attempt.AgentID] || p.inARow >= maxUnreadableAgents
+	skip := p.unreadable[end.Attempt.AgentID] || p.unreadableInARow >= maxUnreadableAgents
 	p.mu.Unlock()
 	if skip {
 		return
@@ -174,13 +213,13 @@ func (p *logPrinter) readRaw(ctx context.Context, w io.Writer, end status.Attemp
 		timer.Stop() // a task may be silent for as long as it likes
 	}
 	watched := &watchedWriter{Writer: w, timer: timer}
-	err := p.scheduler.Logs(patient, watched, strconv.FormatUint(end.JobID, 10), end.Index, options)
+	err := p.source.Logs(patient, watched, strconv.FormatUint(end.JobID, 10), end.Index, options)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
 	case err == nil:
-		p.inARow = 0
+		p.unreadableInARow = 0
 	case watched.err != nil:
 		if !errors.Is(watched.err, syscall.EPIPE) { // a reader such as head has had enough
 			p.writeError = fmt.Errorf("the output of tasks is incomplete: %w", watched.err)
@@ -194,7 +233,7 @@ func (p *logPrinter) readRaw(ctx context.Context, w io.Writer, end status.Attemp
 			p.screen.say("warning: cannot read logs from agent %s, so some are left out: %v", end.Attempt.Hostname, err)
 		}
 		p.unreadable[end.Attempt.AgentID] = true
-		p.inARow++
+		p.unreadableInARow++
 	}
 }
 

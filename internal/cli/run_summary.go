@@ -8,9 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/scheduler"
@@ -22,13 +19,12 @@ const (
 	summaryTasks = 5
 	summaryLines = 5
 	summaryTail  = 16 << 10
-	summaryWidth = 200
 )
 
-func (r *run) summarize(ctx context.Context, jobs []status.Job) {
+func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 	for i := range jobs {
 		j := &jobs[i]
-		r.screen.say("%s", r.headline(j))
+		r.screen.say("%s", runVerdict(j, filepath.Join(r.Into, j.Name)))
 		for _, pattern := range slices.Sorted(maps.Keys(j.Unmatched)) {
 			r.screen.say("  warning: the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task"))
 		}
@@ -40,7 +36,7 @@ func (r *run) summarize(ctx context.Context, jobs []status.Job) {
 	switch {
 	case slices.ContainsFunc(jobs, func(j status.Job) bool { return !j.State.Ended() }):
 		r.screen.say("the same command goes on from here; --fresh starts over")
-	case allSucceeded(jobs):
+	case allWentWell(jobs):
 	case r.File == "" && r.State == "":
 		r.screen.say("add --retry-failed to run only what has not succeeded; to change the command or its flags too, add --state %s", shellWord(r.config.StateDir))
 	default:
@@ -48,47 +44,7 @@ func (r *run) summarize(ctx context.Context, jobs []status.Job) {
 	}
 }
 
-func (r *run) headline(j *status.Job) string {
-	if j.Service != nil && !j.State.Ended() {
-		return j.Name + ": stopped"
-	}
-	tasks := j.Tasks
-	line := fmt.Sprintf("%s: %s succeeded", j.Name, count(tasks.Total, "task"))
-	if j.State != status.Succeeded {
-		line = fmt.Sprintf("%s: %s of %s succeeded", j.Name, humanize.Comma(int64(tasks.Succeeded)), count(tasks.Total, "task"))
-	}
-	for _, part := range []struct {
-		tasks int
-		state string
-	}{{tasks.Failed, "failed"}, {tasks.Cancelled, "cancelled"}, {tasks.Pending + tasks.Running, "left"}} {
-		if part.tasks > 0 {
-			line += fmt.Sprintf(", %s %s", humanize.Comma(int64(part.tasks)), part.state)
-		}
-	}
-	if j.State.Ended() && !j.Started.IsZero() {
-		line += " in " + roughly(j.Ended.Sub(j.Started)).String()
-	}
-	if j.Message != "" {
-		line += "; stopped because " + j.Message
-	}
-	unmatched := 0
-	for _, tasks := range j.Unmatched {
-		unmatched += tasks
-	}
-	if unmatched < tasks.Succeeded*len(j.Outputs) {
-		line += "; outputs are in " + filepath.Join(r.Into, j.Name)
-	}
-	return line
-}
-
-func roughly(d time.Duration) time.Duration {
-	if d < 10*time.Second {
-		return d.Round(time.Millisecond)
-	}
-	return d.Round(time.Second)
-}
-
-func (r *run) listFailures(ctx context.Context, j *status.Job) {
+func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 	page, err := r.scheduler.Tasks(ctx, j.Name, status.TaskFilter{State: status.Failed, Limit: summaryTasks})
 	if err != nil {
 		r.screen.say("  warning: %v", err)
@@ -109,7 +65,7 @@ func (r *run) listFailures(ctx context.Context, j *status.Job) {
 			line += ", after " + count(len(task.Attempts), "attempt")
 		}
 		r.screen.say("%s", line)
-		for _, text := range r.lastWords(ctx, status.AttemptEnd{JobID: j.ID, Index: task.Index, Attempt: last}) {
+		for _, text := range r.lastErrorLines(ctx, status.AttemptEnd{JobID: j.ID, Index: task.Index, Attempt: last}) {
 			r.screen.say("    | %s", shorten(text))
 		}
 	}
@@ -121,8 +77,8 @@ func (r *run) listFailures(ctx context.Context, j *status.Job) {
 	}
 }
 
-// lastWords returns the last lines of an attempt's stderr, or why its files could not be fetched.
-func (r *run) lastWords(ctx context.Context, end status.AttemptEnd) []string {
+// lastErrorLines returns the last lines of an attempt's stderr, or why its files could not be fetched.
+func (r *runner) lastErrorLines(ctx context.Context, end status.AttemptEnd) []string {
 	var raw, own bytes.Buffer
 	r.logs.readRaw(ctx, &raw, end, scheduler.LogOptions{Attempt: end.Attempt.Number, Stderr: true, Tail: summaryTail})
 	if why := sandbox.FetchFailure(raw.Bytes()); why != "" && end.Attempt.Outcome == status.OutcomeDropped {
@@ -133,11 +89,4 @@ func (r *run) lastWords(ctx context.Context, end status.AttemptEnd) []string {
 	_ = filter.Close()
 	lines := strings.FieldsFunc(strings.ReplaceAll(own.String(), "\t", "    "), func(r rune) bool { return r == '\n' || r == '\r' })
 	return lines[max(0, len(lines)-summaryLines):]
-}
-
-func shorten(text string) string {
-	if runes := []rune(text); len(runes) > summaryWidth {
-		return string(runes[:summaryWidth]) + "…"
-	}
-	return text
 }

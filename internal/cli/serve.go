@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/scheduler"
 )
 
@@ -36,40 +36,30 @@ Examples:
 
 func (c *serveCmd) Run(ctx context.Context) (err error) {
 	keepHeapSmall()
-	config, err := c.serverConfig()
-	if err != nil {
+	config := server.Config{Listen: defaultListen}
+	if config.Scheduler, err = c.schedulerConfig(); err != nil {
 		return err
 	}
-	door, err := c.open(defaultListen, filepath.Join(config.StateDir, "token"))
-	if err != nil {
-		return err
+	if c.Gateway != "" {
+		if config.Gateway, err = c.gatewayConfig(); err != nil {
+			return err
+		}
 	}
-	defer door.close()
-	registry := newRegistry()
-	config.Metrics, config.WebURL = metrics.NewScheduler(registry), door.url()
-	s, err := scheduler.Open(config)
+	s, err := c.startServer(config, filepath.Join(config.Scheduler.StateDir, "token"))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	stopGateway, err := c.start(s, registry, config.Logger)
-	if err != nil {
-		return err
-	}
-	defer stopGateway()
-
-	if removeNote, err := leaveNote(ctx, door); err != nil {
-		config.Logger.Warn("commands on this machine will need --server and --token-file", "cause", err)
+	if removeNote, err := leaveNote(ctx, s); err != nil {
+		config.Scheduler.Logger.Warn("commands on this machine will need --server and --token-file", "cause", err)
 	} else {
 		defer removeNote()
 	}
-	door.serve(s, registry, config.Logger)
-	config.Metrics.WorkerStarted("api-server")
-	greet(door, &config)
-	return stayUp(ctx, s, &config)
+	printAddresses(s, &config.Scheduler)
+	return stayUp(ctx, s.Scheduler, &config.Scheduler)
 }
 
-func (c *serveCmd) serverConfig() (scheduler.Config, error) {
+func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 	config, err := c.config()
 	if err != nil {
 		return config, err
@@ -84,15 +74,18 @@ func (c *serveCmd) serverConfig() (scheduler.Config, error) {
 	return config, nil
 }
 
-func greet(door *frontDoor, config *scheduler.Config) {
-	if door.tls == nil && !door.isLoopback() {
+func printAddresses(s *startedServer, config *scheduler.Config) {
+	if url := s.GatewayURL(); url != "" {
+		fmt.Fprintln(os.Stderr, "gateway on", url)
+	}
+	if s.tls == nil && !s.Addr().IP.IsLoopback() {
 		config.Logger.Warn("the token crosses the network in the clear; --tls-cert and --tls-key prevent that")
 	}
 	if config.Master == "" {
 		fmt.Fprintln(os.Stderr, "tasks run on this machine; --master names a Mesos cluster")
 	}
 	fmt.Fprintln(os.Stderr, "state:", config.StateDir)
-	fmt.Fprintln(os.Stderr, "dashboard:", door.link())
+	fmt.Fprintln(os.Stderr, "dashboard:", s.dashboardLink())
 }
 
 // stayUp returns nil after a signal or a teardown, and otherwise why the scheduler had to stop.

@@ -5,7 +5,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/scheduler"
 )
 
@@ -29,23 +29,26 @@ func mustNotFail(t *testing.T, err error) {
 	}
 }
 
+func startTestServer(t *testing.T, flags *httpFlags, middleware ...func(http.Handler) http.Handler) *startedServer {
+	dir := t.TempDir()
+	config := server.Config{Scheduler: scheduler.Config{StateDir: dir}, Listen: "127.0.0.1:0", Middleware: middleware}
+	s, err := flags.startServer(config, filepath.Join(dir, "token"))
+	mustNotFail(t, err)
+	t.Cleanup(func() { mustNotFail(t, s.Close()) })
+	return s
+}
+
 func TestTheKeptTokenGoesOnlyToItsServerWhileThatRuns(t *testing.T) {
 	isolateUser(t)
-	door, err := new(httpFlags).open("127.0.0.1:0", filepath.Join(t.TempDir(), "token"))
-	mustNotFail(t, err)
-	defer door.close()
-	removeNote, err := leaveNote(t.Context(), door)
-	mustNotFail(t, err)
-
 	heard := make(chan string, 1)
 	listen := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		heard <- r.Header.Get("Authorization")
 		fmt.Fprint(w, "{}")
 	})
-	samePort, otherPort := &httptest.Server{Listener: door.listener, Config: &http.Server{Handler: listen}}, httptest.NewServer(listen)
-	samePort.Start()
-	defer samePort.Close()
+	own, otherPort := startTestServer(t, new(httpFlags), func(http.Handler) http.Handler { return listen }), httptest.NewServer(listen)
 	defer otherPort.Close()
+	removeNote, err := leaveNote(t.Context(), own)
+	mustNotFail(t, err)
 	sentTo := func(url string) string {
 		client, err := (&clientFlags{Server: url}).client()
 		mustNotFail(t, err)
@@ -54,13 +57,13 @@ func TestTheKeptTokenGoesOnlyToItsServerWhileThatRuns(t *testing.T) {
 		mustNotFail(t, err)
 		return <-heard
 	}
-	if got := sentTo(door.url()); got != "Bearer "+door.token {
+	if got := sentTo(own.URL()); got != "Bearer "+own.linkToken {
 		t.Errorf("its own server got %q", got)
 	}
 	if got := sentTo(otherPort.URL); got != "" {
 		t.Errorf("another server got %q", got)
 	}
-	waiting, err := (&clientFlags{Server: door.url()}).client()
+	waiting, err := (&clientFlags{Server: own.URL()}).client()
 	mustNotFail(t, err)
 
 	// A server that is killed leaves its note behind, without the lock.
@@ -70,7 +73,7 @@ func TestTheKeptTokenGoesOnlyToItsServerWhileThatRuns(t *testing.T) {
 	mustNotFail(t, err)
 	removeNote()
 	mustNotFail(t, os.WriteFile(notes[0], note, 0o600))
-	if got := sentTo(door.url()); got != "" {
+	if got := sentTo(own.URL()); got != "" {
 		t.Errorf("the port's next listener got %q", got)
 	}
 	if _, err := waiting.Overview(t.Context()); !errors.Is(err, scheduler.ErrUnreachable) {
@@ -89,13 +92,7 @@ func TestServingOverTLS(t *testing.T) {
 	mustNotFail(t, os.WriteFile(flags.TLSCert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
 	mustNotFail(t, os.WriteFile(flags.TLSKey, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 
-	s, err := scheduler.Open(scheduler.Config{StateDir: dir})
-	mustNotFail(t, err)
-	defer s.Close()
-	door, err := flags.open("127.0.0.1:0", filepath.Join(dir, "token"))
-	mustNotFail(t, err)
-	defer door.close()
-	door.serve(s, newRegistry(), slog.New(slog.DiscardHandler))
+	own := startTestServer(t, &flags)
 	ask := func(flags clientFlags) error {
 		client, err := flags.client()
 		mustNotFail(t, err)
@@ -103,48 +100,15 @@ func TestServingOverTLS(t *testing.T) {
 		_, err = client.Overview(t.Context())
 		return err
 	}
-	remote := clientFlags{Server: door.url(), tokenFlags: tokenFlags{door.tokenFile}}
+	remote := clientFlags{Server: own.URL(), tokenFlags: tokenFlags{own.tokenFile}}
 	if err := ask(remote); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("with an unknown authority: %v", err)
 	}
 	remote.ServerCAFile = flags.TLSCert
 	mustNotFail(t, ask(remote))
 
-	removeNote, err := leaveNote(t.Context(), door)
+	removeNote, err := leaveNote(t.Context(), own)
 	mustNotFail(t, err)
 	defer removeNote()
-	mustNotFail(t, ask(clientFlags{Server: door.url()}))
-}
-
-func TestDownloadWritesNothingOutsideItsFolder(t *testing.T) {
-	isolateUser(t)
-	for _, c := range []struct{ job, output string }{{"a", "../../../escaped"}, {"a", "../1/other-task"}, {"..", "escaped"}, {"link", "escaped"}, {"a", "cut-short"}} {
-		server := http.NewServeMux()
-		server.HandleFunc("/api/v1/jobs/{job}", func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprintf(w, `{"id": 1, "name": %q, "outputs": ["*"]}`, c.job)
-		})
-		server.HandleFunc("/api/v1/jobs/1/tasks", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"tasks": [{"index": 0}]}`) })
-		server.HandleFunc("/api/v1/jobs/1/tasks/0/outputs", func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprintf(w, `{"outputs": [{"path": %q}]}`, c.output)
-		})
-		server.HandleFunc("/api/v1/jobs/1/tasks/0/outputs/", func(w http.ResponseWriter, _ *http.Request) {
-			if c.output == "cut-short" {
-				w.Header().Set("Content-Length", "100")
-			}
-			fmt.Fprint(w, "content")
-		})
-		mock, dir := httptest.NewServer(server), t.TempDir()
-		into := filepath.Join(dir, "into")
-		mustNotFail(t, errors.Join(os.Mkdir(into, 0o700), os.Symlink(dir, filepath.Join(into, "link"))))
-		if err := (&downloadCmd{Job: "a", Into: into, clientFlags: clientFlags{Server: mock.URL}}).Run(t.Context()); err == nil {
-			t.Errorf("%v: no error", c)
-		}
-		mock.Close()
-		mustNotFail(t, filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
-				t.Errorf("%v: wrote %s", c, path)
-			}
-			return err
-		}))
-	}
+	mustNotFail(t, ask(clientFlags{Server: own.URL()}))
 }

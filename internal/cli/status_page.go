@@ -2,9 +2,7 @@ package cli
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,22 +92,6 @@ func unlessZero(n int) string {
 	return humanize.Comma(int64(n))
 }
 
-// taskTally reads "7 of 10 tasks succeeded, 2 failed, 1 running".
-func taskTally(tasks status.Counts) string {
-	text := fmt.Sprintf("%s of %s succeeded", humanize.Comma(int64(tasks.Succeeded)), count(tasks.Total, "task"))
-	states := []status.State{status.Failed, status.Cancelled, status.Running, status.Pending}
-	for i, n := range []int{tasks.Failed, tasks.Cancelled, tasks.Running, tasks.Pending} {
-		if n > 0 {
-			text += fmt.Sprintf(", %s %s", unlessZero(n), states[i])
-		}
-	}
-	return text
-}
-
-func serviceHealth(service *status.Service) string {
-	return fmt.Sprintf("%d of %s healthy", service.Healthy, count(service.Wanted, "instance"))
-}
-
 func resourcesText(r status.Resources) string {
 	size := func(mib float64) string { return humanize.IBytes(uint64(mib * (1 << 20))) }
 	units := func(n float64, noun string) string {
@@ -126,11 +108,4 @@ func resourcesText(r status.Resources) string {
 		text += ", " + units(r.GPUs, "GPU")
 	}
 	return text
-}
-
-func printJSON[T any](value T) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
-
-	"github.com/dustin/go-humanize"
 
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/job"
@@ -53,14 +50,4 @@ func loadJobFile(path string) (*job.Document, error) {
 		warn(warning)
 	}
 	return document, nil
-}
-
-func warn(text string) { fmt.Fprintln(os.Stderr, "warning:", plain.Line(text)) }
-
-// count writes a number with its noun: "1 task", "2,000 tasks".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
 }

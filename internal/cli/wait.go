@@ -2,31 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"time"
 
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
-	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
-
-const (
-	// waitPoll is the longest between two looks at a job. Its end is heard of at once.
-	waitPoll = time.Second
-	// reconnectEvery is the time between tries to reach a server that has gone away.
-	reconnectEvery = 250 * time.Millisecond
-)
-
-// patienceFlags are those of every command that can wait for a job.
-type patienceFlags struct {
-	Patience job.Duration `env:"SCHEDULER_PATIENCE" default:"10m" placeholder:"TIME" help:"How long the server may be away during a wait (default: ${default})."`
-}
 
 type waitCmd struct {
 	Jobs          []string `arg:"" name:"JOB" sep:"none" help:"Names or ids of jobs."`
@@ -79,7 +62,8 @@ func (f *waitFlags) notices() io.Writer {
 	return os.Stdout
 }
 
-// finish does what the flags ask. It updates jobs in place, and asJSON is those jobs or the one of them.
+// finish waits for the jobs and prints them as JSON, if the flags ask for that.
+// It updates jobs in place. asJSON is either jobs or a pointer to its only element.
 func finish[T []status.Job | *status.Job](ctx context.Context, client *api.Client, flags *waitFlags, jobs []status.Job, asJSON T) error {
 	if flags.Wait {
 		if err := flags.settle(ctx, client, jobs); err != nil {
@@ -94,81 +78,34 @@ func finish[T []status.Job | *status.Job](ctx context.Context, client *api.Clien
 			return err
 		}
 	}
-	if flags.Wait && slices.ContainsFunc(jobs, func(j status.Job) bool { return !wentWell(&j) }) {
-		return exitError(exitFailed)
+	if flags.Wait {
+		return exitFor(jobs)
 	}
 	return nil
-}
-
-func wentWell(j *status.Job) bool {
-	return j.State == status.Succeeded || (j.Service != nil && !j.State.Ended() && j.Service.Ready())
 }
 
 // settle shows progress until each job has settled, and updates the jobs in place.
 func (f *patienceFlags) settle(ctx context.Context, client *api.Client, jobs []status.Job) error {
-	p := &progress{screen: newScreen(false), lastLine: time.Now(), waiting: map[string]time.Time{}, said: map[string]bool{}}
+	p := newProgress(newScreen(false))
 	defer p.screen.stopBar()
-	glance := 0
-	for i := range jobs {
-		j := &jobs[i]
-		for p.samples = nil; !j.Settled(); {
-			latest, err := f.look(ctx, client, p.screen, api.Ref(j))
-			if err != nil {
-				return err
-			}
-			if !latest.Submitted.Equal(j.Submitted) {
-				return usagef("the server has come back with another state, which does not have job %s", j.Name)
-			}
-			if *j = latest; j.Service == nil && !j.Settled() {
-				p.show(j.Tasks)
-			}
-			p.explain(jobs[i : i+1])
-			// The others get a look in turn, as one may end and be pruned while this one runs.
-			if glance++; i+1 < len(jobs) {
-				other := &jobs[i+1+glance%(len(jobs)-i-1)]
-				if latest, err := client.Job(ctx, api.Ref(other)); err == nil && latest.Submitted.Equal(other.Submitted) {
-					*other = latest
-				}
+	shown, looks := 0, 0
+	return waitForJobs(ctx, f.patient(client, p.screen), jobs, (*status.Job).Settled, func(current int) error {
+		if current != shown {
+			shown = current
+			p.forgetRate()
+		}
+		if j := &jobs[current]; j.Service == nil && !j.Settled() {
+			p.show(j.Tasks)
+		}
+		p.explain(jobs[current : current+1])
+		// Look at one of the later jobs too, since it may end and be pruned before its turn.
+		if later := jobs[current+1:]; len(later) > 0 {
+			looks++
+			other := &later[looks%len(later)]
+			if latest, err := client.Job(ctx, api.Ref(other)); err == nil && latest.Submitted.Equal(other.Submitted) {
+				*other = latest
 			}
 		}
-	}
-	return nil
-}
-
-// look returns a job's status after a short wait, or after the server has come back.
-func (f *patienceFlags) look(ctx context.Context, client *api.Client, screen *screen, ref string) (status.Job, error) {
-	j, err := client.Wait(ctx, ref, waitPoll)
-	if errors.Is(err, scheduler.ErrUnreachable) {
-		screen.say("%v; waiting up to %v for it to come back", err, f.Patience)
-	}
-	for lost := time.Now(); errors.Is(err, scheduler.ErrUnreachable) && time.Since(lost) < time.Duration(f.Patience); {
-		select {
-		case <-ctx.Done():
-			return j, context.Cause(ctx)
-		case <-time.After(reconnectEvery):
-			j, err = client.Job(ctx, ref)
-		}
-	}
-	return j, err
-}
-
-// verdict is the one line that a wait ends with.
-func verdict(j *status.Job) string {
-	line := fmt.Sprintf("%s: %s", j.Name, j.State)
-	switch {
-	case j.Service == nil:
-		line += "; " + taskTally(j.Tasks)
-	case !j.State.Ended():
-		line = fmt.Sprintf("%s: %s", j.Name, serviceHealth(j.Service))
-		if j.Service.Rollout == status.RolloutStopped {
-			line += "; the rollout has stopped: " + j.Service.RolloutMessage
-		}
-	}
-	if j.Message != "" {
-		line += "; " + j.Message
-	}
-	if len(j.Failures) > 0 && !wentWell(j) {
-		line += "; see: scheduler status " + j.Name
-	}
-	return line
+		return nil
+	})
 }

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,15 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
 
-	"example.com/mesos-scheduler/internal/api"
-	"example.com/mesos-scheduler/internal/gateway"
+	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/internal/testcluster"
 	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -62,8 +56,8 @@ func TestMain(m *testing.M) {
 	}))
 }
 
-// server is what `scheduler serve --gateway` runs.
-type server struct {
+// harness is what `scheduler serve --gateway` runs.
+type harness struct {
 	*scheduler.Scheduler
 	t       *testing.T
 	config  scheduler.Config
@@ -73,9 +67,9 @@ type server struct {
 }
 
 // serve starts a scheduler whose framework is torn down when the test ends.
-func serve(t *testing.T, master string) *server {
+func serve(t *testing.T, master string) *harness {
 	t.Helper()
-	s := &server{t: t, config: scheduler.Config{StateDir: t.TempDir(), Master: master, FrameworkName: t.Name(),
+	s := &harness{t: t, config: scheduler.Config{StateDir: t.TempDir(), Master: master, FrameworkName: t.Name(),
 		RetryDelay: 100 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}}
 	s.open()
 	t.Cleanup(func() {
@@ -93,34 +87,19 @@ func serve(t *testing.T, master string) *server {
 	return s
 }
 
-func (s *server) open() {
+func (s *harness) open() {
 	s.t.Helper()
-	registry := prometheus.NewRegistry()
-	s.config.Metrics = metrics.NewScheduler(registry)
-	opened := must(scheduler.Open(s.config))(s.t)
-	site := httptest.NewServer(api.NewServer(api.Config{
-		Scheduler: opened, Metrics: registry, Dashboard: http.NotFoundHandler(), Logger: s.config.Logger, Token: "unused"}).Handler)
-	g := gateway.New(gateway.Config{Directory: opened.Directory, Key: gatewayKey, MaxBody: 1 << 20, MaxBuffered: 64 << 20,
-		Metrics: metrics.NewGateway(registry), Logger: s.config.Logger})
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(s.t)
-	served := make(chan error)
-	go func() { served <- g.Serve(listener) }()
-
-	s.Scheduler, s.gateway, s.listen = opened, "http://"+listener.Addr().String()+"/v1", site.Listener.Addr().String()
+	started := must(server.Start(server.Config{Scheduler: s.config, Listen: "127.0.0.1:0", Token: "unused",
+		Gateway: server.GatewayConfig{Listen: "127.0.0.1:0", Key: gatewayKey, MaxBody: 1 << 20, MaxBuffered: 64 << 20}}))(s.t)
+	s.Scheduler, s.gateway, s.listen = started.Scheduler, started.GatewayURL(), started.Addr().String()
 	s.stop = sync.OnceFunc(func() {
-		ctx, cancel := context.WithCancel(context.Background())
-		cancel()
-		g.Shutdown(ctx)
-		site.Close()
-		for _, err := range []error{<-served, opened.Close()} {
-			if err != nil {
-				s.t.Error(err)
-			}
+		if err := started.Close(); err != nil {
+			s.t.Error(err)
 		}
 	})
 }
 
-func (s *server) connect() {
+func (s *harness) connect() {
 	s.t.Helper()
 	if err := s.Connect(s.t.Context()); err != nil {
 		s.t.Fatal(err)
@@ -146,17 +125,17 @@ func writeFile(t *testing.T, path, content string) string {
 }
 
 // submit submits the documents of a job file.
-func (s *server) submit(documents ...string) {
+func (s *harness) submit(documents ...string) {
 	s.t.Helper()
 	s.submitFile(writeFile(s.t, filepath.Join(s.t.TempDir(), "job.yaml"), strings.Join(documents, "\n---\n")))
 }
 
-func (s *server) submitFile(path string) {
+func (s *harness) submitFile(path string) {
 	s.t.Helper()
 	must(s.Submit(s.t.Context(), must(job.Load(path))(s.t).Set))(s.t)
 }
 
-func (s *server) wait(name string) status.Job {
+func (s *harness) wait(name string) status.Job {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
@@ -164,7 +143,7 @@ func (s *server) wait(name string) status.Job {
 }
 
 // until returns a service as the gateway sees it, once it passes a test.
-func (s *server) until(name, what string, done func(status.Service) bool) (service status.Service) {
+func (s *harness) until(name, what string, done func(status.Service) bool) (service status.Service) {
 	s.t.Helper()
 	testenv.Eventually(s.t, what, func() bool {
 		service = s.Directory().Services[name]
@@ -174,7 +153,7 @@ func (s *server) until(name, what string, done func(status.Service) bool) (servi
 }
 
 // settled waits until a service has so many instances and no more, all healthy and of one version.
-func (s *server) settled(name string, version, instances int) status.Service {
+func (s *harness) settled(name string, version, instances int) status.Service {
 	s.t.Helper()
 	return s.until(name, fmt.Sprintf("%d instances of version %d of %s", instances, version, name), func(service status.Service) bool {
 		return len(service.Instances) == instances && len(healthy(service, version)) == instances

@@ -15,7 +15,7 @@ import (
 )
 
 // client returns OpenAI's own client, without the retries that would hide a failure.
-func (s *server) client() *openai.Client {
+func (s *harness) client() *openai.Client {
 	transport := &http.Transport{MaxIdleConnsPerHost: 16}
 	s.t.Cleanup(transport.CloseIdleConnections)
 	return new(openai.NewClient(option.WithBaseURL(s.gateway), option.WithAPIKey(gatewayKey), option.WithMaxRetries(0),
@@ -45,7 +45,7 @@ func streamChat(ctx context.Context, client *openai.Client, model, prompt string
 
 // load keeps streams and short requests going, and fails the test if one fails.
 type load struct {
-	server *server
+	server *harness
 	// stop lets the requests in flight end.
 	stop func()
 
@@ -54,7 +54,7 @@ type load struct {
 	answers map[string]int
 }
 
-func (s *server) startLoad(model string) *load {
+func (s *harness) startLoad(model string) *load {
 	client, ctx := s.client(), context.Background()
 	stream := func() (string, error) {
 		answer, err := streamChat(ctx, client, model, strings.Repeat("word ", 9)+"end")

@@ -24,7 +24,7 @@ type prometheusServer struct {
 }
 
 // startPrometheus runs deploy/prometheus.yml with the scheduler's address, and with any further pairs of old and new text.
-func (s *server) startPrometheus(changes ...string) prometheusServer {
+func (s *harness) startPrometheus(changes ...string) prometheusServer {
 	t := s.t
 	t.Helper()
 	dir := t.TempDir()

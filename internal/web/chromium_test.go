@@ -64,7 +64,7 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *tab) open(path string) {
 	b.Helper()
-	b.do(chromedp.Navigate(b.server.URL + path))
+	b.do(chromedp.Navigate(b.server.URL() + path))
 }
 
 // press focuses an element and presses Enter, as someone without a mouse would.

@@ -4,18 +4,15 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
 
-	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/localcluster"
+	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/internal/web"
 	"example.com/mesos-scheduler/job"
@@ -35,7 +32,7 @@ type site struct {
 	scheduler *scheduler.Scheduler
 	gateway   *metrics.Gateway
 	dashboard *web.Dashboard
-	server    *httptest.Server
+	server    *server.Server
 	// away makes the server drop every connection.
 	away atomic.Bool
 }
@@ -47,26 +44,21 @@ func newSite(t testing.TB, config localcluster.Config) *site {
 	check(t, err)
 	t.Cleanup(func() { _ = cluster.Close() })
 
-	registry, logger := prometheus.NewRegistry(), slog.New(slog.NewTextHandler(t.Output(), nil))
-	s := &site{TB: t, cluster: cluster, gateway: metrics.NewGateway(registry)}
-	s.scheduler, err = scheduler.Open(scheduler.Config{StateDir: t.TempDir(), Master: cluster.Addr(), Metrics: metrics.NewScheduler(registry)})
+	s := &site{TB: t, cluster: cluster}
+	dropWhileAway := func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if s.away.Load() {
+				panic(http.ErrAbortHandler)
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	s.server, err = server.Start(server.Config{Listen: "127.0.0.1:0", Token: token, Middleware: []func(http.Handler) http.Handler{dropWhileAway},
+		Scheduler: scheduler.Config{StateDir: t.TempDir(), Master: cluster.Addr(), Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}})
 	check(t, err)
-	t.Cleanup(func() { _ = s.scheduler.Close() })
+	t.Cleanup(func() { _ = s.server.Close() })
+	s.scheduler, s.dashboard, s.gateway = s.server.Scheduler, s.server.Dashboard, metrics.NewGateway(s.server.Registry)
 	check(t, s.scheduler.Connect(t.Context()))
-
-	s.dashboard = web.New(s.scheduler, registry, logger)
-	var sampling sync.WaitGroup
-	sampling.Go(func() { s.dashboard.Run(t.Context()) })
-	t.Cleanup(sampling.Wait)
-
-	handler := api.NewServer(api.Config{Scheduler: s.scheduler, Metrics: registry, Dashboard: s.dashboard, Logger: logger, Token: token}).Handler
-	s.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.away.Load() {
-			panic(http.ErrAbortHandler)
-		}
-		handler.ServeHTTP(w, r)
-	}))
-	t.Cleanup(s.server.Close)
 	return s
 }
 
@@ -102,10 +94,10 @@ func settled(j status.Job) bool { return j.Settled() }
 // request follows redirects, and returns the last answer.
 func (s *site) request(method, path string) (code int, body string) {
 	s.Helper()
-	request, err := http.NewRequestWithContext(s.Context(), method, s.server.URL+path, nil)
+	request, err := http.NewRequestWithContext(s.Context(), method, s.server.URL()+path, nil)
 	check(s, err)
 	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := s.server.Client().Do(request)
+	response, err := http.DefaultClient.Do(request)
 	check(s, err)
 	defer response.Body.Close()
 	read, err := io.ReadAll(response.Body)

@@ -1,20 +1,10 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-	"log/slog"
-	"net"
-	"os"
-	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
-	"example.com/mesos-scheduler/internal/gateway"
+	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/metrics"
-	"example.com/mesos-scheduler/scheduler"
 )
 
 const (
@@ -31,41 +21,8 @@ type gatewayFlags struct {
 	GatewayDrain       job.Duration `env:"SCHEDULER_GATEWAY_DRAIN" default:"10s" placeholder:"TIME" help:"How long answers may go on when the scheduler stops (default: ${default})."`
 }
 
-// start serves the gateway, if it was asked for. Call stop before closing the
-// scheduler, since the embedded cluster's instances end with that.
-func (f *gatewayFlags) start(s *scheduler.Scheduler, registry *prometheus.Registry, logger *slog.Logger) (stop func(), err error) {
-	if f.Gateway == "" {
-		return func() {}, nil
-	}
-	config, err := f.gatewayConfig()
-	if err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("tcp", f.Gateway)
-	if err != nil {
-		return nil, usagef("cannot serve the gateway: %w; give --gateway a free HOST:PORT", err)
-	}
-	if config.Key == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		logger.Warn("whoever can reach the gateway can use its models; --gateway-key-file sets a key")
-	}
-	config.Directory, config.Metrics, config.Logger = s.Directory, metrics.NewGateway(registry), logger
-	g := gateway.New(config)
-	var serving sync.WaitGroup
-	serving.Go(func() {
-		if err := g.Serve(listener); err != nil {
-			logger.Error("the gateway has stopped", "error", err)
-		}
-	})
-	fmt.Fprintf(os.Stderr, "gateway on http://%s/v1\n", listener.Addr())
-	return func() {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Duration(f.GatewayDrain))
-		defer cancel()
-		g.Shutdown(ctx)
-		serving.Wait()
-	}, nil
-}
-
-func (f *gatewayFlags) gatewayConfig() (config gateway.Config, err error) {
+func (f *gatewayFlags) gatewayConfig() (config server.GatewayConfig, err error) {
+	config.Listen, config.Drain = f.Gateway, time.Duration(f.GatewayDrain)
 	if config.MaxBody, err = flagBytes("--gateway-max-body", f.GatewayMaxBody, largestGatewayBody); err != nil {
 		return config, err
 	}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"example.com/mesos-scheduler/status"
+)
+
+// wentWell is true of a job that has succeeded, and of a service that is healthy.
+func wentWell(j *status.Job) bool {
+	return j.State == status.Succeeded || (j.Service != nil && !j.State.Ended() && j.Service.Ready())
+}
+
+func allWentWell(jobs []status.Job) bool {
+	return !slices.ContainsFunc(jobs, func(j status.Job) bool { return !wentWell(&j) })
+}
+
+// exitFor gives the exit status of every command that has waited for jobs.
+func exitFor(jobs []status.Job) error {
+	if allWentWell(jobs) {
+		return nil
+	}
+	return exitError(exitFailed)
+}
+
+// verdict is the line with which a wait for a server's job ends.
+func verdict(j *status.Job) string {
+	line := fmt.Sprintf("%s: %s", j.Name, j.State)
+	switch {
+	case j.Service == nil:
+		line += "; " + taskTally(j.Tasks)
+	case !j.State.Ended():
+		line = fmt.Sprintf("%s: %s", j.Name, serviceHealth(j.Service))
+		if j.Service.Rollout == status.RolloutStopped {
+			line += "; the rollout has stopped: " + j.Service.RolloutMessage
+		}
+	}
+	if j.Message != "" {
+		line += "; " + j.Message
+	}
+	if len(j.Failures) > 0 && !wentWell(j) {
+		line += "; see: scheduler status " + j.Name
+	}
+	return line
+}
+
+// runVerdict is the line with which a run ends. Unlike a wait, a run has stopped
+// what was unfinished, and has saved the outputs.
+func runVerdict(j *status.Job, outputsDir string) string {
+	if j.Service != nil && !j.State.Ended() {
+		return j.Name + ": stopped"
+	}
+	line := j.Name + ": " + tally(j.Tasks, taskGroup{j.Tasks.Running + j.Tasks.Pending, "left"})
+	if j.State == status.Succeeded {
+		line = fmt.Sprintf("%s: %s succeeded", j.Name, count(j.Tasks.Total, "task"))
+	}
+	if j.State.Ended() && !j.Started.IsZero() {
+		line += " in " + roughly(j.Ended.Sub(j.Started)).String()
+	}
+	if j.Message != "" {
+		line += "; stopped because " + j.Message
+	}
+	unmatched := 0
+	for _, tasks := range j.Unmatched {
+		unmatched += tasks
+	}
+	if unmatched < j.Tasks.Succeeded*len(j.Outputs) {
+		line += "; outputs are in " + outputsDir
+	}
+	return line
+}
+
+// taskTally reads "7 of 10 tasks succeeded, 2 failed, 1 running".
+func taskTally(tasks status.Counts) string {
+	return tally(tasks, taskGroup{tasks.Running, "running"}, taskGroup{tasks.Pending, "pending"})
+}
+
+type taskGroup struct {
+	tasks int
+	label string
+}
+
+// tally counts the tasks that have ended, and then the unfinished in the given groups.
+func tally(tasks status.Counts, unfinished ...taskGroup) string {
+	text := fmt.Sprintf("%s of %s succeeded", humanize.Comma(int64(tasks.Succeeded)), count(tasks.Total, "task"))
+	for _, group := range append([]taskGroup{{tasks.Failed, "failed"}, {tasks.Cancelled, "cancelled"}}, unfinished...) {
+		if group.tasks > 0 {
+			text += fmt.Sprintf(", %s %s", humanize.Comma(int64(group.tasks)), group.label)
+		}
+	}
+	return text
+}
+
+func serviceHealth(service *status.Service) string {
+	return fmt.Sprintf("%d of %s healthy", service.Healthy, count(service.Wanted, "instance"))
+}

@@ -1,0 +1,62 @@
+package server
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"example.com/mesos-scheduler/internal/gateway"
+	"example.com/mesos-scheduler/metrics"
+)
+
+// GatewayConfig describes the inference gateway.
+type GatewayConfig struct {
+	// Listen is its host:port.
+	Listen string
+	// Key, if set, is what its clients must send.
+	Key string
+	// MaxBody limits the bytes of one request's body, and MaxBuffered those of all that are held at once.
+	MaxBody, MaxBuffered int
+	// Drain is how long Close lets its answers go on.
+	Drain time.Duration
+}
+
+type runningGateway struct {
+	*gateway.Gateway
+	url       string
+	drainTime time.Duration
+}
+
+func (s *Server) startGateway() error {
+	config := s.config.Gateway
+	listener, err := net.Listen("tcp", config.Listen)
+	if err != nil {
+		return &ListenError{Gateway: true, Err: err}
+	}
+	if config.Key == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		s.logger.Warn("whoever can reach the gateway can use its models; --gateway-key-file sets a key")
+	}
+	g := gateway.New(gateway.Config{Directory: s.Scheduler.Directory, Key: config.Key, MaxBody: config.MaxBody, MaxBuffered: config.MaxBuffered,
+		Metrics: metrics.NewGateway(s.Registry), Logger: s.logger})
+	s.gateway = &runningGateway{Gateway: g, url: "http://" + listener.Addr().String() + "/v1", drainTime: config.Drain}
+	s.workers.Go(func() {
+		if err := g.Serve(listener); err != nil {
+			s.logger.Error("the gateway has stopped", "error", err)
+		}
+	})
+	return nil
+}
+
+func (g *runningGateway) drain() {
+	ctx, cancel := context.WithTimeout(context.Background(), g.drainTime)
+	defer cancel()
+	g.Shutdown(ctx)
+}
+
+// GatewayURL returns the base URL for OpenAI's clients, or "" if the gateway is off.
+func (s *Server) GatewayURL() string {
+	if s.gateway == nil {
+		return ""
+	}
+	return s.gateway.url
+}
