@@ -65,7 +65,7 @@ type Job struct {
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
 
-	// Failures groups the failed tasks by cause, commonest first. For a service it counts attempts.
+	// Failures groups the failed tasks by cause and last line, commonest first. For a service it counts attempts.
 	Failures []Failure `json:"failures,omitempty"`
 	// Unmatched counts, by output pattern, the tasks in which it matched nothing.
 	Unmatched map[string]int `json:"unmatched_outputs,omitempty"`
@@ -82,7 +82,10 @@ func (j *Job) Settled() bool {
 // Failure is a group of tasks that failed alike.
 type Failure struct {
 	Cause string `json:"cause"`
-	Count int    `json:"count"`
+	// LastLine is the last line that each of them wrote. It is empty for those that wrote
+	// none, and for those whose lines are too many to list.
+	LastLine string `json:"last_line,omitempty"`
+	Count    int    `json:"count"`
 	// Examples are the indexes of the first few.
 	Examples []int `json:"examples"`
 }

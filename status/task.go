@@ -44,6 +44,10 @@ type Attempt struct {
 	Cause      string `json:"cause,omitempty"`
 	Message    string `json:"message,omitempty"`
 	ExitStatus *int   `json:"exit_status,omitempty"`
+	// LastLine is the last line that a failed attempt wrote, or why its inputs could not be
+	// fetched. LastLineFrom is "stderr", or "stdout" if the attempt wrote nothing to stderr.
+	LastLine     string `json:"last_line,omitempty"`
+	LastLineFrom string `json:"last_line_from,omitempty"`
 
 	Launched time.Time `json:"launched"`
 	Started  time.Time `json:"started,omitzero"`

@@ -489,6 +489,7 @@ components:
       properties:
         cause: {type: string}
         count: {type: integer}
+        last_line: {type: string, description: The last line that each of them wrote}
         examples: {type: array, description: The indexes of the first few, items: {type: integer}}
     RunTime:
       type: object
@@ -551,6 +552,8 @@ components:
         cause: {type: string}
         message: {type: string, description: Mesos's own words}
         exit_status: {type: integer}
+        last_line: {type: string, description: "The last line that a failed attempt wrote, or why its inputs could not be fetched"}
+        last_line_from: {type: string, enum: [stdout, stderr]}
         launched: {type: string, format: date-time}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
