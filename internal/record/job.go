@@ -82,6 +82,7 @@ type RunTimes struct {
 // Failure is a group of tasks that failed alike.
 type Failure struct {
 	Cause    string `json:"cause"`
+	LastLine string `json:"last_line,omitempty"`
 	Count    int    `json:"count"`
 	Examples []int  `json:"examples"`
 }
