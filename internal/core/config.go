@@ -6,6 +6,8 @@ import (
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
+	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/offers"
 )
 
@@ -18,10 +20,10 @@ type Config struct {
 	StagingTimeout time.Duration
 	// RetryDelay is the wait before a task's first retry. It doubles with each further one.
 	RetryDelay time.Duration
-	// AgentsPerRound and MaxLaunching set the pace. Only tests, whose clusters are small, change them.
+	// AgentsPerRound and MaxLaunching limit how fast offers are used. Only tests, whose clusters are small, change them.
 	AgentsPerRound, MaxLaunching int
 	// ExecutorID names the custom executor of a job that runs with the given resources.
-	ExecutorID func(*VersionRecord, []mesos.Resource) string
+	ExecutorID func(*record.Version, []mesos.Resource) string
 }
 
 func (c Config) withDefaults() Config {
@@ -37,8 +39,8 @@ const (
 	// MaxLosses is how many attempts the cluster may cost a task before it fails.
 	MaxLosses = 10
 	// MaxHold is the longest that an offer is ever kept.
-	MaxHold = 64 * time.Minute
+	MaxHold = placement.MaxHold
 )
 
 // ExecutorResources is what a custom executor takes, once per agent.
-func ExecutorResources() offers.Resources { return offers.Resources{CPUs: 100, Mem: 32_000} }
+func ExecutorResources() offers.Resources { return placement.ExecutorResources() }

@@ -1,4 +1,5 @@
-// Package core is the scheduler's state machine.
+// Package core is the scheduler's state machine: jobs, their tasks, and the
+// attempts of those.
 //
 // It does no I/O and has no goroutine, lock, clock or randomness. Its driver
 // gives each thing that happens to [Core.Step], and carries out the [Effects]
@@ -10,116 +11,90 @@ package core
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
+	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/offers"
-	"example.com/mesos-scheduler/status"
 )
 
 // Core holds all that a scheduler knows. It is not safe for concurrent use.
 type Core struct {
-	config    Config
-	now       time.Time
-	alarms    alarms
-	alarmsSet uint64
+	config Config
+	clock  clock.Clock
 
-	link     link
-	flow     offerFlow
-	recovery recovery
+	jobs     jobIndex
+	attempts attemptIndex
+	routes   map[string]job.Route
+	// stopping is set by an interrupt or a teardown. Nothing is launched after it.
+	stopping bool
 
-	jobs       map[JobID]*jobState
-	jobsByAge  []*jobState
-	jobsByName map[string][]*jobState // oldest first
-	dependents map[string][]*jobState // by a name in their `after`
-	services   []*jobState            // those that have not ended
-	routes     map[string]job.Route
-	lastJobID  JobID
+	connection connection
+	reconciler reconciler
+	offers     offerDesk
+	placer     *placement.Placer
 
-	classes    map[string]*class // only those with work to place
-	gpuClasses []*class          // those of them that need GPUs
-	bids       []*bid            // that wait for a round, oldest first
-	hold       *hold
-	portPick   uint64
-
-	agents      map[string]*agent
-	agentsByAge []*agent
-	avoided     int
-	capacity    offers.Resources
-	// shareBase follows capacity in jumps, since each move reorders every queue.
-	shareBase offers.Resources
-
-	inUse        offers.Resources
-	liveAttempts int
-	saving       map[*task]bool
-	taskTotals   status.Counts
-	jobTotals    status.Counts
-	interrupted  bool
-
-	touched []*jobState // to settle at the end of this step
-	effects Effects     // of this step
-	unsaved unsaved
+	unsettled []*jobState // changed in this step
+	effects   Effects     // of this step
+	unsaved   unsaved
 }
 
 // New returns a core that goes on from what was stored.
-func New(config Config, now time.Time, stored Snapshot) (*Core, error) {
-	c := &Core{
-		config:     config.withDefaults(),
-		now:        now,
-		jobs:       map[JobID]*jobState{},
-		jobsByName: map[string][]*jobState{},
-		dependents: map[string][]*jobState{},
-		routes:     map[string]job.Route{},
-		classes:    map[string]*class{},
-		agents:     map[string]*agent{},
-		saving:     map[*task]bool{},
-	}
-	c.link.alarm.owner, c.flow.alarm.owner, c.recovery.alarm.owner = &c.link, &c.flow, &c.recovery
-	c.recovery.strays = map[string]*stray{}
+func New(config Config, now time.Time, stored record.Snapshot) (*Core, error) {
+	c := &Core{config: config.withDefaults(), jobs: newJobIndex(), attempts: newAttemptIndex(), routes: map[string]job.Route{}}
+	c.clock.MoveTo(now)
+	c.connection.start(c)
+	c.reconciler.start(c)
+	c.offers.start(c)
+	c.placer = placement.New(&c.clock, &c.offers)
 	return c, c.restore(stored)
 }
 
 // Step applies one input and returns what to do at once. An error means that a
 // command was refused and changed nothing, or that an event was malformed.
 func (c *Core) Step(now time.Time, input Input) (Effects, error) {
-	c.now = now
+	c.clock.MoveTo(now)
 	err := input.apply(c)
 	c.settle()
-	c.runRounds()
+	c.offers.runRounds()
 	c.settle()
-	c.steerOffers()
-	c.sendQuestions()
+	c.offers.reviveOrSuppress()
+	c.reconciler.sendQuestions()
 	effects := c.effects
 	c.effects = Effects{}
 	return effects, err
 }
 
-// settle draws the consequences for each job that changed. Those may change
+// settle draws the consequences for each job that has changed. Those may change
 // further jobs, such as its children.
 func (c *Core) settle() {
-	for i := 0; i < len(c.touched); i++ { //nolint:intrange // the list grows meanwhile
-		j := c.touched[i]
-		j.touched = false
-		c.settleJob(j)
+	for i := 0; i < len(c.unsettled); i++ { //nolint:intrange // the list grows meanwhile
+		c.unsettled[i].settle()
 	}
-	clear(c.touched)
-	c.touched = c.touched[:0]
+	clear(c.unsettled)
+	c.unsettled = c.unsettled[:0]
+}
+
+// Wake returns when the core next wants a [Tick], or the zero time for never.
+func (c *Core) Wake() time.Time { return c.clock.NextAlarm() }
+
+func (Tick) apply(c *Core) error {
+	c.clock.Ring()
+	return nil
 }
 
 // Quiet reports whether nothing runs on the cluster and no outputs are being saved.
-func (c *Core) Quiet() bool { return c.liveAttempts == 0 && len(c.saving) == 0 }
+func (c *Core) Quiet() bool { return len(c.attempts.onAgent)+len(c.attempts.saving) == 0 }
 
 func (c *Core) notef(level slog.Level, format string, args ...any) {
 	c.effects.Notes = append(c.effects.Notes, Note{level, fmt.Sprintf(format, args...)})
 }
 
-// backOff doubles first for each earlier try, up to limit.
-func backOff(first time.Duration, earlierTries int, limit time.Duration) time.Duration {
-	for range earlierTries {
-		if first >= limit {
-			break
-		}
-		first *= 2
+func without[T comparable](list []T, element T) []T {
+	if i := slices.Index(list, element); i >= 0 {
+		return slices.Delete(list, i, i+1)
 	}
-	return min(first, limit)
+	return list
 }

@@ -7,6 +7,8 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
+	"example.com/mesos-scheduler/internal/core/offerflow"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -47,10 +49,9 @@ type Call struct {
 	// Questions are the tasks of a RECONCILE. With none it is implicit.
 	Questions []Question
 
-	// serial orders the calls that set filters.
-	serial uint64
-	// voids are the launches of an unanswered ACCEPT, which this DECLINE makes harmless.
-	voids []Launch
+	filter offerflow.Filter
+	// recalls are the launches of an unanswered ACCEPT, whose offers this DECLINE gives back.
+	recalls []Launch
 }
 
 // WantsAnswer reports whether the driver must report the call's fate. The
@@ -67,8 +68,8 @@ func (c *Call) WantsAnswer() bool {
 
 // Launch is one task of an ACCEPT. Its item is in the store.
 type Launch struct {
-	Attempt   AttemptID
-	Version   *VersionRecord
+	Attempt   record.AttemptID
+	Version   *record.Version
 	Resources []mesos.Resource
 	// Ports are in the order of the spec's port names.
 	Ports []int
@@ -86,23 +87,32 @@ type Question struct{ TaskID, AgentID string }
 
 // Sandbox is where an attempt's files are.
 type Sandbox struct {
-	Agent       AgentRecord
+	Agent       record.Agent
 	FrameworkID string
 	ExecutorID  string
 }
 
+// SandboxOf returns where the files of an attempt are. A command task's executor has the task's id.
+func SandboxOf(id record.AttemptID, a *record.Attempt) Sandbox {
+	sandbox := Sandbox{Agent: *a.Agent, FrameworkID: a.FrameworkID, ExecutorID: a.ExecutorID}
+	if a.ExecutorID == "" {
+		sandbox.ExecutorID = id.String()
+	}
+	return sandbox
+}
+
 // Collect asks for the outputs of an attempt to be saved. The answer is [Collected].
 type Collect struct {
-	Attempt  AttemptID
+	Attempt  record.AttemptID
 	Sandbox  Sandbox
 	Patterns []string
 }
 
 // AttemptEnd reports an attempt whose end is stored.
 type AttemptEnd struct {
-	ID        AttemptID
-	Record    AttemptRecord
-	Version   *VersionRecord
+	ID        record.AttemptID
+	Record    record.Attempt
+	Version   *record.Version
 	TaskState status.State
 }
 
@@ -114,13 +124,13 @@ type Note struct {
 
 // send makes a call at once.
 func (c *Core) send(call *Call) {
-	call.Subscription = c.link.subscription
+	call.Subscription = c.connection.subscription
 	c.effects.Calls = append(c.effects.Calls, call)
 }
 
 // sendOnceStored makes a call when all that the core knows now is on disk.
 func (c *Core) sendOnceStored(call *Call) {
-	call.Subscription = c.link.subscription
+	call.Subscription = c.connection.subscription
 	then := c.onceStored()
 	then.Calls = append(then.Calls, call)
 }

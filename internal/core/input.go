@@ -23,6 +23,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	ErrConflict = errors.New("conflict")
 	ErrInvalid  = errors.New("invalid")
+	// ErrStale is a command that was built from records which have changed since. Build it again.
+	ErrStale = errors.New("stale")
 )
 
 // Event is an event from the master. SUBSCRIBED starts a new subscription.
@@ -58,7 +60,7 @@ const (
 
 // Collected says what became of a [Collect].
 type Collected struct {
-	Attempt AttemptID
+	Attempt record.AttemptID
 	// Manifest lists what was saved. If the core takes the answer, it is stored with the attempt's end.
 	Manifest *record.Manifest
 	// Unmatched are the patterns that matched nothing.
@@ -78,7 +80,7 @@ type Submit struct {
 	Jobs   []NewJob
 	Routes []job.Route
 	// Receipt, if it has a key, is stored with the jobs' ids filled in.
-	Receipt Receipt
+	Receipt record.Receipt
 }
 
 // NewJob is a valid spec whose files are in the artifact store.
@@ -91,25 +93,27 @@ type NewJob struct {
 }
 
 // Cancel kills a job's tasks and starts no more.
-type Cancel struct{ Job JobID }
+type Cancel struct{ Job record.JobID }
 
 // Retry runs again what has not succeeded in a batch job.
 type Retry struct {
-	Job JobID
+	Job record.JobID
 	// Tasks are the stored records of its failed and cancelled tasks.
-	Tasks []TaskRecord
+	Tasks []record.Task
+	// Ended is what [Core.Unsuccessful] said before those were read.
+	Ended int
 	// Mended, if set, replaces the job's spec. Its items must be the same.
 	Mended *NewJob
 }
 
 // Scale sets the number of instances of a service.
 type Scale struct {
-	Job       JobID
+	Job       record.JobID
 	Instances int
 }
 
 // Delete forgets a job that has ended.
-type Delete struct{ Job JobID }
+type Delete struct{ Job record.JobID }
 
 // DeleteRoute forgets a route.
 type DeleteRoute struct{ Model string }

@@ -1,150 +1,151 @@
 package core
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
 
+	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/core/tally"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/offers"
 	"example.com/mesos-scheduler/status"
 )
 
-// jobState is a job in memory: its record, and what follows from its open tasks.
+// jobState is a job in memory. What only a batch job or only a service has is in its kind.
 type jobState struct {
-	jobProgress
-	queues  []*queue // one per version that is in use, oldest first
-	current *queue
-	open    map[int]*task
+	core *Core
+	id   record.JobID
+	name string
+	kind kind
 
-	live       int // attempts on the cluster
-	inUse      offers.Resources
-	share      float64
-	uniqueKeys map[string]int
+	// versions are those in use, oldest first. lastVersion is the highest number ever given.
+	versions    []*version
+	current     *version
+	lastVersion int
 
-	// readyAt is when its tasks could first be launched, and waitingSince when it last got anywhere.
-	readyAt, waitingSince time.Time
-	// lastStart and lastStarter are when and where an attempt last started.
-	lastStart   time.Time
-	lastStarter *agent
-	// trouble is the latest cause of a retry, and savingError that of a failed download.
-	trouble, savingError string
+	// open has the tasks that have a record but no result, by index. Those from
+	// nextIndex on have no record yet, so they cost nothing.
+	open      map[int]*task
+	nextIndex int
+	tally     tally.Tasks
+	failures  tally.Failures
+	placement placement.Job
 
-	// healthy is how many instances took requests when it was last settled.
-	healthy int
-	// serving is whether that was as its children need it: all instances healthy.
-	serving bool
-	claims  []*claim
-	alarm   alarm
+	// waitsFor are the parents that have yet to let it run, and servicesUsed those that are services.
+	waitsFor     []record.Parent
+	servicesUsed []string
 
-	// counted and countedAs are its part in the core's totals.
-	counted   status.Counts
-	countedAs status.State
+	// halted is set once it launches no more.
+	halted      record.Halt
+	haltMessage string
 
-	touched, unsaved bool
+	submitted, started, endedAt time.Time
+	// readyAt is when its tasks could first be launched, and lastStart when an attempt last started.
+	readyAt, lastStart time.Time
+	// lastRetryCause and lastSavingError explain a wait.
+	lastRetryCause, lastSavingError string
+
+	partOfTotals       tally.Part
+	unsettled, unsaved bool
+}
+
+// addJob adds a job that has no version yet. It is a service if the spec says so.
+func (c *Core) addJob(id record.JobID, spec *job.Spec) *jobState {
+	j := &jobState{core: c, id: id, name: spec.Name, open: map[int]*task{}}
+	j.placement = placement.Job{ID: id, Name: spec.Name, WaitingSince: c.clock.Now()}
+	if spec.Service != nil {
+		j.kind = newService(j, spec)
+	} else {
+		j.kind = newBatch(j, spec)
+	}
+	c.jobs.add(j)
+	j.markChanged()
+	return j
 }
 
 func (j *jobState) spec() *job.Spec { return &j.current.Spec }
-func (j *jobState) isService() bool { return j.spec().Service != nil }
-func (j *jobState) ended() bool     { return !j.Ended.IsZero() }
-func (j *jobState) wake(c *Core)    { c.touch(j) }
+func (j *jobState) ended() bool     { return !j.endedAt.IsZero() }
 
 // openTasks returns the open tasks by index, so that effects come in a repeatable order.
 func (j *jobState) openTasks() []*task {
-	return slices.SortedFunc(maps.Values(j.open), byJobAndIndex)
+	return slices.SortedFunc(maps.Values(j.open), func(a, b *task) int { return a.index - b.index })
 }
 
 func (j *jobState) state() status.State {
 	switch {
-	case !j.ended() && j.Started.IsZero():
+	case !j.ended() && j.started.IsZero():
 		return status.Pending
 	case !j.ended():
 		return status.Running
-	case !j.isService() && j.Tally.Succeeded == j.Total && (j.Total > 0 || j.Halt == ""):
+	case j.kind.succeeded():
 		return status.Succeeded
-	case j.Halt == haltCancelled || j.Halt == haltParent || (j.Halt == "" && j.Tally.Failed == 0):
+	case j.halted == record.HaltCancelled || j.halted == record.HaltParent || (j.halted == "" && j.tally.In(status.Failed) == 0):
 		return status.Cancelled
 	}
 	return status.Failed
 }
 
-func (c *Core) addJob(record jobProgress) *jobState {
-	j := &jobState{jobProgress: record, open: map[int]*task{}, waitingSince: c.now}
-	j.alarm.owner = j
-	c.jobs[j.ID] = j
-	c.jobsByAge = append(c.jobsByAge, j)
-	c.jobsByName[j.Name] = append(c.jobsByName[j.Name], j)
-	c.touch(j)
-	return j
+func (j *jobState) mayLaunch() bool { return j.halted == "" && !j.core.stopping }
+
+func (j *jobState) atMaxRunning() bool {
+	return j.spec().MaxRunning > 0 && j.placement.Running() >= j.spec().MaxRunning
 }
 
-// jobsBefore counts the jobs that are older than the one with the id.
-func (c *Core) jobsBefore(id JobID) int {
-	count, _ := slices.BinarySearchFunc(c.jobsByAge, id, func(j *jobState, id JobID) int { return cmp.Compare(j.ID, id) })
-	return count
-}
-
-// latest returns the job that a name means.
-func (c *Core) latest(name string) *jobState {
-	if named := c.jobsByName[name]; len(named) > 0 {
-		return named[len(named)-1]
+// markChanged has the job settled at the end of this step.
+func (j *jobState) markChanged() {
+	if !j.unsettled {
+		j.unsettled = true
+		j.core.unsettled = append(j.core.unsettled, j)
 	}
-	return nil
 }
 
-// settleJob brings all that depends on a job up to date with it.
-func (c *Core) settleJob(j *jobState) {
+// settle brings all that depends on the job up to date with it.
+func (j *jobState) settle() {
+	c := j.core
+	j.unsettled = false
 	if !j.ended() {
-		c.checkParents(j)
-		if j.isService() {
-			c.settleService(j)
-		}
-		if len(j.open) == 0 && (j.Halt != "" || (!j.isService() && j.Next == j.Total && len(j.WaitsFor) == 0)) {
-			c.endJob(j)
+		j.checkParents()
+		j.kind.settle()
+		if len(j.open) == 0 && (j.halted != "" || j.kind.isComplete()) {
+			j.end()
 		}
 	}
-	c.requeueJob(j)
-	c.dropUnusedVersions(j)
-	c.recount(j, j.counts(), j.state())
-}
-
-func (c *Core) endJob(j *jobState) {
-	j.Ended = c.now
-	c.saveJob(j)
-	c.setAlarm(&j.alarm, time.Time{})
-	if j.isService() {
-		c.services = without(c.services, j)
+	if j.readyAt.IsZero() && j.mayLaunch() && j.current.parentsAllow() {
+		j.readyAt = c.clock.Now()
 	}
-	c.touchDependents(j)
-	c.onceStored().JobsChanged = true
+	c.placer.Update(&j.placement)
+	j.dropUnusedVersions()
+	c.jobs.totals.Replace(&j.partOfTotals, tally.Part{State: j.state(), Tasks: j.kind.counts()})
 }
 
-// halt stops a job from launching, and cancels the tasks that wait.
-func (c *Core) halt(j *jobState, why Halt, message string) {
-	if j.ended() || (j.Halt != "" && j.Halt != haltHopeless) || j.Halt == why {
+func (j *jobState) end() {
+	j.endedAt = j.core.clock.Now()
+	j.save()
+	j.markChildrenChanged()
+	j.core.onceStored().JobsChanged = true
+}
+
+// halt stops the job from launching, and cancels the tasks that wait.
+func (j *jobState) halt(why record.Halt, message string) {
+	if j.ended() || j.killsItsTasks() || j.halted == why {
 		return
 	}
-	j.Halt, j.Message = why, message
-	c.saveJob(j)
-	for _, q := range j.queues {
-		q.ready = nil
-	}
+	j.halted, j.haltMessage = why, message
+	j.save()
+	j.clearReadyTasks()
 	for _, t := range j.openTasks() {
-		switch {
-		case t.phase == waiting:
-			c.endTask(t, status.Cancelled)
-		case t.live() && why != haltHopeless:
-			c.kill(t, killCancelled)
-		case t.phase == saving && why == haltCancelled && !t.savingInFlight:
-			c.endAttempt(t, verdict{outcome: status.OutcomeKilled, cause: "cancelled before its outputs were saved"})
+		switch a := t.current; {
+		case a == nil:
+			t.end(status.Cancelled)
+		case a.State().OnCluster() && j.killsItsTasks():
+			a.kill(attempt.Cancelled)
+		case !a.State().OnCluster() && a.State() != attempt.Saving && why == record.HaltCancelled:
+			a.cancelSaving("")
 		}
 	}
 }
 
-func without[T comparable](list []T, element T) []T {
-	if i := slices.Index(list, element); i >= 0 {
-		return slices.Delete(list, i, i+1)
-	}
-	return list
-}
+// killsItsTasks is false for a job that was halted only because it cannot launch: what already runs may finish.
+func (j *jobState) killsItsTasks() bool { return j.halted != "" && j.halted != record.HaltHopeless }

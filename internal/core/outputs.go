@@ -4,111 +4,98 @@ import (
 	"log/slog"
 	"time"
 
-	mesos "github.com/mesos/mesos-go/api/v1/lib"
-
-	"example.com/mesos-scheduler/status"
+	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/core/mesosstatus"
+	"example.com/mesos-scheduler/internal/record"
 )
 
 const (
-	firstSaveDelay = 500 * time.Millisecond
-	maxSaveDelay   = 30 * time.Second
-	// goneChecks is how often a missing sandbox is looked for again: an agent that is restarting has none.
-	goneChecks = 3
+	firstDownloadPause = 500 * time.Millisecond
+	maxDownloadPause   = 30 * time.Second
+	// triesForSandbox is how often in a row a sandbox must be missing: an agent that is restarting has none.
+	triesForSandbox = 4
 )
 
-// finished handles TASK_FINISHED. A task with outputs has succeeded only once they are saved.
-func (c *Core) finished(t *task, v verdict) {
-	c.effects.Finished++
-	if len(t.queue.Spec.Outputs) == 0 {
-		c.endAttempt(t, v)
-		return
-	}
-	c.vacate(t)
-	t.attempt().Message, t.attempt().SecondHand = v.message, v.hearsay
-	c.startSaving(t)
-	c.saveTask(t)
+// downloads is the failed downloads of an attempt's outputs.
+type downloads struct {
+	failed int
+	// sandboxMissing counts the latest ones that found no sandbox.
+	sandboxMissing int
+	lastError      string
 }
 
-func (c *Core) startSaving(t *task) {
-	t.watch = watch{phase: saving}
-	c.saving[t] = true
-	c.collect(t)
-}
-
-func (c *Core) collect(t *task) {
-	t.savingInFlight = true
-	id, then := t.attemptID(), c.onceStored()
-	then.Collects = append(then.Collects, Collect{Attempt: id, Sandbox: SandboxOf(id, t.attempt()), Patterns: t.queue.Spec.Outputs})
+// startSaving asks the driver to bring the attempt's outputs home. It answers with Collected.
+func (a *liveAttempt) startSaving() {
+	c := a.core()
+	c.attempts.saving[a] = true
+	c.clock.Clear(&a.task.alarm)
+	then := c.onceStored()
+	then.Collects = append(then.Collects, Collect{Attempt: a.id(), Sandbox: SandboxOf(a.id(), new(a.record())), Patterns: a.task.version.Spec.Outputs})
 }
 
 func (r Collected) apply(c *Core) error {
-	t := c.currentTask(r.Attempt)
-	if t == nil || !t.savingInFlight {
+	a := c.jobs.liveAttempt(r.Attempt)
+	if a == nil || a.State() != attempt.Saving {
 		return nil
 	}
-	j, attempt := t.job, t.attempt()
-	t.savingInFlight, j.savingError = false, r.Error
-	switch {
-	case r.Error == "":
+	j := a.task.job
+	j.lastSavingError = r.Error
+	if r.Error == "" {
 		if r.Manifest != nil {
 			c.writes().Manifests = append(c.writes().Manifests, r.Manifest)
 		}
-		for _, pattern := range r.Unmatched {
-			if j.Unmatched == nil {
-				j.Unmatched = map[string]int{}
-			}
-			j.Unmatched[pattern]++
-		}
-		c.endAttempt(t, verdict{outcome: status.OutcomeSucceeded, message: attempt.Message, hearsay: attempt.SecondHand})
-	case r.SandboxGone && t.asks >= goneChecks:
-		c.endAttempt(t, verdict{outcome: status.OutcomeLost, cause: "its sandbox was gone before its outputs were saved", message: clip(r.Error)})
+		j.failures.AddUnmatched(r.Unmatched)
+		a.handle(attempt.Event{Kind: attempt.FilesSaved})
+		return nil
+	}
+
+	if a.downloads == nil {
+		a.downloads = &downloads{}
+	}
+	d := a.downloads
+	d.failed, d.lastError = d.failed+1, mesosstatus.Clip(r.Error)
+	if d.sandboxMissing++; !r.SandboxGone {
+		d.sandboxMissing = 0
+	}
+	switch {
+	case d.sandboxMissing == triesForSandbox:
+		a.giveUp(attempt.Ending{Way: attempt.Gone, Cause: "its sandbox was gone before its outputs were saved", Message: d.lastError})
 	case r.Incurable:
-		c.giveUpSaving(t, clip(r.Error))
-	case j.Halt == haltCancelled:
-		c.endAttempt(t, verdict{outcome: status.OutcomeKilled, cause: "cancelled before its outputs were saved", message: clip(r.Error)})
+		a.giveUp(attempt.Unsaveable(d.lastError))
+	case j.halted == record.HaltCancelled:
+		a.cancelSaving(d.lastError)
 	default:
-		if t.unreachableSince.IsZero() {
-			t.unreachableSince = momentOf(c.now)
-			c.notef(slog.LevelDebug, "cannot save the outputs of task %s yet: %s", r.Attempt, r.Error)
-		}
-		t.doubt = &doubt{verdict: verdict{message: clip(r.Error)}}
-		c.setAlarm(&t.alarm, c.now.Add(backOff(firstSaveDelay, int(t.asks), maxSaveDelay)))
-		t.asks = min(t.asks+1, maxCountedCalls)
+		a.handle(attempt.Event{Kind: attempt.DownloadFailed, Ending: attempt.Ending{Message: d.lastError}})
 	}
 	return nil
 }
 
-func (c *Core) savingOverdue(t *task) bool {
-	return !t.unreachableSince.IsZero() && c.due(t.unreachableSince.time().Add(c.config.UnreachableGrace))
+func (a *liveAttempt) pauseSaving() {
+	c, d := a.core(), a.downloads
+	if d.failed == 1 {
+		c.notef(slog.LevelDebug, "cannot save the outputs of task %s yet: %s", a.id(), d.lastError)
+	}
+	c.clock.Set(&a.task.alarm, c.clock.In(clock.BackOff(firstDownloadPause, d.failed-1, maxDownloadPause)))
 }
 
-// saveOutputsAgain repeats a failed download. Past the grace period it asks
-// the master whether the agent is still there, which decides how the attempt ends.
-func (c *Core) saveOutputsAgain(t *task) {
-	if !c.savingOverdue(t) || !c.link.connected {
-		c.collect(t)
-		return
-	}
-	c.ask(t)
-	c.setAlarm(&t.alarm, c.now.Add(maxSaveDelay))
-}
-
-func (c *Core) savingUpdated(t *task, s *mesos.TaskStatus, sign sign) {
-	if attempt := t.attempt(); len(s.UUID) > 0 && s.GetState() == mesos.TASK_FINISHED && attempt.SecondHand {
-		attempt.Message, attempt.SecondHand = clip(s.GetMessage()), false
-	}
-	if !c.savingOverdue(t) || t.savingInFlight || !reasonIs(s, mesos.REASON_RECONCILIATION) || sign == alive {
-		return
-	}
-	if state := s.GetState(); sign == outOfReach || state == mesos.TASK_GONE_BY_OPERATOR || state == mesos.TASK_LOST {
-		c.endAttempt(t, verdict{outcome: status.OutcomeLost, cause: "its agent was lost before its outputs were saved", message: t.doubt.verdict.message})
+// resumeSaving follows a pause. A missing sandbox gets all its tries, however late it is.
+func (a *liveAttempt) resumeSaving() {
+	c := a.core()
+	if c.clock.Since(a.Since()) >= c.config.UnreachableGrace && c.connection.connected && a.downloads.sandboxMissing == 0 {
+		a.handle(attempt.Event{Kind: attempt.DownloadOverdue})
 	} else {
-		c.giveUpSaving(t, t.doubt.verdict.message)
+		a.handle(attempt.Event{Kind: attempt.DownloadDue})
 	}
 }
 
-// giveUpSaving fails the task outright: the sandbox is there, so running it again would not help.
-func (c *Core) giveUpSaving(t *task, message string) {
-	t.Failures = t.job.spec().Retries
-	c.endAttempt(t, verdict{outcome: status.OutcomeFailed, cause: "its outputs could not be saved", message: message})
+// askAboutAgent reconciles the attempt, since the answer shows whether its agent is still there.
+func (a *liveAttempt) askAboutAgent() {
+	c := a.core()
+	c.reconciler.ask(a)
+	c.clock.Set(&a.task.alarm, c.clock.In(maxDownloadPause))
+}
+
+func (a *liveAttempt) cancelSaving(lastError string) {
+	a.giveUp(attempt.Ending{Way: attempt.Stopped, Cause: "cancelled before its outputs were saved", Message: lastError})
 }

@@ -2,13 +2,13 @@ package core
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"example.com/mesos-scheduler/offers"
+	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -16,117 +16,103 @@ import (
 // shares no memory that the core will change.
 
 // Find returns the id of the job that a name or a number means.
-func (c *Core) Find(ref string) (JobID, error) {
-	if j := c.latest(ref); j != nil {
-		return j.ID, nil
+func (c *Core) Find(ref string) (record.JobID, error) {
+	if j := c.jobs.latest(ref); j != nil {
+		return j.id, nil
 	}
-	if id, err := strconv.ParseUint(ref, 10, 64); err == nil && c.jobs[JobID(id)] != nil {
-		return JobID(id), nil
+	if id, err := strconv.ParseUint(ref, 10, 64); err == nil && c.jobs.byID[record.JobID(id)] != nil {
+		return record.JobID(id), nil
 	}
 	return 0, Refuse(ErrNotFound, "there is no job %q", ref)
 }
 
 // Job returns the status of a job.
-func (c *Core) Job(now time.Time, id JobID) (status.Job, error) {
-	j, err := c.job(id)
+func (c *Core) Job(now time.Time, id record.JobID) (status.Job, error) {
+	j, err := c.jobs.get(id)
 	if err != nil {
 		return status.Job{}, err
 	}
-	c.now = now
-	return c.describe(j), nil
+	c.clock.MoveTo(now)
+	return j.report(), nil
 }
 
 // Jobs returns a page of jobs, newest first.
 func (c *Core) Jobs(now time.Time, filter status.JobFilter) status.JobPage {
-	c.now = now
-	end := len(c.jobsByAge)
+	c.clock.MoveTo(now)
+	end := len(c.jobs.byAge)
 	if filter.Before != 0 {
-		end = c.jobsBefore(JobID(filter.Before))
+		end = c.jobs.olderThan(record.JobID(filter.Before))
 	}
 	search := strings.ToLower(filter.Search)
 	page := status.JobPage{Jobs: []status.Job{}}
-	for _, j := range slices.Backward(c.jobsByAge[:end]) {
-		if (filter.State != "" && j.state() != filter.State) || !strings.Contains(strings.ToLower(j.Name), search) {
+	for _, j := range slices.Backward(c.jobs.byAge[:end]) {
+		if (filter.State != "" && j.state() != filter.State) || !strings.Contains(strings.ToLower(j.name), search) {
 			continue
 		}
 		if filter.Limit > 0 && len(page.Jobs) == filter.Limit {
 			page.Next = page.Jobs[len(page.Jobs)-1].ID
 			break
 		}
-		page.Jobs = append(page.Jobs, c.describe(j))
+		page.Jobs = append(page.Jobs, j.report())
 	}
 	return page
 }
 
-func (c *Core) describe(j *jobState) status.Job {
+func (j *jobState) report() status.Job {
 	spec := j.spec()
 	described := status.Job{
-		ID: uint64(j.ID), Name: j.Name, State: j.state(), Waiting: c.waitingReason(j), Message: j.Message, Tasks: j.counts(),
-		Command: cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")), Resources: describeResources(j.current.need.Resources),
-		Priority: spec.Priority, After: spec.After, Outputs: spec.Outputs,
-		Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
-		Failures: slices.Clone(j.Failures), Unmatched: maps.Clone(j.Unmatched), RunTime: j.RunTimes.summary(),
+		ID: uint64(j.id), Name: j.name, State: j.state(), Waiting: j.waitingReason(), Message: j.haltMessage, Tasks: j.kind.counts(),
+		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
+		Resources: placement.DescribeResources(j.current.demand.Resources()),
+		Priority:  spec.Priority, After: spec.After, Outputs: spec.Outputs,
+		Submitted: j.submitted, Started: j.started, Ended: j.endedAt,
 	}
 	if described.Waiting != "" {
-		described.WaitingSince = j.waitingSince
+		described.WaitingSince = j.placement.WaitingSince
 	}
-	slices.SortStableFunc(described.Failures, func(a, b status.Failure) int { return b.Count - a.Count })
-	if j.isService() {
-		described.Service = new(j.describeService())
-	}
+	j.failures.Describe(&described)
+	j.kind.describe(&described)
 	return described
 }
 
-func describeResources(r offers.Resources) status.Resources {
-	return status.Resources{CPUs: r.CPUs.Float(), MemMiB: r.Mem.Float(), DiskMiB: r.Disk.Float(), GPUs: r.GPUs.Float()}
-}
-
 // TaskMap returns the states of all tasks of a batch job, at a cost that does not grow with them.
-func (c *Core) TaskMap(id JobID) (status.TaskMap, error) {
-	j, err := c.job(id)
+func (c *Core) TaskMap(id record.JobID) (status.TaskMap, error) {
+	j, err := c.jobs.get(id)
 	if err != nil {
 		return status.TaskMap{}, err
 	}
-	taskMap := status.TaskMap{CellSize: j.cellSize(), Cells: []status.Counts{}}
-	for cell, first := 0, 0; first < j.Total; cell, first = cell+1, first+taskMap.CellSize {
-		var tally tally
-		if cell < len(j.Cells) {
-			tally = j.Cells[cell]
-		}
-		taskMap.Cells = append(taskMap.Cells, j.countsBetween(first, min(first+taskMap.CellSize, j.Total), tally))
-	}
-	return taskMap, nil
+	return j.tally.Map(j.firstCancelledUnopened()), nil
 }
 
 // Version returns a job's latest spec.
-func (c *Core) Version(id JobID) (*VersionRecord, error) {
-	j, err := c.job(id)
+func (c *Core) Version(id record.JobID) (*record.Version, error) {
+	j, err := c.jobs.get(id)
 	if err != nil {
 		return nil, err
 	}
-	return j.current.VersionRecord, nil
+	return j.current.Version, nil
 }
 
 // Versions returns every spec that may still be launched, if only by a retry.
-func (c *Core) Versions() []*VersionRecord {
-	var versions []*VersionRecord
-	for _, j := range c.jobsByAge {
+func (c *Core) Versions() []*record.Version {
+	var versions []*record.Version
+	for _, j := range c.jobs.byAge {
 		if j.state() == status.Succeeded {
 			continue
 		}
-		for _, q := range j.queues {
-			versions = append(versions, q.VersionRecord)
+		for _, v := range j.versions {
+			versions = append(versions, v.Version)
 		}
 	}
 	return versions
 }
 
 // EndedBefore returns the jobs that ended before a time.
-func (c *Core) EndedBefore(limit time.Time) []JobID {
-	var ids []JobID
-	for _, j := range c.jobsByAge {
-		if j.ended() && j.Ended.Before(limit) {
-			ids = append(ids, j.ID)
+func (c *Core) EndedBefore(limit time.Time) []record.JobID {
+	var ids []record.JobID
+	for _, j := range c.jobs.byAge {
+		if j.ended() && j.endedAt.Before(limit) {
+			ids = append(ids, j.id)
 		}
 	}
 	return ids
@@ -134,40 +120,28 @@ func (c *Core) EndedBefore(limit time.Time) []JobID {
 
 // Totals is the part of the overview that the core knows. It costs no scan.
 func (c *Core) Totals() status.Overview {
-	return status.Overview{
-		FrameworkID: c.link.frameworkID, Ready: c.recovery.reconciled, WantsOffers: len(c.classes) > 0,
-		Jobs: c.jobTotals, Tasks: c.taskTotals, Agents: len(c.agents),
-		InUse: describeResources(c.inUse), Capacity: describeResources(c.capacity),
-	}
+	overview := status.Overview{FrameworkID: c.connection.frameworkID, Ready: c.reconciler.inStep, Jobs: c.jobs.totals.Jobs, Tasks: c.jobs.totals.Tasks}
+	c.placer.Describe(&overview)
+	return overview
 }
 
 // AgentLost reports whether Mesos has lately said that an agent is lost or unreachable.
-func (c *Core) AgentLost(id string) bool { return c.agents[id] != nil && c.agents[id].lost }
+func (c *Core) AgentLost(id string) bool {
+	agent := c.placer.Agent(id)
+	return agent != nil && agent.Lost()
+}
 
 // Agents returns a page of agents.
 func (c *Core) Agents(offset, limit int) status.AgentPage {
-	page := status.AgentPage{Agents: []status.Agent{}, Total: len(c.agentsByAge)}
+	agents := c.placer.Agents()
+	page := status.AgentPage{Agents: []status.Agent{}, Total: len(agents)}
 	offset = min(max(offset, 0), page.Total)
 	end := min(offset+limit, page.Total)
 	if end < page.Total {
 		page.Next = end
 	}
-	for _, a := range c.agentsByAge[offset:end] {
-		described := status.Agent{
-			ID: a.record.ID, Hostname: a.record.Hostname, Attributes: map[string]string{}, Tasks: map[string]int{},
-			OfferedAt: a.offeredAt, Offered: describeResources(a.offered), OfferedPorts: a.offeredPorts,
-			Declined: c.declineReason(a), InUse: describeResources(a.inUse), Lost: a.lost, Maintenance: a.maintenance(),
-		}
-		for _, attribute := range a.host.Attributes {
-			described.Attributes[attribute.Name], _ = a.host.Field(attribute.Name)
-		}
-		for _, t := range a.tasks {
-			described.Tasks[t.job.Name]++
-		}
-		if a.avoided() {
-			described.AvoidedUntil = a.alarm.at.time()
-		}
-		page.Agents = append(page.Agents, described)
+	for _, agent := range agents[offset:end] {
+		page.Agents = append(page.Agents, agent.Describe())
 	}
 	return page
 }

@@ -3,13 +3,15 @@ package core
 import (
 	"slices"
 
+	"example.com/mesos-scheduler/internal/core/mesosstatus"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
 // TaskView is what it takes to list a job's tasks together with the store,
 // which has the records of those that have ended.
 type TaskView struct {
-	Job      JobID
+	Job      record.JobID
 	Name     string
 	HasItems bool
 	// Total tasks exist. Those from Launched on have no record, and are in the state Unlaunched.
@@ -20,40 +22,39 @@ type TaskView struct {
 }
 
 // AttemptID names an attempt of one of the job's tasks.
-func (v *TaskView) AttemptID(index, number int) AttemptID {
-	return AttemptID{Name: v.Name, Job: v.Job, Index: index, Number: number}
+func (v *TaskView) AttemptID(index, number int) record.AttemptID {
+	return record.AttemptID{Name: v.Name, Job: v.Job, Index: index, Number: number}
 }
 
 // ListedTask is a task's record with what only the core knows of it.
 type ListedTask struct {
-	Record TaskRecord
+	Record record.Task
 	State  status.State
 	Phase  string
 }
 
 // Tasks returns a view with up to limit open tasks from an index on, in one state or with "" in any.
-func (c *Core) Tasks(id JobID, state status.State, from, limit int) (TaskView, error) {
-	j, err := c.job(id)
+func (c *Core) Tasks(id record.JobID, state status.State, from, limit int) (TaskView, error) {
+	j, err := c.jobs.get(id)
 	if err != nil {
 		return TaskView{}, err
 	}
-	view := TaskView{Job: id, Name: j.Name, HasItems: j.current.HasItems,
-		Total: max(j.Total, j.Next), Launched: j.Next, Unlaunched: status.Pending}
-	if j.Halt != "" {
+	view := TaskView{Job: id, Name: j.name, HasItems: j.current.HasItems,
+		Total: max(j.tally.Total, j.nextIndex), Launched: j.nextIndex, Unlaunched: status.Pending}
+	if j.halted != "" {
 		view.Unlaunched = status.Cancelled
 	}
-	if state.Ended() || from >= j.Next {
+	if state.Ended() || from >= j.nextIndex {
 		return view, nil
 	}
-	end := j.Next
+	end := j.nextIndex
 	if state == "" {
 		end = min(end, from+limit) // every index in between is on the page
 	}
 	for _, t := range j.openBetween(from, end, state, limit) {
-		open := ListedTask{Record: t.TaskRecord, State: t.state(), Phase: t.phase.String()}
-		open.Record.Attempts = slices.Clone(t.Attempts)
-		if t.live() && !t.unreachableSince.IsZero() {
-			open.Phase = "unreachable"
+		open := ListedTask{Record: t.record(), State: t.state(), Phase: "waiting"}
+		if t.current != nil {
+			open.Phase = t.current.Phase()
 		}
 		view.Open = append(view.Open, open)
 	}
@@ -64,7 +65,7 @@ func (c *Core) Tasks(id JobID, state status.State, from, limit int) (TaskView, e
 func (j *jobState) openBetween(from, end int, state status.State, limit int) []*task {
 	var found []*task
 	wanted := func(t *task) bool {
-		return t != nil && t.Index >= from && t.Index < end && (state == "" || t.state() == state)
+		return t != nil && t.index >= from && t.index < end && (state == "" || t.state() == state)
 	}
 	if end-from <= 4*len(j.open) {
 		for index := from; index < end && len(found) < limit; index++ {
@@ -79,12 +80,12 @@ func (j *jobState) openBetween(from, end int, state status.State, limit int) []*
 			found = append(found, t)
 		}
 	}
-	slices.SortFunc(found, byJobAndIndex)
+	slices.SortFunc(found, func(a, b *task) int { return a.index - b.index })
 	return found[:min(len(found), limit)]
 }
 
 // DescribeAttempt words an attempt for users. The phase counts only if it has not ended.
-func DescribeAttempt(id AttemptID, a *AttemptRecord, phase string) status.Attempt {
+func DescribeAttempt(id record.AttemptID, a *record.Attempt, phase string) status.Attempt {
 	described := status.Attempt{
 		Number: a.Number, MesosID: id.String(), AgentID: a.Agent.ID, Hostname: a.Agent.Hostname, Ports: a.Ports,
 		Outcome: a.Outcome, Cause: a.Cause, Message: a.Message, Launched: a.Launched, Started: a.Started, Ended: a.Ended,
@@ -92,7 +93,7 @@ func DescribeAttempt(id AttemptID, a *AttemptRecord, phase string) status.Attemp
 	if a.Outcome == "" {
 		described.Phase = phase
 	} else if a.Outcome != status.OutcomeDropped {
-		described.ExitStatus = exitStatus(a.Message)
+		described.ExitStatus = mesosstatus.ExitStatus(a.Message)
 	}
 	return described
 }

@@ -1,85 +1,161 @@
 package core
 
 import (
-	"time"
+	"fmt"
+	"slices"
 
+	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/core/tally"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
-// The core's names for what is stored.
-type (
-	VersionRecord  = record.Version
-	TaskRecord     = record.Task
-	AttemptRecord  = record.Attempt
-	AgentRecord    = record.Agent
-	ExecutorRecord = record.Executor
-	JobID          = record.JobID
-	AttemptID      = record.AttemptID
-	Receipt        = record.Receipt
-	Meta           = record.Meta
-	Snapshot       = record.Snapshot
-	Writes         = record.Writes
-	Items          = record.Items
-	Amendment      = record.Amendment
-	Parent         = record.Parent
-	Halt           = record.Halt
-)
+// This file copies jobs, tasks and attempts into their records, and back.
 
-const (
-	haltCancelled = record.HaltCancelled
-	haltParent    = record.HaltParent
-	haltFailures  = record.HaltFailures
-	haltHopeless  = record.HaltHopeless
-)
-
-func parseAttemptID(text string) (AttemptID, bool) { return record.ParseAttemptID(text) }
-
-type jobProgress struct {
-	ID                                JobID
-	Name                              string
-	Version, LastVersion, Total, Next int
-	WaitsFor                          []Parent
-	Uses                              []string
-	Halt                              Halt
-	Message                           string
-	Submitted, Started, Ended         time.Time
-	Tally                             tally
-	Cells                             []tally
-	RunTimes                          runTimes
-	Failures                          []status.Failure
-	Unmatched                         map[string]int
-	Instances, Stable                 int
-	Stalled                           string
+// restore rebuilds memory from the store. Its cost follows the jobs and their
+// open tasks, however many tasks have ended.
+func (c *Core) restore(stored record.Snapshot) error {
+	c.connection.frameworkID, c.jobs.lastID = stored.Meta.FrameworkID, stored.Meta.LastJobID
+	for _, route := range stored.Meta.Routes {
+		c.routes[route.Model] = route
+	}
+	c.placer.RestoreExecutors(stored.Meta.Executors)
+	versions := map[record.JobID][]*record.Version{}
+	for _, v := range stored.Versions {
+		versions[v.Job] = append(versions[v.Job], v)
+	}
+	for i := range stored.Jobs {
+		if err := c.restoreJob(&stored.Jobs[i], versions[stored.Jobs[i].ID]); err != nil {
+			return err
+		}
+	}
+	for i := range stored.OpenTasks {
+		t := &stored.OpenTasks[i]
+		j := c.jobs.byID[t.Job]
+		if j == nil || j.version(t.Version) == nil {
+			return fmt.Errorf("task %d belongs to job %d, which is missing", t.Index, t.Job)
+		}
+		j.version(t.Version).restoreTask(t)
+	}
+	c.settle()
+	return nil
 }
 
-type tally struct {
-	record.Tally
-	Running int
+func (j *jobState) record() record.Job {
+	stored := record.Job{
+		ID: j.id, Name: j.name, Version: j.current.Number, LastVersion: j.lastVersion, Next: j.nextIndex,
+		WaitsFor: slices.Clone(j.waitsFor), Uses: slices.Clone(j.servicesUsed), Halt: j.halted, Message: j.haltMessage,
+		Submitted: j.submitted, Started: j.started, Ended: j.endedAt,
+	}
+	j.tally.Store(&stored)
+	j.failures.Store(&stored)
+	j.kind.storeJob(&stored)
+	return stored
 }
 
-func (p jobProgress) record() record.Job {
-	r := record.Job{ID: p.ID, Name: p.Name, Version: p.Version, LastVersion: p.LastVersion, Total: p.Total, Next: p.Next, WaitsFor: p.WaitsFor, Uses: p.Uses,
-		Halt: p.Halt, Message: p.Message, Submitted: p.Submitted, Started: p.Started, Ended: p.Ended, Tally: p.Tally.Tally, RunTimes: record.RunTimes(p.RunTimes),
-		Unmatched: p.Unmatched, Instances: p.Instances, Stable: p.Stable, Stalled: p.Stalled}
-	for _, cell := range p.Cells {
-		r.Cells = append(r.Cells, cell.Tally)
+func (c *Core) restoreJob(stored *record.Job, versions []*record.Version) error {
+	if len(versions) == 0 {
+		return fmt.Errorf("the spec of job %s is missing", stored.Name)
 	}
-	for _, group := range p.Failures {
-		r.Failures = append(r.Failures, record.Failure(group))
+	j := c.addJob(stored.ID, &versions[0].Spec)
+	j.lastVersion, j.nextIndex = stored.LastVersion, stored.Next
+	j.waitsFor, j.servicesUsed, j.halted, j.haltMessage = stored.WaitsFor, stored.Uses, stored.Halt, stored.Message
+	j.submitted, j.started, j.endedAt = stored.Submitted, stored.Started, stored.Ended
+	j.tally, j.failures = tally.RestoreTasks(stored), tally.RestoreFailures(stored)
+	j.kind.restoreJob(stored)
+	for _, v := range versions {
+		if _, err := j.loadVersion(v); err != nil {
+			return fmt.Errorf("stored spec: %w", err)
+		}
 	}
-	return r
+	if j.current = j.version(stored.Version); j.current == nil {
+		return fmt.Errorf("the spec of job %s is missing", j.name)
+	}
+	c.jobs.follow(j)
+	return nil
 }
 
-func progressOf(p record.Job) jobProgress {
-	r := jobProgress{ID: p.ID, Name: p.Name, Version: p.Version, LastVersion: p.LastVersion, Total: p.Total, Next: p.Next, WaitsFor: p.WaitsFor, Uses: p.Uses,
-		Halt: p.Halt, Message: p.Message, Submitted: p.Submitted, Started: p.Started, Ended: p.Ended, Tally: tally{Tally: p.Tally}, RunTimes: runTimes(p.RunTimes),
-		Unmatched: p.Unmatched, Instances: p.Instances, Stable: p.Stable, Stalled: p.Stalled}
-	for _, cell := range p.Cells {
-		r.Cells = append(r.Cells, tally{Tally: cell})
+func (t *task) record() record.Task {
+	stored := record.Task{Job: t.job.id, Index: t.index, Version: t.version.Number, Result: t.result,
+		Launches: t.launches, Failures: t.failures, Losses: t.losses}
+	if t.current == nil {
+		stored.Attempts = slices.Clone(t.past)
+	} else {
+		stored.Attempts = append(slices.Clip(t.past), t.current.record())
 	}
-	for _, group := range p.Failures {
-		r.Failures = append(r.Failures, status.Failure(group))
+	if t.instance != nil {
+		stored.Proven, stored.RetireAt = t.instance.proven, t.instance.retireAt
 	}
-	return r
+	return stored
+}
+
+// restoreTask opens a stored task, and goes on with it.
+func (v *version) restoreTask(stored *record.Task) *task {
+	t := v.addTask(stored.Index)
+	t.launches, t.failures, t.losses, t.past = stored.Launches, stored.Failures, stored.Losses, stored.Attempts
+	if t.instance != nil {
+		t.instance.proven, t.instance.retireAt = stored.Proven, stored.RetireAt
+	}
+	last := len(t.past) - 1
+	if last < 0 || t.past[last].Outcome != "" {
+		t.makeReady() // what was left of a back-off is skipped
+		return t
+	}
+	current := t.past[last]
+	if t.past = t.past[:last]; last == 0 {
+		t.past = nil // frees the array
+	}
+	if !current.Ended.IsZero() {
+		ending := attempt.Ending{Way: attempt.Succeeded, Message: current.Message, SecondHand: current.SecondHand}
+		t.resumeAttempt(&current, attempt.RestoreSaving(ending)).startSaving()
+		return t
+	}
+	a := t.resumeAttempt(&current, attempt.Restore(current.Healthy))
+	switch {
+	case t.job.killsItsTasks():
+		a.kill(attempt.Cancelled)
+	case !stored.RetireAt.IsZero():
+		a.killAt(attempt.Retired, stored.RetireAt)
+	}
+	return t
+}
+
+func (a *liveAttempt) record() record.Attempt {
+	stored := record.Attempt{
+		Number: a.number, Agent: a.address, FrameworkID: a.frameworkID, ExecutorID: a.seat.ExecutorID, Ports: a.ports, UniqueKeys: a.seat.UniqueKeys,
+		Launched: a.launched.Time(), Started: a.started.Time(), Ended: a.ended.Time(), Healthy: a.healthy,
+	}
+	if a.State().OnCluster() {
+		return stored
+	}
+	ending := a.Ending()
+	stored.Message, stored.SecondHand = ending.Message, ending.SecondHand
+	if a.State() == attempt.Ended {
+		stored.Outcome, stored.Cause, stored.WrittenOff, stored.Healthy = ending.Way.Outcome(), ending.Cause, ending.Way == attempt.WrittenOff, false
+		stored.GraceEnds = a.graceEnds.Time()
+	}
+	return stored
+}
+
+// resumeAttempt makes a stored attempt the task's current one.
+func (t *task) resumeAttempt(stored *record.Attempt, machine attempt.Machine) *liveAttempt {
+	a := &liveAttempt{
+		Machine: machine, task: t, number: stored.Number, address: stored.Agent, frameworkID: stored.FrameworkID, ports: stored.Ports,
+		seat:     placement.Seat{Demand: t.version.demand, UniqueKeys: stored.UniqueKeys, ExecutorID: stored.ExecutorID},
+		launched: clock.MomentOf(stored.Launched), started: clock.MomentOf(stored.Started), healthy: stored.Healthy,
+	}
+	t.current = a
+	t.job.tally.Add(t.index, status.Running, +1)
+	if !a.State().OnCluster() {
+		a.ended = clock.MomentOf(stored.Ended)
+		return a
+	}
+	a.seat.Agent = a.core().placer.AgentAt(stored.Agent)
+	if shared := a.seat.Agent.Address(); *shared == *a.address {
+		a.address = shared // one copy for all the agent's tasks
+	}
+	a.takeSeat()
+	return a
 }

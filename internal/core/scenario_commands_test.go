@@ -49,7 +49,7 @@ func (s *script) do(line string) {
 	case "submit": // {YAML}; {YAML} ...
 		s.step(core.Submit{Jobs: s.parseJobs(rest)})
 	case "retry": // JOB [{YAML}]
-		retry := core.Retry{Job: id, Tasks: s.disk.TasksOf(id, status.Failed, status.Cancelled)}
+		retry := core.Retry{Job: id, Tasks: s.disk.TasksOf(id, status.Failed, status.Cancelled), Ended: s.core.Unsuccessful(id)}
 		if second != "" {
 			retry.Mended = &s.parseJobs(second)[0]
 		}

@@ -1,173 +1,176 @@
 package core
 
 import (
-	"cmp"
-	"net"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
-	mesos "github.com/mesos/mesos-go/api/v1/lib"
-
+	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
-const (
-	// steadyAfter is how long an instance must have run for its back-off to start over.
-	steadyAfter = time.Minute
-	// crashLoop is how many quick ends in a row show as a crash loop.
-	crashLoop = 3
-)
+// service is the kind of job that keeps a number of tasks, its instances, alive.
+type service struct {
+	*jobState
+	wanted int
+	// stable is the number of the last version that was fully healthy. A rollout that stops falls back on it.
+	stable int
+	// stalled says why a rollout has stopped.
+	stalled string
 
-// takesRequests reports whether an instance is healthy and here to stay.
-func (t *task) takesRequests() bool {
-	return t.phase == running && t.attempt().Healthy && t.unreachableSince.IsZero() && t.doubt == nil && t.killedFor == notKilled
+	// healthy is how many instances took requests when it was last settled.
+	healthy int
+	// allHealthy is whether that was all that are wanted, and at least one.
+	allHealthy bool
+	// listed is set while it is among the jobIndex's services.
+	listed bool
+	alarm  clock.Alarm
 }
 
-func (r Scale) apply(c *Core) error {
-	j, err := c.job(r.Job)
-	switch {
-	case err != nil:
-		return err
-	case !j.isService():
-		return Refuse(ErrInvalid, "%s is a batch job; only a service can be scaled", j.Name)
-	case j.Halt != "":
-		return Refuse(ErrConflict, "service %s has been stopped; submit it again", j.Name)
+func newService(j *jobState, spec *job.Spec) *service {
+	s := &service{jobState: j, wanted: spec.Service.Instances}
+	s.alarm.Owner, j.placement.LongLived = s, true
+	return s
+}
+
+// service returns the latest job of a name if that is a service, or nil.
+func (x *jobIndex) service(name string) *service {
+	if j := x.latest(name); j != nil {
+		s, _ := j.kind.(*service)
+		return s
 	}
-	j.Instances = r.Instances
-	c.saveJob(j)
 	return nil
 }
 
-// updateService takes a resubmitted service, and reports whether its spec changed.
-func (c *Core) updateService(j *jobState, submitted NewJob) bool {
-	j.Instances, j.Stalled = submitted.Spec.Service.Instances, ""
-	c.saveJob(j)
-	switch i := slices.IndexFunc(j.queues, func(q *queue) bool { return q.Digest == submitted.Digest }); {
+func (r Scale) apply(c *Core) error {
+	j, err := c.jobs.get(r.Job)
+	if err != nil {
+		return err
+	}
+	s, isService := j.kind.(*service)
+	switch {
+	case !isService:
+		return Refuse(ErrInvalid, "%s is a batch job; only a service can be scaled", j.name)
+	case j.halted != "":
+		return Refuse(ErrConflict, "service %s has been stopped; submit it again", j.name)
+	}
+	s.wanted = r.Instances
+	s.save()
+	return nil
+}
+
+func (s *service) checkResubmission(submitted NewJob, together map[string]*NewJob) error {
+	switch {
+	case submitted.Spec.Service == nil:
+		return errNameTaken(s.jobState)
+	case s.core.jobs.leadsTo(submitted.Spec.After, s.name, together):
+		return Refuse(ErrInvalid, "service %s would run after a job that runs after it", s.name)
+	}
+	return nil
+}
+
+// resubmit starts a rollout if the spec has changed.
+func (s *service) resubmit(submitted NewJob) bool {
+	s.wanted, s.stalled = submitted.Spec.Service.Instances, ""
+	s.save()
+	switch i := slices.IndexFunc(s.versions, func(v *version) bool { return v.Digest == submitted.Digest }); {
 	case i < 0:
-		c.switchVersion(j, c.addVersion(j, submitted))
-	case j.queues[i] != j.current:
-		c.switchVersion(j, j.queues[i]) // going back keeps the instances that never left
+		s.switchTo(s.addVersion(submitted))
+	case s.versions[i] != s.current:
+		s.switchTo(s.versions[i]) // going back keeps the instances that never left
 	default:
 		return false
 	}
 	return true
 }
 
-func (c *Core) instanceUpdated(t *task, s *mesos.TaskStatus) {
-	attempt := t.attempt()
-	healthy := attempt.Healthy
-	if t.phase == running && t.runningSince.IsZero() {
-		t.runningSince = momentOf(c.now)
-	}
-	if t.queue.Spec.Service.Health == nil {
-		healthy = t.phase == running
-	} else if s.Healthy != nil {
-		healthy, t.failedCheck = *s.Healthy, !*s.Healthy
-	}
-	if c.touch(t.job); healthy != attempt.Healthy {
-		attempt.Healthy = healthy
-		c.saveTask(t)
-	}
-}
+// Wake has an unfinished rollout look at the clock.
+func (s *service) Wake() { s.markChanged() }
 
-// instanceEnded restarts an instance whatever it ended of, even of success.
-func (c *Core) instanceEnded(t *task, v verdict) {
-	j, attempt := t.job, t.attempt()
-	if j.Halt != "" || !t.RetireAt.IsZero() {
-		c.endTask(t, status.Cancelled)
-		return
+func (s *service) settle() {
+	c := s.core
+	if s.mayLaunch() {
+		s.converge()
 	}
-	if v.outcome == status.OutcomeKilled || v.uncounted {
-		c.runAgain(t, 0, v.cause)
-		return
-	}
-	if v.outcome == status.OutcomeSucceeded {
-		attempt.Cause = "exit status 0"
-	}
-	j.noteFailure(t.Index, attempt.Cause)
-	if !attempt.Started.IsZero() && attempt.Ended.Sub(attempt.Started) >= steadyAfter && t.Proven {
-		t.Failures, t.Losses = 0, 0
-	}
-	if (v.outcome == status.OutcomeInvalid || c.hopeless(t, v)) && j.Stable == 0 {
-		c.endTask(t, status.Failed)
-		c.halt(j, haltFailures, "its instances cannot be launched: "+v.cause)
-		return
-	}
-	if v.launchFault || v.outcome == status.OutcomeLost || v.outcome == status.OutcomeDropped {
-		t.Losses++
-	}
-	if !v.launchFault && (v.outcome == status.OutcomeLost || v.outcome == status.OutcomeDropped) {
-		c.runAgain(t, c.lossDelay(t, v), attempt.Cause)
-		return
-	}
-	t.Failures++
-	if t.Proven && t.Version != j.Stable { // a version on trial has to prove itself again
-		t.Proven, t.created = false, momentOf(c.now)
-	}
-	c.runAgain(t, c.retryDelay(t.Failures), attempt.Cause)
-}
-
-func (c *Core) settleService(j *jobState) {
-	if j.Halt == "" && !c.interrupted {
-		c.converge(j)
-	}
-	c.trimClaims(j)
+	c.placer.KeepReservations(&s.placement, s.missingInstances())
 	healthy := 0
-	for _, t := range j.open {
+	for _, t := range s.open {
 		if t.takesRequests() {
 			healthy++
 		}
 	}
-	serving := healthy > 0 && healthy >= j.Instances
-	if serving != j.serving || (healthy == 0) != (j.healthy == 0) {
-		c.touchDependents(j)
+	allHealthy := healthy > 0 && healthy >= s.wanted
+	if allHealthy != s.allHealthy || (healthy == 0) != (s.healthy == 0) {
+		s.markChildrenChanged()
 	}
-	j.healthy, j.serving = healthy, serving
+	s.healthy, s.allHealthy = healthy, allHealthy
+	s.setListed(s.halted == "" || len(s.open) > 0)
 	c.effects.DirectoryChanged, c.effects.JobsChanged = true, true
 }
 
-// retire takes an instance out of service now, and kills it when it has drained.
-func (c *Core) retire(t *task) {
-	if t.phase == waiting {
-		c.endTask(t, status.Cancelled)
-		return
+func (s *service) setListed(listed bool) {
+	jobs := &s.core.jobs
+	if listed && !s.listed {
+		jobs.services = append(jobs.services, s)
+	} else if !listed {
+		jobs.services = without(jobs.services, s)
+		s.core.clock.Clear(&s.alarm)
 	}
-	t.RetireAt = c.now
-	if t.takesRequests() {
-		t.RetireAt = c.now.Add(time.Duration(t.queue.Spec.Service.Drain))
-	}
-	c.killAt(t, killRetired, t.RetireAt)
-	c.saveTask(t)
+	s.listed = listed
 }
 
-// addresses prefer the agent's IP address, since its hostname need not resolve.
-func (t *task) addresses() map[string]string {
-	addresses, agent := map[string]string{}, t.attempt().Agent
-	for name, port := range t.attempt().Ports {
-		addresses[name] = net.JoinHostPort(cmp.Or(agent.IP, agent.Hostname), strconv.Itoa(port))
+// missingInstances is how many need room kept for them. One whose version is on
+// trial counts as missing, since the old version may need its room back.
+func (s *service) missingInstances() int {
+	if s.halted != "" {
+		return 0
 	}
-	return addresses
-}
-
-// serviceEnv lists the healthy addresses of the services that a job uses.
-func (c *Core) serviceEnv(q *queue) map[string]string {
-	services := c.servicesUsed(q)
-	if len(services) == 0 {
-		return nil
-	}
-	env := map[string]string{}
-	for _, name := range services {
-		for _, t := range c.latest(name).openTasks() {
-			if t.takesRequests() {
-				for port, address := range t.addresses() {
-					variable := job.ServiceVariable(name, port)
-					env[variable] = strings.TrimPrefix(env[variable]+","+address, ",")
-				}
-			}
+	missing := s.wanted
+	for _, t := range s.open {
+		if t.onCluster() && !t.instance.retiring() && (t.instance.proven || !s.rolling() || t.version.Number == s.stable) {
+			missing--
 		}
 	}
-	return env
+	return max(missing, 0)
+}
+
+// parentFailed stops only the rollout of a service that has worked.
+func (s *service) parentFailed(why string) {
+	if s.stable == 0 {
+		s.halt(record.HaltParent, why)
+		return
+	}
+	s.stalled, s.waitsFor = why, nil
+	s.save()
+}
+
+// aversion spreads the instances of a version. One neighbour outweighs all of an instance's past.
+func (s *service) aversion(t *task, agent *placement.Agent) (aversion int) {
+	for _, neighbour := range s.core.attempts.onAgent[agent] {
+		if other := neighbour.task; other.version == t.version && !other.instance.retiring() {
+			aversion += keptInstanceAttempts + 1
+		}
+	}
+	return aversion
+}
+
+func (s *service) hasUnopenedTasks(*version) bool { return false }
+func (s *service) isComplete() bool               { return false }
+func (s *service) succeeded() bool                { return false }
+func (s *service) letsChildrenRun() bool          { return s.allHealthy }
+func (s *service) fallback() *version             { return s.version(s.stable) }
+func (s *service) versionToRun(t *task) *version  { return t.version }
+
+func (s *service) counts() status.Counts {
+	running := s.tally.In(status.Running)
+	return status.Counts{Total: len(s.open), Running: running, Pending: len(s.open) - running}
+}
+
+func (s *service) storeJob(stored *record.Job) {
+	stored.Instances, stored.Stable, stored.Stalled = s.wanted, s.stable, s.stalled
+}
+
+func (s *service) restoreJob(stored *record.Job) {
+	s.wanted, s.stable, s.stalled = stored.Instances, stored.Stable, stored.Stalled
 }

@@ -1,233 +1,145 @@
 package core
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
+	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
 
-// phase is how far a task's current attempt has come. Updates only move it forward.
-type phase uint8
+// maxRetryDoublings caps the back-off at 64 times the first delay.
+const maxRetryDoublings = 6
 
-const (
-	waiting phase = iota // it has no current attempt
-	staging
-	starting
-	running
-	killing
-	saving // it has finished, and its outputs are being saved
-)
-
-func (p phase) String() string {
-	return [...]string{"waiting", "staging", "starting", "running", "killing", "saving"}[p]
-}
-
-// task is an open task: one that has a record but no result yet.
+// task is an open task: one that has a record but no result yet. It has a
+// current attempt, or is ready for one, or backs off until its alarm.
 type task struct {
-	TaskRecord
-	job   *jobState
-	queue *queue
-	alarm alarm
-	// since is when it last became ready. For an instance in a rollout, created is when its time began.
-	since, created moment
-	// ready is set while it is in its queue.
+	job     *jobState
+	version *version
+	index   int
+	// result is set when it ends, for the last record of it.
+	result status.State
+
+	current *liveAttempt
+	past    []record.Attempt
+	// failures are its own fault, and losses the cluster's.
+	launches, failures, losses int
+	// instance is set for a task of a service.
+	instance *instance
+
+	// alarm ends a back-off, or wakes the current attempt. A task that simply runs has none set.
+	alarm      clock.Alarm
+	readySince clock.Moment
+	// ready is set while it is in its version's list of that name.
 	ready, unsaved bool
-	watch
 }
 
-// watch is what is known of the current attempt beyond its record. None of it
-// is stored: reconciliation restores it. The small fields are side by side, as
-// hundreds of thousands of tasks may run.
-type watch struct {
-	agent     *agent
-	agentSlot int32
-	phase     phase
-	// accepting is set until the ACCEPT can no longer be overtaken by a KILL or RECONCILE.
-	// voiding is set too once that waits only for its offers to be void.
-	accepting, voiding bool
-	// unanswered is set from a subscription until Mesos has spoken of the attempt.
-	unanswered     bool
-	savingInFlight bool
-	restored       bool
-	failedCheck    bool
-	killedFor      killReason
-
-	// nextAsk and nextKill are when to send those calls; asks and kills count
-	// them, for the back-off. While saving, asks counts failed downloads.
-	asks, kills       uint8
-	nextAsk, nextKill moment
-
-	runningSince moment // of an instance, by our clock
-	// unreachableSince is also when saving began to fail.
-	unreachableSince moment
-	// outage is the master's stamp on the agent's absence. A new one means that it was back in between.
-	outage int64
-	doubt  *doubt
+func (v *version) addTask(index int) *task {
+	t := &task{job: v.job, version: v, index: index}
+	t.alarm.Owner = t
+	v.job.open[index] = t
+	v.openTasks++
+	v.job.kind.taskOpened(t)
+	return t
 }
 
-func (t *task) live() bool              { return t.phase != waiting && t.phase != saving }
-func (t *task) attempt() *AttemptRecord { return &t.Attempts[len(t.Attempts)-1] }
-
-func byJobAndIndex(a, b *task) int { return cmp.Or(cmp.Compare(a.Job, b.Job), a.Index-b.Index) }
-
-func (t *task) attemptID() AttemptID {
-	return AttemptID{Name: t.job.Name, Job: t.Job, Index: t.Index, Number: t.attempt().Number}
+// openNextTask opens the first task that has no record yet.
+func (v *version) openNextTask() *task {
+	t := v.addTask(v.job.nextIndex)
+	v.job.nextIndex++
+	t.save()
+	return t
 }
 
 func (t *task) state() status.State {
-	switch {
-	case t.Result != "":
-		return t.Result
-	case t.phase == waiting:
+	if t.current == nil {
 		return status.Pending
 	}
 	return status.Running
 }
 
-// SandboxOf returns where the files of an attempt are. A command task's executor has the task's id.
-func SandboxOf(id AttemptID, a *AttemptRecord) Sandbox {
-	sandbox := Sandbox{Agent: *a.Agent, FrameworkID: a.FrameworkID, ExecutorID: a.ExecutorID}
-	if a.ExecutorID == "" {
-		sandbox.ExecutorID = id.String()
+// onCluster reports whether it has an attempt that may be taking room on an agent.
+func (t *task) onCluster() bool { return t.current != nil && t.current.State().OnCluster() }
+
+// lastAttempt returns the latest attempt that has ended. There must be one.
+func (t *task) lastAttempt() *record.Attempt { return &t.past[len(t.past)-1] }
+
+// Wake is called when the task's alarm rings.
+func (t *task) Wake() {
+	switch {
+	case t.current == nil:
+		t.makeReady()
+	case t.onCluster():
+		t.current.sendDueCalls()
+	default:
+		t.current.resumeSaving()
 	}
-	return sandbox
 }
 
-// openTask returns the open task that an id belongs to, whichever of its attempts it names.
-func (c *Core) openTask(id AttemptID) *task {
-	if j := c.jobs[id.Job]; j != nil && j.Name == id.Name {
-		return j.open[id.Index]
+// makeReady has the task wait for an offer.
+func (t *task) makeReady() {
+	j, c := t.job, t.job.core
+	t.stopWaiting()
+	if next := j.kind.versionToRun(t); next != t.version {
+		t.version.openTasks--
+		t.version = next
+		t.version.openTasks++
+		t.save()
 	}
-	return nil
-}
-
-// currentTask returns the task whose current attempt has the id.
-func (c *Core) currentTask(id AttemptID) *task {
-	if t := c.openTask(id); t != nil && t.phase != waiting && t.attempt().Number == id.Number {
-		return t
-	}
-	return nil
-}
-
-func (c *Core) liveTasks() []*task {
-	tasks := make([]*task, 0, c.liveAttempts)
-	for _, a := range c.agentsByAge {
-		tasks = append(tasks, a.tasks...)
-	}
-	return tasks
-}
-
-func (c *Core) addTask(q *queue, record TaskRecord) *task {
-	t := &task{TaskRecord: record, job: q.job, queue: q, since: momentOf(c.now), created: momentOf(c.now)}
-	t.Job, t.Version, t.alarm.owner = q.Job, q.Number, t
-	q.job.open[t.Index] = t
-	q.tasks++
-	return t
-}
-
-// addNextTask opens the first task that has no record yet.
-func (c *Core) addNextTask(q *queue) *task {
-	t := c.addTask(q, TaskRecord{Index: q.job.Next})
-	q.job.Next++
-	c.saveTask(t)
-	return t
-}
-
-// enqueue makes a task ready. A batch task runs again by its job's latest spec.
-func (c *Core) enqueue(t *task) {
-	c.dequeue(t)
-	if j := t.job; !j.isService() && t.queue != j.current {
-		t.queue.tasks--
-		t.queue, t.Version = j.current, j.Version
-		t.queue.tasks++
-		c.saveTask(t)
-	}
-	c.touch(t.job)
-	if len(t.Attempts) > 0 && t.attempt().GraceEnds.After(c.now) {
-		t.job.trouble = t.attempt().Cause
-		c.setAlarm(&t.alarm, t.attempt().GraceEnds)
+	j.markChanged()
+	if len(t.past) > 0 && t.lastAttempt().GraceEnds.After(c.clock.Now()) { // that attempt may still be running
+		j.lastRetryCause = t.lastAttempt().Cause
+		c.clock.Set(&t.alarm, t.lastAttempt().GraceEnds)
 		return
 	}
-	t.since, t.ready = momentOf(c.now), true
-	t.queue.ready = append(t.queue.ready, t)
+	t.readySince, t.ready = clock.MomentOf(c.clock.Now()), true
+	t.version.ready = append(t.version.ready, t)
 }
 
-// dequeue stops a waiting task from becoming or being ready.
-func (c *Core) dequeue(t *task) {
-	c.setAlarm(&t.alarm, time.Time{})
+// stopWaiting takes the task out of its back-off, or off the list of ready tasks.
+func (t *task) stopWaiting() {
+	t.job.core.clock.Clear(&t.alarm)
 	if t.ready {
-		t.queue.ready, t.ready = without(t.queue.ready, t), false
+		t.version.ready, t.ready = without(t.version.ready, t), false
 	}
 }
 
-func (t *task) wake(c *Core) {
-	switch t.phase {
-	case waiting:
-		c.enqueue(t)
-	case saving:
-		c.saveOutputsAgain(t)
+// runAgain makes the task ready after a delay, unless its job has been halted.
+func (t *task) runAgain(delay time.Duration, cause string) {
+	c := t.job.core
+	t.job.lastRetryCause = cause
+	switch {
+	case t.job.halted != "":
+		t.end(status.Cancelled)
+	case delay == 0:
+		t.makeReady()
 	default:
-		c.chase(t)
+		c.clock.Set(&t.alarm, c.clock.In(delay))
 	}
 }
 
-// endTask records a task's one result, and lets go of it.
-func (c *Core) endTask(t *task, result status.State) {
-	c.dequeue(t)
-	t.Result = result
-	t.job.tally(t.Index, result, +1)
-	t.queue.tasks--
-	delete(t.job.open, t.Index)
-	c.saveTask(t)
+// delayAfterFailure is the back-off after the task's latest failure of its own.
+func (t *task) delayAfterFailure() time.Duration { return t.job.core.retryDelay(t.failures) }
+
+// delayAfterLoss replaces a first loss by chance at once, and slows down if they go on.
+func (t *task) delayAfterLoss(ending attempt.Ending) time.Duration {
+	if t.losses == 1 && !ending.Way.IsLaunchFault() {
+		return 0
+	}
+	return t.job.core.retryDelay(t.losses) / 2
 }
 
-// occupy counts the current attempt as running on an agent.
-func (c *Core) occupy(t *task, a *agent) {
-	t.watch = watch{agent: a, agentSlot: int32(len(a.tasks)), phase: staging}
-	a.tasks = append(a.tasks, t)
-	t.job.tally(t.Index, status.Running, +1)
-	c.account(t, +1)
-	c.setCapacity(a, a.capacity.Max(a.inUse))
+func (c *Core) retryDelay(count int) time.Duration {
+	return clock.BackOff(c.config.RetryDelay, count-1, c.config.RetryDelay<<maxRetryDoublings)
 }
 
-// vacate takes the current attempt off its agent.
-func (c *Core) vacate(t *task) {
-	tasks := t.agent.tasks
-	last := len(tasks) - 1
-	tasks[t.agentSlot], tasks[last].agentSlot = tasks[last], t.agentSlot
-	t.agent.tasks = slices.Delete(tasks, last, last+1)
-	c.account(t, -1)
-	c.heardOf(t)
-	c.setAlarm(&t.alarm, time.Time{})
-
-	if t.job.isService() {
-		c.claimRoom(t)
-	}
-	c.flow.useful = true
-	if len(t.attempt().UniqueKeys) > 0 {
-		c.wantOffersNow()
-	}
-}
-
-func (c *Core) account(t *task, sign int) {
-	j, a, need := t.job, t.agent, t.queue.need.Resources
-	if sign > 0 {
-		c.inUse, j.inUse, a.inUse = c.inUse.Plus(need), j.inUse.Plus(need), a.inUse.Plus(need)
-	} else {
-		c.inUse, j.inUse, a.inUse = c.inUse.Minus(need), j.inUse.Minus(need), a.inUse.Minus(need)
-	}
-	c.liveAttempts += sign
-	j.live += sign
-	a.portsInUse += sign * t.queue.need.Ports
-	for _, key := range t.attempt().UniqueKeys {
-		if j.uniqueKeys == nil {
-			j.uniqueKeys = map[string]int{}
-		}
-		j.uniqueKeys[key] += sign
-	}
-	if id := t.attempt().ExecutorID; id != "" {
-		c.countExecutorTask(c.executorOn(a, id), sign)
-	}
+// end records the task's one result. It leaves memory with the next commit.
+func (t *task) end(result status.State) {
+	t.stopWaiting()
+	t.result = result
+	t.job.tally.Add(t.index, result, +1)
+	t.version.openTasks--
+	delete(t.job.open, t.index)
+	t.save()
 }

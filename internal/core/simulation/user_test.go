@@ -153,7 +153,7 @@ func (w *world) retry(name string, mended *core.NewJob) {
 	if p == nil || j == nil || p.committing != nil || w.now > w.stormEnds {
 		return
 	}
-	retry := core.Retry{Job: j.ID, Tasks: w.disk.TasksOf(j.ID, status.Failed, status.Cancelled), Mended: mended}
+	retry := core.Retry{Job: j.ID, Tasks: w.disk.TasksOf(j.ID, status.Failed, status.Cancelled), Ended: p.core.Unsuccessful(j.ID), Mended: mended}
 	w.logf("user: retry %s, mended: %v", name, mended != nil)
 	w.user.retried[name] = true
 	w.referee.retrying(retry.Tasks)

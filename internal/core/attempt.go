@@ -1,0 +1,232 @@
+package core
+
+import (
+	"cmp"
+	"time"
+
+	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/status"
+)
+
+const (
+	// launchSilence is how long a launch may go without a word before we ask about it.
+	launchSilence = 30 * time.Second
+	// causeWait is how long a second-hand failure waits for the agent's own report.
+	causeWait = 30 * time.Second
+)
+
+// liveAttempt is a task's current attempt, from its launch to its end. Its
+// Machine has the state, and this file has what is done on entering each one.
+type liveAttempt struct {
+	attempt.Machine
+	task   *task
+	number int
+
+	seat placement.Seat
+	// address is how to reach the agent, as it was at the launch.
+	address     *record.Agent
+	frameworkID string
+	ports       map[string]int
+
+	launched, started, ended clock.Moment
+	// graceEnds is set if it was written off before its grace period was over.
+	graceEnds clock.Moment
+
+	question, killCall repeatedCall
+	downloads          *downloads
+	// placeOnAgent is its position in the attemptIndex.
+	placeOnAgent int32
+	// unconfirmed is set from the start of a reconciliation until Mesos has spoken of it.
+	unconfirmed bool
+	// healthy is whether an instance passed its last check.
+	healthy bool
+}
+
+func (a *liveAttempt) core() *Core { return a.task.job.core }
+
+func (a *liveAttempt) id() record.AttemptID {
+	j := a.task.job
+	return record.AttemptID{Name: j.name, Job: j.id, Index: a.task.index, Number: a.number}
+}
+
+// Launch starts an attempt of the version's next task, in the room that placement has found.
+func (v *version) Launch(grant placement.Grant) {
+	j, c := v.job, v.job.core
+	t := v.nextTask()
+	t.launches++
+	a := &liveAttempt{Machine: attempt.New(), task: t, number: t.launches, seat: grant.Seat,
+		address: grant.Agent.Address(), frameworkID: c.connection.frameworkID, launched: clock.MomentOf(c.clock.Now())}
+	for i, name := range v.Spec.Ports {
+		if a.ports == nil {
+			a.ports = map[string]int{}
+		}
+		a.ports[name] = grant.Ports[i]
+	}
+	t.current = a
+	a.takeSeat()
+	j.tally.Add(t.index, status.Running, +1)
+	j.started = cmp.Or(j.started, c.clock.Now())
+	t.save()
+	c.offers.addLaunch(grant.Agent, Launch{
+		Attempt: a.id(), Version: v.Version, Resources: grant.Resources, Ports: grant.Ports, ServiceEnv: v.serviceAddresses(),
+		ExecutorID: grant.ExecutorID, ExecutorResources: grant.ExecutorResources, Waited: c.clock.Since(t.readySince.Time()),
+	})
+}
+
+// nextTask takes the task that has been ready longest, or else opens a new one.
+func (v *version) nextTask() (t *task) {
+	if len(v.ready) == 0 {
+		t = v.openNextTask()
+		t.readySince = clock.MomentOf(v.job.readyAt)
+		return t
+	}
+	t, v.ready[0], v.ready = v.ready[0], nil, v.ready[1:]
+	t.ready = false
+	return t
+}
+
+// handle is the one way in which an attempt changes its state.
+func (a *liveAttempt) handle(e attempt.Event) {
+	c, from := a.core(), a.State()
+	if e.Kind.IsReport() {
+		c.reconciler.confirm(a)
+	}
+	if e.Kind == attempt.Exited && e.Ending.Way == attempt.Succeeded && from.OnCluster() {
+		c.effects.Finished++
+		if len(a.task.version.Spec.Outputs) > 0 { // it has succeeded only once they are saved
+			e.Kind = attempt.ExitedWithFiles
+		}
+	}
+	if !a.Apply(c.clock.Now(), &e) {
+		return
+	}
+	if from.OnCluster() && !a.State().OnCluster() {
+		a.leaveCluster(&e)
+	}
+	switch a.State() {
+	case attempt.Recalled, attempt.Refused:
+		a.askAt(c.clock.Now())
+	case attempt.Staging, attempt.Starting, attempt.Running, attempt.Killing:
+		a.noteProgress(from, &e)
+	case attempt.Unreachable:
+		a.waitOutGracePeriod(&e)
+	case attempt.AwaitingCause:
+		a.waitForCause(&e)
+	case attempt.Saving:
+		a.startSaving()
+	case attempt.SavingPaused:
+		a.pauseSaving()
+	case attempt.SavingOverdue:
+		a.askAboutAgent()
+	case attempt.Ended:
+		a.end()
+	}
+	if e.Kind.IsReport() && a.State().OnCluster() {
+		a.task.job.kind.attemptChanged(a, &e)
+	}
+}
+
+// giveUp ends the attempt on our own decision.
+func (a *liveAttempt) giveUp(ending attempt.Ending) {
+	a.handle(attempt.Event{Kind: attempt.GivenUp, Ending: ending})
+}
+
+func (a *liveAttempt) noteProgress(from attempt.State, e *attempt.Event) {
+	c := a.core()
+	if !e.Kind.IsReport() { // the launch is on its way, and the agent has yet to speak
+		a.askAt(cmp.Or(a.question.next.Time(), c.clock.In(launchSilence)))
+		return
+	}
+	a.question = repeatedCall{}
+	if a.State() > attempt.Staging && a.started.IsZero() {
+		a.noteStart(e)
+	}
+	if a.State() == attempt.Staging {
+		a.askAt(c.clock.In(launchSilence))
+		if c.clock.Since(a.launched.Time()) >= c.config.StagingTimeout {
+			a.kill(attempt.StuckInStaging)
+		}
+	}
+	if from == attempt.Unreachable { // this may be an old report that was held up
+		a.askAt(c.clock.In(firstRepeatDelay))
+	}
+	a.setAlarm()
+}
+
+// noteStart prefers the agent's clock, as a report may have waited long for us.
+func (a *liveAttempt) noteStart(e *attempt.Event) {
+	j, now := a.task.job, a.core().clock.Now()
+	a.started = clock.MomentOf(cmp.Or(e.At, now))
+	if a.Restored() && (!e.FirstHand || e.Kind != attempt.IsStarting) {
+		a.started = a.launched // an earlier process saw the start, and did not store its time
+	}
+	j.lastStart = now
+	a.seat.Agent.Started(&j.placement)
+}
+
+// waitOutGracePeriod writes the attempt off only on an answer that comes after
+// the grace period, never by the clock alone: we may have missed its return.
+func (a *liveAttempt) waitOutGracePeriod(e *attempt.Event) {
+	c := a.core()
+	if deadline := a.Since().Add(c.config.UnreachableGrace); !c.clock.Due(deadline) {
+		if !a.StopReason().IsFinal() {
+			a.question = repeatedCall{}
+			a.askAt(deadline)
+			return
+		}
+		a.graceEnds = clock.MomentOf(deadline) // should the user want the task again, it waits until then
+	}
+	a.giveUp(attempt.Ending{Way: attempt.WrittenOff, Cause: "its agent is unreachable", Message: e.Ending.Message})
+}
+
+func (a *liveAttempt) waitForCause(e *attempt.Event) {
+	deadline := a.Since().Add(causeWait)
+	if a.core().clock.Due(deadline) {
+		a.giveUp(e.Ending)
+		return
+	}
+	a.question = repeatedCall{}
+	a.askAt(deadline)
+}
+
+func (a *liveAttempt) takeSeat() {
+	c := a.core()
+	c.placer.Occupy(&a.seat)
+	c.attempts.addToAgent(a)
+}
+
+// leaveCluster notes when the attempt ended, and frees its room.
+func (a *liveAttempt) leaveCluster(e *attempt.Event) {
+	c, way := a.core(), a.Ending().Way
+	exited := e.Kind == attempt.Exited || e.Kind == attempt.ExitedWithFiles
+	if exited && a.started.IsZero() && (way == attempt.Succeeded || way.Outcome() == status.OutcomeFailed) {
+		a.noteStart(e)
+	}
+	a.ended = clock.MomentOf(cmp.Or(e.At, c.clock.Now()))
+	c.attempts.removeFromAgent(a)
+	c.placer.Vacate(&a.seat)
+	c.offers.flow.RoomFreed()
+	c.reconciler.confirm(a)
+	c.clock.Clear(&a.task.alarm)
+	if way.IsLaunchFault() {
+		a.seat.Agent.LaunchFailed(&a.task.job.placement)
+	}
+	a.task.save()
+}
+
+// end moves the attempt into its task's past, and lets the job's kind decide what follows.
+func (a *liveAttempt) end() {
+	t, c, version := a.task, a.core(), a.task.version
+	delete(c.attempts.saving, a)
+	c.clock.Clear(&t.alarm)
+	t.past, t.current = append(t.past, a.record()), nil
+	t.job.tally.Add(t.index, status.Running, -1)
+	t.save()
+	t.job.kind.attemptEnded(t, &a.seat, a.Ending())
+
+	then := c.onceStored()
+	then.Ends = append(then.Ends, AttemptEnd{ID: a.id(), Record: *t.lastAttempt(), Version: version.Version, TaskState: cmp.Or(t.result, status.Pending)})
+}

@@ -1,0 +1,62 @@
+package mesosstatus
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+)
+
+var (
+	exitPattern   = regexp.MustCompile(`^(?:Command|Container) exited with status (\d+)`)
+	signalPattern = regexp.MustCompile(`^(?:Command|Container) terminated with signal (.+)`)
+	// idPattern finds what makes equal faults read differently: ids, and paths with ids in them.
+	idPattern = regexp.MustCompile(`[^\s']*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}[^\s']*`)
+)
+
+// ExitStatus finds the exit status in a status's message, as Mesos has no field for it. It is nil if there is none.
+func ExitStatus(message string) *int {
+	if match := exitPattern.FindStringSubmatch(message); match != nil {
+		if number, err := strconv.Atoi(match[1]); err == nil {
+			return &number
+		}
+	}
+	return nil
+}
+
+// causeOf words an end so that tasks which failed alike have the same cause.
+func causeOf(s *mesos.TaskStatus) string {
+	message := s.GetMessage()
+	switch {
+	case s.GetState() == mesos.TASK_FINISHED:
+		return ""
+	case s.GetState() == mesos.TASK_KILLED && reasonIs(s, mesos.REASON_AGENT_DRAINING):
+		return "its agent was drained"
+	case reasonIs(s, mesos.REASON_MAX_COMPLETION_TIME_REACHED):
+		return "timed out"
+	case reasonIs(s, mesos.REASON_CONTAINER_LIMITATION_MEMORY):
+		return "went over its memory limit"
+	case reasonIs(s, mesos.REASON_CONTAINER_LIMITATION_DISK):
+		return "went over its disk limit"
+	case isSecondHand(s):
+		return "ended as " + s.GetState().String() + " while the scheduler was away"
+	}
+	if exit := ExitStatus(message); exit != nil {
+		return "exit status " + strconv.Itoa(*exit)
+	}
+	if match := signalPattern.FindStringSubmatch(message); match != nil {
+		return "signal " + match[1]
+	}
+	return cmp.Or(Clip(idPattern.ReplaceAllString(message, "…")), s.GetState().String())
+}
+
+// Clip bounds how much of a message from the cluster we store.
+func Clip(message string) string {
+	const limit = 1000
+	if len(message) > limit {
+		return strings.ToValidUTF8(message[:limit], "") + "…"
+	}
+	return message
+}

@@ -1,0 +1,160 @@
+package placement
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/offers"
+)
+
+const (
+	// maxFailedLaunches is how many launches in a row may fail on an agent before
+	// it is avoided, for a time that doubles until a launch there succeeds.
+	maxFailedLaunches = 3
+	firstAvoidance    = time.Minute
+	maxAvoidance      = 30 * time.Minute
+	// forgetAgentAfter bounds the list of agents on a cluster whose machines come and go.
+	forgetAgentAfter = 24 * time.Hour
+)
+
+// Agent is what offers and our own tasks tell of an agent.
+type Agent struct {
+	placer  *Placer
+	address *record.Agent
+	host    offers.Host
+	lost    bool
+
+	running      []runningTasks
+	inUse        room
+	capacity     room
+	executors    []*executor
+	reservations []*reservation
+
+	// offer is set from its arrival until its round has ended.
+	offer *agentOffer
+	last  lastOffer
+
+	failedLaunches, timesAvoided int
+	// avoidance is set while the agent is avoided.
+	avoidance clock.Alarm
+}
+
+// lastOffer is what became of an agent's latest offer.
+type lastOffer struct {
+	at            time.Time
+	offered, left room
+	declined      bool
+	// unplaced is the first demand that found no room in that round.
+	unplaced *Demand
+}
+
+// Address returns how to reach the agent.
+func (a *Agent) Address() *record.Agent { return a.address }
+
+// Lost reports whether Mesos has said that the agent is lost or unreachable, with no offer since.
+func (a *Agent) Lost() bool { return a.lost }
+
+// hasOffered is false for an agent that we know only from stored tasks. Its attributes are then unknown.
+func (a *Agent) hasOffered() bool { return !a.last.at.IsZero() }
+
+// Agent returns the agent with an id, or nil.
+func (p *Placer) Agent(id string) *Agent { return p.agents[id] }
+
+// Agents returns all agents, in the order first seen. The caller must not change the list.
+func (p *Placer) Agents() []*Agent { return p.agentsByAge }
+
+// AgentAt returns the agent of a stored address, and adds it if it is new.
+func (p *Placer) AgentAt(address *record.Agent) *Agent {
+	a := p.agents[address.ID]
+	if a == nil {
+		a = &Agent{placer: p, address: address, host: offers.Host{Hostname: address.Hostname}}
+		a.avoidance.Owner = a
+		p.agents[address.ID] = a
+		p.agentsByAge = append(p.agentsByAge, a)
+	}
+	return a
+}
+
+func (p *Placer) agentOffering(offer *mesos.Offer) *Agent {
+	url := offer.GetURL().GetAddress()
+	address := record.Agent{ID: offer.AgentID.Value, Hostname: offer.Hostname, IP: url.GetIP(), Port: int(url.Port)}
+	a := p.agents[address.ID]
+	if a == nil || *a.address != address {
+		kept := new(address)
+		a = p.AgentAt(kept)
+		a.address = kept
+	}
+	a.host, a.lost = offers.HostOf(offer), false
+	return a
+}
+
+func (a *Agent) setCapacity(capacity room) {
+	a.placer.capacity = a.placer.capacity.Minus(a.capacity.Resources).Plus(capacity.Resources)
+	a.capacity = capacity
+}
+
+// MarkLost notes that Mesos has removed the agent, or cannot reach it.
+func (a *Agent) MarkLost() {
+	a.lost = true
+	a.setCapacity(room{})
+}
+
+// AnnounceMaintenance notes the agent's downtime, and returns when it begins.
+func (a *Agent) AnnounceMaintenance(downtime mesos.Unavailability) time.Time {
+	a.host.Maintenance = &downtime
+	return a.maintenance()
+}
+
+func (a *Agent) maintenance() time.Time {
+	if a.host.Maintenance == nil {
+		return time.Time{}
+	}
+	return time.Unix(0, a.host.Maintenance.Start.Nanoseconds).UTC()
+}
+
+// Started notes that a task of a job has started on the agent.
+func (a *Agent) Started(j *Job) {
+	a.failedLaunches, a.timesAvoided, j.lastStartedOn = 0, 0, a
+}
+
+// LaunchFailed counts against the agent if the same job starts elsewhere. At
+// most half of the agents are avoided: beyond that the fault is not theirs.
+func (a *Agent) LaunchFailed(j *Job) {
+	p := a.placer
+	a.failedLaunches++
+	startsElsewhere := j.lastStartedOn != nil && j.lastStartedOn != a
+	if a.failedLaunches < maxFailedLaunches || a.avoidance.IsSet() || !startsElsewhere || 2*(p.avoidedAgents+1) > len(p.agents) {
+		return
+	}
+	span := clock.BackOff(firstAvoidance, a.timesAvoided, maxAvoidance)
+	p.listener.Note(slog.LevelWarn,
+		fmt.Sprintf("avoiding agent %s for %v: %d launches failed there that succeed elsewhere", a.address.Hostname, span, a.failedLaunches))
+	a.timesAvoided++
+	p.avoidedAgents++
+	p.clock.Set(&a.avoidance, p.clock.In(span))
+}
+
+// Wake ends the agent's avoidance.
+func (a *Agent) Wake() {
+	a.placer.avoidedAgents--
+	a.placer.listener.WantDeclinedOffers()
+}
+
+// ForgetIdleAgents drops the agents that have nothing of ours, and are lost or long silent.
+func (p *Placer) ForgetIdleAgents() {
+	p.agentsByAge = slices.DeleteFunc(p.agentsByAge, func(a *Agent) bool {
+		unused := len(a.running)+len(a.executors) == 0 && a.offer == nil && !a.avoidance.IsSet()
+		if !unused || (!a.lost && p.clock.Since(a.last.at) <= forgetAgentAfter) {
+			return false
+		}
+		a.setCapacity(room{})
+		delete(p.agents, a.address.ID)
+		return true
+	})
+}

@@ -1,0 +1,79 @@
+package placement
+
+import "slices"
+
+// outlook is the state of an agent that a fit is judged for. It may be the
+// present one, or one that has yet to come.
+type outlook struct {
+	free room
+	// replacing, if set, is a seat of the same job that is given up first. free includes its room.
+	replacing *Seat
+	// ever leaves out all that passes with time, such as reservations.
+	ever bool
+}
+
+// fit is the verdict on a task and an agent.
+type fit struct {
+	ok bool
+	// obstacle is set if something other than the task's own needs keeps it off. It reads on with "rules out 3 agents".
+	obstacle string
+	// usable is the room that was held against those needs.
+	usable room
+}
+
+// fit is the one test of whether a task of a demand fits an agent. Placing,
+// setting room aside and explaining differ only in the outlook that they pass.
+func (p *Placer) fit(d *Demand, a *Agent, o outlook) fit {
+	usable := o.free
+	if d.customExecutor && !a.runsExecutorFor(d) {
+		usable = usable.minus(room{Resources: ExecutorResources()})
+	}
+	if a.hasOffered() && !d.need.Allows(&a.host, p.clock.Now()) {
+		return fit{usable: usable}
+	}
+	if !o.ever {
+		if obstacle := a.obstacleTo(d, o.replacing); obstacle != "" {
+			return fit{obstacle: obstacle}
+		}
+	}
+	if !d.fitsIn(usable) {
+		return fit{usable: usable}
+	}
+	if !o.ever {
+		if r := p.reservationInTheWay(d, a, usable, o.replacing != nil); r != nil {
+			return fit{obstacle: r.obstacle}
+		}
+	}
+	return fit{ok: true, usable: usable}
+}
+
+func (d *Demand) fitsIn(r room) bool { return d.need.Fits(r.Resources, r.ports) }
+
+// obstacleTo names what keeps a demand off the agent for now, however much room it has.
+func (a *Agent) obstacleTo(d *Demand, replacing *Seat) string {
+	switch {
+	case a.avoidance.IsSet():
+		return "a run of failed launches"
+	case d.customExecutor && a.isClosingExecutorFor(d):
+		return "an executor that is shutting down"
+	case len(d.job.uniqueKeys) > 0:
+		keys := d.need.UniqueKeys(&a.host)
+		if replacing != nil {
+			keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(replacing.UniqueKeys, key) })
+		}
+		if d.job.Takes(keys) {
+			return "the unique constraint"
+		}
+	}
+	return ""
+}
+
+// FitsInPlaceOf reports whether a task of the demand could run where a seat of the same job is now.
+func (p *Placer) FitsInPlaceOf(d *Demand, s *Seat) bool {
+	return p.fit(d, s.Agent, outlook{free: s.Agent.last.left.plus(s.Demand.room()), replacing: s}).ok
+}
+
+// CouldEverFit reports whether a task of the demand would fit the agent if that were empty.
+func (p *Placer) CouldEverFit(d *Demand, a *Agent) bool {
+	return !a.lost && p.fit(d, a, outlook{free: a.capacity, ever: true}).ok
+}

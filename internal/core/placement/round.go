@@ -1,0 +1,117 @@
+package placement
+
+import (
+	"cmp"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+)
+
+// Grant is what one task is given of an offer.
+type Grant struct {
+	Seat
+	Resources []mesos.Resource
+	Ports     []int
+	// ExecutorResources are set for a custom executor.
+	ExecutorResources []mesos.Resource
+}
+
+// UsedOffers are the offers of an agent on which tasks were launched.
+type UsedOffers struct {
+	Agent *Agent
+	IDs   []string
+}
+
+// Round launches what it can on the oldest waiting offers, of at most so many
+// agents. It returns the offers to accept, and the ids of those to decline.
+func (p *Placer) Round(maxAgents int) (used []UsedOffers, declined []string) {
+	round := p.unanswered[:min(len(p.unanswered), maxAgents)]
+	p.unanswered = p.unanswered[len(round):]
+	p.rebaseShares()
+	unplaced := p.placeTasks(round)
+	for _, o := range round {
+		a := o.agent
+		a.offer, a.last.left, a.last.declined, a.last.unplaced = nil, o.free(), !o.used, unplaced
+		switch {
+		case o.used:
+			used = append(used, UsedOffers{a, offerIDs(o.offers)})
+		case p.isHeld(a):
+			p.hold.offers = o.offers
+		default:
+			declined = append(declined, offerIDs(o.offers)...)
+		}
+	}
+	clear(round)
+	return used, declined
+}
+
+// placeTasks gives one task at a time to the demand that ranks first, until
+// nothing more fits. It returns the first demand that found no room.
+func (p *Placer) placeTasks(round []*agentOffer) (unplaced *Demand) {
+	for _, s := range p.shapes {
+		s.firstUntried = 0
+		p.contenders.Put(s)
+	}
+	var starving []*Demand
+	for len(p.contenders) > 0 {
+		s := p.contenders[0]
+		d := s.first()
+		switch o := p.chooseOffer(d, round); {
+		case o == nil:
+			p.contenders.Remove(s)
+			unplaced = cmp.Or(unplaced, d)
+			if p.isStarving(d) {
+				starving = append(starving, d)
+			}
+		case p.startHold(o, starving):
+			// A demand of higher rank needs this agent, so d looks again.
+		default:
+			d.tasks.Launch(p.grant(d, o))
+			d.job.WaitingSince, d.expiredHolds = p.clock.Now(), 0
+			p.Update(d.job)
+		}
+	}
+	return unplaced
+}
+
+// chooseOffer returns the first offer that fits, among those that the demand's next task minds least. It is nil if none fits.
+func (p *Placer) chooseOffer(d *Demand, round []*agentOffer) *agentOffer {
+	fits := func(o *agentOffer) bool { return p.fit(d, o.agent, outlook{free: o.free()}).ok }
+	// Room only shrinks in a round, so an offer that did not fit need not be tried again.
+	s := d.shape
+	for s.firstUntried < len(round) && !fits(round[s.firstUntried]) {
+		s.firstUntried++
+	}
+	if s.firstUntried == len(round) {
+		return nil
+	}
+	best := round[s.firstUntried]
+	lowest := d.tasks.Aversion(best.agent)
+	for _, o := range round[s.firstUntried+1:] {
+		if lowest == 0 {
+			break
+		}
+		if fits(o) {
+			if aversion := d.tasks.Aversion(o.agent); aversion < lowest {
+				best, lowest = o, aversion
+			}
+		}
+	}
+	return best
+}
+
+// grant takes one task's room out of an offer that it fits.
+func (p *Placer) grant(d *Demand, o *agentOffer) Grant {
+	o.used = true
+	g := Grant{Seat: Seat{Demand: d, Agent: o.agent, UniqueKeys: d.need.UniqueKeys(&o.agent.host)}}
+	if d.customExecutor {
+		e := o.provideExecutor(d)
+		g.ExecutorID, g.ExecutorResources = e.id, e.resources
+	}
+	g.Resources, _ = o.pool.Take(d.need.Resources)
+	for range d.need.Ports {
+		port, resource, _ := o.pool.TakePort(p.portsGiven)
+		p.portsGiven++
+		g.Ports, g.Resources = append(g.Ports, port), append(g.Resources, resource)
+	}
+	return g
+}

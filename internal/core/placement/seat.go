@@ -1,0 +1,66 @@
+package placement
+
+import "slices"
+
+// Seat is the room that one attempt takes.
+type Seat struct {
+	Demand *Demand
+	Agent  *Agent
+	// UniqueKeys are the agent's values for the job's `unique` constraints.
+	UniqueKeys []string
+	// ExecutorID is set for a custom executor.
+	ExecutorID string
+}
+
+// runningTasks counts the seats of one demand on an agent.
+type runningTasks struct {
+	demand *Demand
+	count  int
+}
+
+// Occupy counts a seat as taken.
+func (p *Placer) Occupy(s *Seat) {
+	p.count(s, +1)
+	s.Agent.setCapacity(s.Agent.capacity.max(s.Agent.inUse))
+}
+
+// Vacate counts a seat as free.
+func (p *Placer) Vacate(s *Seat) {
+	p.count(s, -1)
+	if len(s.UniqueKeys) > 0 {
+		p.listener.WantDeclinedOffers() // other agents with the same value are allowed again
+	}
+}
+
+func (p *Placer) count(s *Seat, delta int) {
+	j, a, change := s.Demand.job, s.Agent, s.Demand.room().times(delta)
+	p.inUse, j.inUse, a.inUse = p.inUse.Plus(change.Resources), j.inUse.Plus(change.Resources), a.inUse.plus(change)
+	j.running += delta
+
+	i := slices.IndexFunc(a.running, func(r runningTasks) bool { return r.demand == s.Demand })
+	if i < 0 {
+		i, a.running = len(a.running), append(a.running, runningTasks{demand: s.Demand})
+	}
+	if a.running[i].count += delta; a.running[i].count == 0 {
+		a.running = slices.Delete(a.running, i, i+1)
+	}
+	for _, key := range s.UniqueKeys {
+		if j.uniqueKeys == nil {
+			j.uniqueKeys = map[string]int{}
+		}
+		j.uniqueKeys[key] += delta
+	}
+	if s.ExecutorID != "" {
+		a.addExecutor(s.ExecutorID).countTasks(delta)
+	}
+}
+
+// roomComingFree returns what is taken on the agent by tasks that will end, other than those of one job.
+func (a *Agent) roomComingFree(except *Job) (sum room) {
+	for _, r := range a.running {
+		if j := r.demand.job; !j.LongLived && j != except {
+			sum = sum.plus(r.demand.room().times(r.count))
+		}
+	}
+	return sum
+}

@@ -1,0 +1,59 @@
+package tally
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/status"
+)
+
+// bucketsPerDoubling keeps a percentile within 5% of the true one.
+const bucketsPerDoubling = 8
+
+// RunTimes is a histogram of milliseconds on a logarithmic scale. The zero RunTimes is empty.
+type RunTimes struct {
+	buckets map[int]int
+	longest time.Duration
+}
+
+// RestoreRunTimes reads the histogram from a job's record.
+func RestoreRunTimes(stored *record.Job) RunTimes {
+	return RunTimes{buckets: stored.RunTimes.Buckets, longest: stored.RunTimes.Max}
+}
+
+// Store writes a copy of the histogram into a job's record.
+func (r *RunTimes) Store(stored *record.Job) {
+	stored.RunTimes = record.RunTimes{Buckets: maps.Clone(r.buckets), Max: r.longest}
+}
+
+// Add counts one run.
+func (r *RunTimes) Add(took time.Duration) {
+	if r.buckets == nil {
+		r.buckets = map[int]int{}
+	}
+	r.buckets[int(math.Round(math.Log2(max(1, took.Seconds()*1000))*bucketsPerDoubling))]++
+	r.longest = max(r.longest, took)
+}
+
+// Describe returns the percentiles, or nil if there has been no run.
+func (r *RunTimes) Describe() *status.RunTime {
+	total := 0
+	for _, count := range r.buckets {
+		total += count
+	}
+	if total == 0 {
+		return nil
+	}
+	buckets := slices.Sorted(maps.Keys(r.buckets))
+	percentile := func(fraction float64) float64 {
+		i := 0
+		for seen := r.buckets[buckets[0]]; float64(seen) < fraction*float64(total); seen += r.buckets[buckets[i]] {
+			i++
+		}
+		return min(math.Round(math.Exp2(float64(buckets[i])/bucketsPerDoubling))/1000, r.longest.Seconds())
+	}
+	return &status.RunTime{P50: percentile(0.5), P90: percentile(0.9), P99: percentile(0.99), Max: r.longest.Seconds()}
+}
