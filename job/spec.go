@@ -16,19 +16,37 @@ type Spec struct {
 	// With neither the job has one task. An empty Each that is not nil has none.
 	Each  []string `json:"each,omitzero"`
 	Count int      `json:"count,omitempty"`
+	// Table makes one task per row, each with an item, and perhaps with variables and files of its own.
+	Table *Table `json:"table,omitempty"`
+	// EachTask names a job. This one has a task for each of its tasks, with that one's item and outputs.
+	EachTask string `json:"each_task,omitempty"`
+	// EachOutput makes one task per output file of another job, once that has ended.
+	EachOutput *JobOutputs `json:"each_output,omitempty"`
 
 	Resources   Resources         `json:"resources"`
 	Ports       []string          `json:"ports,omitempty"`
 	Constraints []Constraint      `json:"constraints,omitempty"`
 	Env         map[string]string `json:"env,omitempty"`
 	Files       []File            `json:"files,omitempty"`
+	// JobFiles are inputs that other jobs have made.
+	JobFiles []JobOutputs `json:"job_files,omitempty"`
 	// Outputs are glob patterns, relative to the sandbox.
 	Outputs []string `json:"outputs,omitempty"`
+	// RequiredOutputs are those of the Outputs that fail a task if they match nothing.
+	RequiredOutputs []string `json:"required_outputs,omitempty"`
+	// KeepFailed are glob patterns for the files to bring home from a task that has failed.
+	KeepFailed []string `json:"keep_failed,omitempty"`
+	// Cache takes a task's results from an earlier run of the same work, if there was one.
+	Cache bool `json:"cache,omitempty"`
+
 	Image   string   `json:"image,omitempty"`
 	Volumes []Volume `json:"volumes,omitempty"`
 
 	// Retries is how often a task runs again after a failure of its own.
 	Retries int `json:"retries,omitempty"`
+	// RetryOn, if set, lists the only failures that are retried: exit statuses
+	// in decimal, "timeout", "memory", "disk" and "signal".
+	RetryOn []string `json:"retry_on,omitempty"`
 	// Timeout limits one attempt. Zero is no limit, here and in the two below.
 	Timeout     Duration `json:"timeout,omitempty"`
 	MaxFailures int      `json:"max_failures,omitempty"`
@@ -40,13 +58,20 @@ type Spec struct {
 	Priority int `json:"priority,omitempty"`
 	// After names jobs that must have succeeded, or services that must be healthy.
 	After []string `json:"after,omitempty"`
+	// When says, for a name in After, how else than by success that job must have ended.
+	When map[string]When `json:"when,omitempty"`
 
 	Service *Service `json:"service,omitempty"`
 }
 
 // Tasks returns the number of tasks of a batch job, or of instances of a service.
+// It is zero for a job whose tasks follow from another job.
 func (s *Spec) Tasks() int {
 	switch {
+	case s.EachTask != "" || s.EachOutput != nil:
+		return 0
+	case s.Table != nil:
+		return s.Table.Rows
 	case s.Service != nil:
 		return s.Service.Instances
 	case s.Each != nil:
@@ -68,6 +93,8 @@ type Resources struct {
 	MemMiB  float64 `json:"mem_mib"`
 	DiskMiB float64 `json:"disk_mib,omitempty"`
 	GPUs    int     `json:"gpus,omitempty"`
+	// MaxMemMiB, if set, lets a task that was killed for memory run again with twice as much, up to this.
+	MaxMemMiB float64 `json:"max_mem_mib,omitempty"`
 }
 
 // File is an input of a job: a URL that the agent fetches, or a local file or

@@ -68,8 +68,10 @@ func (c *Call) WantsAnswer() bool {
 
 // Launch is one task of an ACCEPT. Its item is in the store.
 type Launch struct {
-	Attempt   record.AttemptID
-	Version   *record.Version
+	Attempt record.AttemptID
+	Version *record.Version
+	// Inputs is nil unless the job has a table, or reads other jobs' outputs.
+	Inputs    *record.Inputs
 	Resources []mesos.Resource
 	// Ports are in the order of the spec's port names.
 	Ports []int

@@ -28,6 +28,9 @@ type Job struct {
 	// Uses are the parents that are services.
 	Uses []string `json:"uses,omitempty"`
 
+	// Inputs is set for a job with a table, or one that reads other jobs' outputs.
+	Inputs *Inputs `json:"inputs,omitempty"`
+
 	Halt    Halt   `json:"halt,omitempty"`
 	Message string `json:"message,omitempty"`
 
@@ -46,6 +49,30 @@ type Job struct {
 	Stable int `json:"stable,omitempty"`
 	// Stalled says why a rollout has stopped.
 	Stalled string `json:"stalled,omitempty"`
+}
+
+// Inputs says where a job's tasks get what its spec does not hold. It is
+// replaced and never changed, so it may be shared.
+type Inputs struct {
+	// Table is the SHA-256 of the table of its items: the spec's own, that of the
+	// job in each_task, or the one made of the files in each_output.
+	Table string `json:"table,omitempty"`
+	// CopiedItems is set if it has a copy of the plain items of the job in each_task.
+	CopiedItems bool `json:"copied_items,omitempty"`
+	// Sources are the jobs whose outputs it reads.
+	Sources []Parent `json:"sources,omitempty"`
+}
+
+// Source returns the id of the job that a name in the spec means, or zero.
+func (in *Inputs) Source(name string) JobID {
+	if in != nil {
+		for _, source := range in.Sources {
+			if source.Name == name {
+				return source.ID
+			}
+		}
+	}
+	return 0
 }
 
 // Parent is a job that another waits for.
@@ -102,4 +129,6 @@ type Version struct {
 type Items struct {
 	Job   JobID
 	Items []string
+	// CopyOf, if set, is the job whose items it gets instead.
+	CopyOf JobID
 }
