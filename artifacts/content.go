@@ -3,14 +3,13 @@ package artifacts
 import (
 	"bufio"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -67,17 +66,15 @@ func fill(ctx context.Context, w io.Writer, f *job.File) error {
 	return nil
 }
 
-// digest passes on to w what produce writes, and returns its SHA-256.
+// digest is blobs.Hash with a buffer, since an archive is written in small pieces.
 func digest(w io.Writer, produce func(io.Writer) error) (string, error) {
-	hash := sha256.New()
-	buffered := bufio.NewWriterSize(io.MultiWriter(w, hash), 256<<10)
-	if err := produce(buffered); err != nil {
-		return "", err
-	}
-	if err := buffered.Flush(); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return blobs.Hash(w, func(w io.Writer) error {
+		buffered := bufio.NewWriterSize(w, 256<<10)
+		if err := produce(buffered); err != nil {
+			return err
+		}
+		return buffered.Flush()
+	})
 }
 
 // copyFile writes the file that info describes, or fails if it is no longer that file.

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"time"
 )
@@ -31,7 +29,7 @@ func (s *Store) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	sha := match[1]
-	file, err := os.Open(filepath.Join(s.dir, sha))
+	file, err := s.shelf.Open(sha)
 	if errors.Is(err, fs.ErrNotExist) {
 		http.NotFound(w, r)
 		return

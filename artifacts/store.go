@@ -3,6 +3,9 @@
 //
 // A job's inputs are copied when it is submitted, so later edits change
 // nothing, and an agent can cache them for good. A folder is one tar archive.
+//
+// A scheduler keeps the bytes of outputs in the same store, in its subfolder
+// "outputs". No method of [Store] reaches those, so a hash alone reads only inputs.
 package artifacts
 
 import (
@@ -10,45 +13,38 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
+	"example.com/mesos-scheduler/internal/blobs"
+	"example.com/mesos-scheduler/internal/disk"
 	"example.com/mesos-scheduler/job"
 )
 
 // ErrHashMismatch means that some content is not what its hash promised.
 var ErrHashMismatch = errors.New("the content does not match its SHA-256")
 
-const tempPrefix = "tmp-"
-
-var sha256Syntax = regexp.MustCompile(`^[0-9a-f]{64}$`)
-
 // Store is a folder of files named by their SHA-256. It is safe for concurrent
 // use within one process.
 type Store struct {
-	dir string
-
-	// mu keeps Prune from deleting a file that Has has just vouched for, or one that is being written.
-	mu      sync.Mutex
-	writing map[string]bool
+	dir   string
+	shelf *blobs.Shelf
+	room  *disk.Room
 }
 
 // Open returns the store in dir, which it creates if need be.
 func Open(dir string) (*Store, error) {
 	dir, err := filepath.Abs(dir)
+	var shelf *blobs.Shelf
 	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
+		shelf, err = blobs.Open(dir)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the artifact store: %w", err)
 	}
-	return &Store{dir: dir, writing: map[string]bool{}}, nil
+	return &Store{dir: dir, shelf: shelf, room: disk.NewRoom(dir)}, nil
 }
 
 // Add copies in each input of a normalized spec that has a Source, and fills in
@@ -101,7 +97,7 @@ func (s *Store) add(ctx context.Context, f *job.File) error {
 // Put stores the content of r, which must have the given SHA-256. If it has
 // another, nothing is stored and the error wraps [ErrHashMismatch].
 func (s *Store) Put(sha string, r io.Reader) error {
-	if !sha256Syntax.MatchString(sha) {
+	if !blobs.IsHash(sha) {
 		return fmt.Errorf("%w: %.80q is not 64 hexadecimal digits in lower case", ErrHashMismatch, sha)
 	}
 	return s.save(func(w io.Writer) (string, error) {
@@ -116,98 +112,38 @@ func (s *Store) Put(sha string, r io.Reader) error {
 	})
 }
 
-// save gives a file its name only once all of it is on disk, so that a crash
-// cannot leave a part under the hash of the whole.
 func (s *Store) save(write func(io.Writer) (sha string, err error)) error {
-	temp, err := s.createTemp()
-	if err != nil {
-		return fmt.Errorf("write to the artifact store: %w", err)
-	}
-	defer s.discardTemp(temp)
-	sha, err := write(temp)
+	room, err := s.room.Claim(0) // the size is not known
 	if err != nil {
 		return err
 	}
-	if err := s.publish(temp, sha); err != nil {
-		return fmt.Errorf("write to the artifact store: %w", err)
-	}
-	return nil
-}
-
-func (s *Store) publish(temp *os.File, sha string) error {
-	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
+	defer room.Release()
+	batch := s.shelf.NewBatch()
+	defer batch.Release() // from here on its age keeps it from Prune
+	if err := batch.Add(func(w io.Writer) (string, error) { return write(room.Writer(w)) }); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	err := os.Rename(temp.Name(), filepath.Join(s.dir, sha))
-	s.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	dir, err := os.Open(s.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
-
-func (s *Store) createTemp() (*os.File, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	temp, err := os.CreateTemp(s.dir, tempPrefix)
-	if err == nil {
-		s.writing[temp.Name()] = true
-	}
-	return temp, err
-}
-
-// discardTemp finds nothing to close or remove after publish. Prune gets what it misses.
-func (s *Store) discardTemp(temp *os.File) {
-	_ = temp.Close()
-	_ = os.Remove(temp.Name())
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.writing, temp.Name())
+	return batch.Sync()
 }
 
 // Has reports whether the store holds the content with the given SHA-256. It
 // makes the content new again in the eyes of Prune, so that a client that was
 // told to skip an upload has time to submit its job.
-func (s *Store) Has(sha string) bool {
-	if !sha256Syntax.MatchString(sha) {
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := time.Now()
-	return os.Chtimes(filepath.Join(s.dir, sha), now, now) == nil
-}
+func (s *Store) Has(sha string) bool { return s.shelf.Touch(sha) }
 
 // Prune deletes the content that keep does not want and that was last stored or
 // asked for before olderThan, and the temporary files of that age that a crash left.
 func (s *Store) Prune(keep func(sha string) bool, olderThan time.Time) error {
-	entries, err := os.ReadDir(s.dir)
-	for _, entry := range entries {
-		name := entry.Name()
-		if strings.HasPrefix(name, tempPrefix) || sha256Syntax.MatchString(name) && !keep(name) {
-			err = errors.Join(err, s.removeIfOlder(filepath.Join(s.dir, name), olderThan))
+	old := func(_ string, modified time.Time) (bool, error) { return modified.Before(olderThan), nil }
+	var failed error
+	err := s.shelf.EachName(func(name string) error {
+		if !blobs.IsHash(name) || !keep(name) {
+			failed = errors.Join(failed, s.shelf.Remove(name, old))
 		}
-	}
-	if err != nil {
+		return nil
+	})
+	if err = errors.Join(err, failed); err != nil {
 		return fmt.Errorf("prune the artifact store: %w", err)
 	}
 	return nil
-}
-
-func (s *Store) removeIfOlder(path string, limit time.Time) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	info, err := os.Stat(path)
-	if err == nil && !s.writing[path] && info.ModTime().Before(limit) {
-		err = os.Remove(path)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

@@ -179,7 +179,7 @@ func TestFileThatChangesWhileReadIsRefused(t *testing.T) {
 
 func TestPrune(t *testing.T) {
 	store, old := newStore(t), time.Now().Add(-48*time.Hour)
-	for _, name := range []string{sum("kept"), sum("asked for"), sum("unused"), tempPrefix + "crashed", "README"} {
+	for _, name := range []string{sum("kept"), sum("asked for"), sum("unused"), "tmp-crashed", "README"} {
 		must(t, os.WriteFile(filepath.Join(store.dir, name), nil, 0o600))
 		must(t, os.Chtimes(filepath.Join(store.dir, name), old, old))
 	}

@@ -17,8 +17,9 @@ import (
 type Config struct {
 	// StateDir holds what survives a crash. One scheduler uses it at a time.
 	StateDir string
-	// ResultsDir, if set, gets outputs, in <job name>/<index>/. Otherwise they
-	// are kept in StateDir, with the last of each failed attempt's stderr.
+	// ResultsDir, if set, gets outputs, in <job name>/<index>/. What an earlier job
+	// of the name wrote there is moved aside. StateDir has the outputs in any case,
+	// and without a ResultsDir also the end of each failed attempt's logs.
 	ResultsDir string
 	// Retention is how long ended jobs are kept. Zero keeps them until deleted.
 	Retention time.Duration

@@ -20,6 +20,9 @@ const connectPatience = 7 * time.Second
 // master answers within a few seconds it returns ErrUnreachable, though the
 // scheduler keeps trying. It waits through an election.
 func (s *Scheduler) Connect(ctx context.Context) error {
+	if err := s.prepareUnfinishedFolders(ctx); err != nil {
+		return err
+	}
 	if err := s.startConnection(ctx); err != nil {
 		return err
 	}

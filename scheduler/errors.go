@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/disk"
 )
 
 // The kinds of error, for errors.Is. An error's own text says what to do.
@@ -18,6 +19,8 @@ var (
 	ErrUnreachable = errors.New("unreachable")
 	// ErrRefused is a master that will not have this scheduler, or has given the framework to another.
 	ErrRefused = errors.New("refused")
+	// ErrNoRoom is new work that is refused because the disk of the state is nearly full.
+	ErrNoRoom = disk.ErrNoRoom
 	// ErrClosed is a request to a scheduler that has stopped.
 	ErrClosed = errors.New("the scheduler has stopped")
 )

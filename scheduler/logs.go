@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -29,8 +28,15 @@ type LogOptions struct {
 	Tail int
 }
 
+func (o LogOptions) stream() string {
+	if o.Stderr {
+		return "stderr"
+	}
+	return "stdout"
+}
+
 // Logs copies a log of a task to w, byte for byte, from its sandbox. If that
-// cannot be read, the saved end of a failed attempt's stderr stands in.
+// cannot be read, the saved end of a failed attempt's log stands in.
 func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int, options LogOptions) error {
 	id, attempt, err := s.findAttempt(ctx, ref, index, options.Attempt)
 	for options.Follow && errors.Is(err, errNotLaunched) {
@@ -48,8 +54,8 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 	}
 	counter := &countingWriter{Writer: w}
 	err = s.readLog(ctx, counter, id, attempt, options)
-	if err != nil && options.Stderr && counter.written == 0 {
-		if tail, missing := os.ReadFile(s.tailPath(id)); missing == nil {
+	if err != nil && counter.written == 0 {
+		if tail, saved := s.results.SavedLog(id, options.stream()); saved {
 			if options.Tail > 0 {
 				tail = tail[max(0, len(tail)-options.Tail):]
 			}
@@ -78,10 +84,7 @@ func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id record.AttemptI
 	if s.isFromEarlierCluster(core.SandboxOf(id, &attempt)) {
 		return sandbox.ErrGone
 	}
-	at, name := s.locate(core.SandboxOf(id, &attempt)), "stdout"
-	if options.Stderr {
-		name = "stderr"
-	}
+	at, name := s.locate(core.SandboxOf(id, &attempt)), options.stream()
 	switch {
 	case options.Follow && attempt.Ended.IsZero():
 		return s.sandboxes.Follow(ctx, w, at, name, -int64(options.Tail), func() bool {

@@ -8,6 +8,7 @@ import (
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/master"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -30,6 +31,10 @@ type loop struct {
 
 	// replies are closed once all that has happened so far is on disk.
 	replies []chan struct{}
+	// collections are the outputs that the core has been told of since the last commit began.
+	collections []*results.Collection
+	// logsDue counts, by job, the failed attempts whose logs are being fetched.
+	logsDue map[record.JobID]int
 	// changed is closed and replaced when a job has ended, or a service or the connection has changed.
 	changed chan struct{}
 	// directoryStale is set until the next snapshot of services is published.
@@ -39,8 +44,9 @@ type loop struct {
 // commit is a batch on its way to the disk, with those who wait for it.
 type commit struct {
 	core.Batch
-	replies []chan struct{}
-	err     error
+	replies     []chan struct{}
+	collections []*results.Collection
+	err         error
 }
 
 func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool) error {
@@ -51,7 +57,7 @@ func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool) error 
 	if err != nil {
 		return invalidf("the state in %s is damaged: %v", s.config.StateDir, err)
 	}
-	s.loop = loop{core: state, inbox: make(chan func(), inboxSize), changed: make(chan struct{})}
+	s.loop = loop{core: state, inbox: make(chan func(), inboxSize), changed: make(chan struct{}), logsDue: map[record.JobID]int{}}
 	if wasEmbedded && len(snapshot.Jobs) > 0 {
 		s.step(core.FrameworkRemoved{Why: "the embedded cluster stopped", SandboxesGone: true})
 	}
@@ -110,12 +116,12 @@ func (s *Scheduler) run() {
 func (s *Scheduler) startCommit(committed chan<- *commit) bool {
 	l := &s.loop
 	batch, due := l.core.Flush()
-	if !due && len(l.replies) == 0 {
+	if !due && len(l.replies)+len(l.collections) == 0 {
 		return false
 	}
-	next := &commit{Batch: batch, replies: l.replies}
-	l.replies = nil
-	if batch.Writes.Empty() {
+	next := &commit{Batch: batch, replies: l.replies, collections: l.collections}
+	l.replies, l.collections = nil, nil
+	if batch.Writes.Empty() && len(next.collections) == 0 {
 		committed <- next
 		return true
 	}
@@ -123,6 +129,10 @@ func (s *Scheduler) startCommit(committed chan<- *commit) bool {
 		began := time.Now()
 		next.err = s.store.Commit(&next.Writes)
 		s.config.Metrics.Committed(time.Since(began))
+		if next.err == nil {
+			// Outputs are in the results folder before anyone hears that their task has succeeded.
+			next.err = s.results.Settle(s.ctx, next.collections, &next.Writes)
+		}
 		committed <- next
 	})
 	return true
@@ -156,7 +166,7 @@ func (s *Scheduler) perform(effects *core.Effects) {
 		s.calls.Put(out)
 	}
 	for _, collect := range effects.Collects {
-		s.downloads.Put(func() { s.collect(collect) })
+		s.downloads.Put(collect.Sandbox.Agent.ID, func() { s.collect(collect) })
 	}
 	for i := range effects.Ends {
 		s.attemptEnded(&effects.Ends[i])

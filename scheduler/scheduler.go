@@ -21,6 +21,7 @@ import (
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/master"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/internal/workqueue"
@@ -33,14 +34,14 @@ type Scheduler struct {
 	config    Config
 	store     *store.Store
 	artifacts *artifacts.Store
+	results   *results.Keeper
 	master    *master.Client
 	sandboxes *sandbox.Client
 	builder   calls.Builder
 	loop      loop
 
 	calls     *workqueue.Queue[outgoing]
-	downloads *workqueue.Queue[func()]
-	tailsDue  atomic.Int64
+	downloads *workqueue.Fair
 
 	directory atomic.Pointer[status.Directory]
 	ready     atomic.Bool
@@ -66,7 +67,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 	if err := config.applyDefaults(); err != nil {
 		return nil, err
 	}
-	s := &Scheduler{config: config, calls: workqueue.New[outgoing](), downloads: workqueue.New[func()]()}
+	s := &Scheduler{config: config, calls: workqueue.New[outgoing](), downloads: workqueue.NewFair(downloadsAtOnce, downloadsPerAgent)}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	defer func() {
 		if err != nil {
@@ -81,6 +82,9 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	if err := s.openCluster(); err != nil {
+		return nil, err
+	}
+	if err := s.openResults(&snapshot, before.ResultsDir); err != nil {
 		return nil, err
 	}
 	listener, err := s.listenForAgents(before.ArtifactPort)
@@ -121,6 +125,15 @@ func (s *Scheduler) openState() (snapshot record.Snapshot, identity store.Identi
 	return snapshot, identity, err
 }
 
+func (s *Scheduler) openResults(snapshot *record.Snapshot, oldResultsDir string) (err error) {
+	s.results, err = results.Open(results.Config{StateDir: s.config.StateDir, ResultsDir: s.config.ResultsDir, OldResultsDir: oldResultsDir,
+		Store: s.store, Sandboxes: s.sandboxes, Logger: s.config.Logger}, snapshot)
+	if err == nil {
+		s.closers = append(s.closers, s.results.Close)
+	}
+	return err
+}
+
 func (s *Scheduler) identity(artifactPort int) store.Identity {
 	c := &s.config
 	return store.Identity{Master: s.masterName(), FrameworkName: c.FrameworkName, Role: c.Role, User: c.User,
@@ -142,19 +155,11 @@ func (s *Scheduler) checkIdentity(before store.Identity, snapshot record.Snapsho
 }
 
 func (s *Scheduler) startWorkers() {
-	context.AfterFunc(s.ctx, func() {
-		s.calls.Abort()
-		s.downloads.Abort()
-	})
+	context.AfterFunc(s.ctx, s.calls.Abort)
 	for range master.Connections {
 		s.workers.Go(func() { s.calls.Serve(s.send) })
 	}
-	for range downloadWorkers {
-		s.workers.Go(func() { s.downloads.Serve(func(download func()) { download() }) })
-	}
-	if s.config.Retention > 0 {
-		s.workers.Go(s.pruneRegularly)
-	}
+	s.workers.Go(s.keepHouse)
 }
 
 // Done is closed when the scheduler has stopped, by Close or by a fault.
@@ -167,11 +172,14 @@ func (s *Scheduler) Err() error { return context.Cause(s.ctx) }
 // adopts them. Those on the embedded cluster end with it, and run again.
 func (s *Scheduler) Close() (err error) {
 	s.closeOnce.Do(func() {
-		s.awaitTails()
+		if s.loop.core != nil {
+			s.awaitLogs(s.ctx, 0)
+		}
 		s.stop(ErrClosed)
 		s.workers.Wait()
+		s.downloads.Stop()
 		if s.loop.core != nil && s.config.Retention == 0 && errors.Is(s.Err(), ErrClosed) {
-			err = s.pruneArtifacts(s.loop.core.Versions(), time.Now())
+			err = s.pruneInputs(time.Now())
 		}
 		for i := len(s.closers) - 1; i >= 0; i-- {
 			err = errors.Join(err, s.closers[i]())

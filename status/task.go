@@ -79,10 +79,26 @@ type AttemptEnd struct {
 	Attempt   Attempt
 }
 
-// Output is a saved output file of a task.
+// Manifest is what the output patterns of a task matched, each list in the order of its paths.
+type Manifest struct {
+	// Outputs are the files that were saved.
+	Outputs []Output `json:"outputs"`
+	// Folders are the folders that matched or lie in one that did, empty or not.
+	Folders []Output `json:"folders,omitempty"`
+	// LeftBehind is what could not be copied.
+	LeftBehind []Output `json:"left_behind,omitempty"`
+}
+
+// Output is a saved output file of a task, or another entry of its [Manifest].
 type Output struct {
 	// Path is relative to the sandbox, with forward slashes.
-	Path       string `json:"path"`
-	Size       int64  `json:"size"`
-	Executable bool   `json:"executable,omitempty"`
+	Path string `json:"path"`
+	// EscapedPath is set if Path is not UTF-8, which JSON cannot carry. It is escaped as in a URL.
+	EscapedPath string `json:"escaped_path,omitempty"`
+	Size        int64  `json:"size"`
+	Executable  bool   `json:"executable,omitempty"`
+	// Private is set for a file that other users may not read.
+	Private bool `json:"private,omitempty"`
+	// LeftBecause says why it could not be copied.
+	LeftBecause string `json:"left_because,omitempty"`
 }

@@ -13,9 +13,6 @@ type (
 	jobList struct {
 		Jobs []status.Job `json:"jobs"`
 	}
-	outputList struct {
-		Outputs []status.Output `json:"outputs"`
-	}
 	routeList struct {
 		Routes []job.Route `json:"routes"`
 	}

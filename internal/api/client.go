@@ -135,13 +135,20 @@ func (c *Client) Logs(ctx context.Context, w io.Writer, ref string, index int, o
 	return c.copyTo(ctx, w, request{path: taskPath(ref, index) + "/logs", query: query, waits: options.Follow})
 }
 
-// Outputs lists the saved outputs of a task.
-func (c *Client) Outputs(ctx context.Context, ref string, index int) ([]status.Output, error) {
-	list, err := fetch[outputList](ctx, c, request{path: taskPath(ref, index) + "/outputs"})
-	return list.Outputs, err
+// Manifest lists the saved outputs of a task, and what was left behind.
+func (c *Client) Manifest(ctx context.Context, ref string, index int) (status.Manifest, error) {
+	manifest, err := fetch[status.Manifest](ctx, c, request{path: taskPath(ref, index) + "/outputs"})
+	for _, outputs := range [][]status.Output{manifest.Outputs, manifest.Folders, manifest.LeftBehind} {
+		for i := range outputs {
+			if exact, err := url.PathUnescape(outputs[i].EscapedPath); err == nil && exact != "" {
+				outputs[i].Path = exact
+			}
+		}
+	}
+	return manifest, err
 }
 
-// Output copies one of the files that Outputs lists to w.
+// Output copies one of the files that Manifest lists to w.
 func (c *Client) Output(ctx context.Context, w io.Writer, ref string, index int, path string) error {
 	escaped := taskPath(ref, index) + "/outputs"
 	for part := range strings.SplitSeq(path, "/") {

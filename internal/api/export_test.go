@@ -17,7 +17,6 @@ const (
 type (
 	HashList     = hashList
 	JobList      = jobList
-	OutputList   = outputList
 	RouteList    = routeList
 	RetryRequest = retryRequest
 	ScaleRequest = scaleRequest

@@ -233,7 +233,7 @@ paths:
       summary: The saved outputs of a task, which has none until it has succeeded
       responses:
         "200":
-          description: The files
+          description: The files, the folders, and what was left behind
           content: {application/json: {schema: {$ref: "#/components/schemas/OutputList"}}}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -561,14 +561,19 @@ components:
       type: object
       required: [outputs]
       properties:
-        outputs: {type: array, items: {$ref: "#/components/schemas/Output"}}
+        outputs: {type: array, description: The files that were saved, items: {$ref: "#/components/schemas/Output"}}
+        folders: {type: array, description: "The folders, empty or not", items: {$ref: "#/components/schemas/Output"}}
+        left_behind: {type: array, description: What matched and could not be copied, items: {$ref: "#/components/schemas/Output"}}
     Output:
       type: object
       required: [path, size]
       properties:
         path: {type: string}
+        escaped_path: {type: string, description: "Only if the path is not UTF-8: its exact bytes, escaped as in a URL"}
         size: {type: integer, format: int64}
         executable: {type: boolean}
+        private: {type: boolean, description: Other users may not read it}
+        left_because: {type: string}
     Overview:
       type: object
       required: [framework, framework_id, master, connection, ready, wants_offers, jobs, tasks, agents, in_use, capacity]

@@ -136,7 +136,7 @@ func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 		"Submission": reflect.TypeFor[job.Set](), "Retry": reflect.TypeFor[api.RetryRequest](), "Scale": reflect.TypeFor[api.ScaleRequest](),
 		"HashList": reflect.TypeFor[api.HashList](), "Problem": reflect.TypeFor[api.Problem](), "RouteList": reflect.TypeFor[api.RouteList](),
 		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
-		"OutputList": reflect.TypeFor[api.OutputList](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
+		"OutputList": reflect.TypeFor[status.Manifest](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
 	} {
 		compareFields(t, name, goType, schemas[name].Value)
 	}

@@ -24,6 +24,8 @@ func (p *Problem) Unwrap() error {
 	switch p.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
 		return scheduler.ErrInvalid
+	case http.StatusInsufficientStorage:
+		return scheduler.ErrNoRoom
 	case http.StatusNotFound:
 		return scheduler.ErrNotFound
 	case http.StatusConflict:
@@ -55,6 +57,8 @@ func problemFor(err error) *Problem {
 		return refusal(http.StatusServiceUnavailable, "the server is stopping")
 	case errors.Is(err, scheduler.ErrInvalid), errors.Is(err, artifacts.ErrHashMismatch):
 		status = http.StatusBadRequest
+	case errors.Is(err, scheduler.ErrNoRoom):
+		status = http.StatusInsufficientStorage
 	case errors.Is(err, scheduler.ErrNotFound):
 		status = http.StatusNotFound
 	case errors.Is(err, scheduler.ErrConflict):

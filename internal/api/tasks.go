@@ -62,14 +62,13 @@ func (w *flushingWriter) Write(p []byte) (int, error) {
 	return n, http.NewResponseController(w.to).Flush()
 }
 
-func (h *handler) outputs(r *http.Request) (outputList, error) {
+func (h *handler) outputs(r *http.Request) (status.Manifest, error) {
 	p := parametersOf(r)
 	index := p.index()
 	if p.err != nil {
-		return outputList{}, p.err
+		return status.Manifest{}, p.err
 	}
-	outputs, err := h.scheduler.Outputs(r.Context(), r.PathValue("job"), index)
-	return outputList{outputs}, err
+	return h.scheduler.Manifest(r.Context(), r.PathValue("job"), index)
 }
 
 // output serves an attachment, since a page that a task wrote must not run with the dashboard's cookie.

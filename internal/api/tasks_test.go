@@ -58,7 +58,7 @@ func TestOutputsAreAttachments(t *testing.T) {
 	spec.Env, spec.Outputs = map[string]string{"NAME": name, "CONTENT": content}, []string{"out/*"}
 	r.submit(spec)
 	r.settle("a")
-	outputs := must(r.client.Outputs(r.ctx, "a", 0))(t)
+	outputs := must(r.client.Manifest(r.ctx, "a", 0))(t).Outputs
 	var saved strings.Builder
 	check(t, r.client.Output(r.ctx, &saved, "a", 0, outputs[0].Path))
 	if len(outputs) != 1 || saved.String() != content {

@@ -2,16 +2,14 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -19,6 +17,8 @@ import (
 
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -29,7 +29,7 @@ type downloadCmd struct {
 }
 
 func (*downloadCmd) Help() string {
-	return `It saves the outputs of the tasks that have succeeded so far, and replaces files of the same names. A file appears only once it is whole.
+	return `It saves the outputs of the tasks that have succeeded so far. A file appears only once it is whole. What an earlier job of that name left in the folder is moved aside, and your own files stay.
 
 Example:
 
@@ -38,10 +38,9 @@ Example:
 
 // download is the saving of one job's outputs.
 type download struct {
-	client *api.Client
-	job    status.Job
-	// root confines every write, whatever paths the server names.
-	root         *os.Root
+	client       *api.Client
+	job          status.Job
+	folder       *results.Folder
 	files, bytes atomic.Int64
 }
 
@@ -54,19 +53,22 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	j := &d.job
+	if len(j.Outputs) > 0 || results.WasWritten(c.Into, j.Name) {
+		if d.folder, err = c.openFolder(j); err != nil {
+			return usagef("--into: %w", err)
+		}
+		err = d.saveAll(ctx)
+		notes, closeErr := d.folder.Close()
+		for _, note := range notes {
+			warn(note)
+		}
+		if err = errors.Join(err, closeErr); err != nil {
+			return err
+		}
+	}
 	if len(j.Outputs) == 0 {
 		fmt.Println(plain.Line(j.Name + ": the job names no outputs, so there is nothing to save"))
 		return nil
-	}
-	if err = os.MkdirAll(c.Into, 0o777); err == nil {
-		d.root, err = os.OpenRoot(c.Into)
-	}
-	if err != nil {
-		return usagef("--into: %w", err)
-	}
-	defer d.root.Close()
-	if err := d.saveAll(ctx); err != nil {
-		return err
 	}
 	for _, pattern := range slices.Sorted(maps.Keys(j.Unmatched)) {
 		warn(fmt.Sprintf("the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task")))
@@ -77,6 +79,17 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 	fmt.Println(plain.Line(fmt.Sprintf("%s: saved %s, %s, in %s", j.Name, count(int(d.files.Load()), "file"),
 		humanize.IBytes(uint64(d.bytes.Load())), filepath.Join(c.Into, j.Name))))
 	return nil
+}
+
+// openFolder refuses a link that leads out of --into, since it is the server that names the job.
+func (c *downloadCmd) openFolder(j *status.Job) (*results.Folder, error) {
+	if into, err := os.OpenRoot(c.Into); err == nil {
+		defer into.Close()
+		if _, err := into.Stat(j.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return results.OpenFolder(c.Into, j.Name, j.Submitted)
 }
 
 func (d *download) saveAll(ctx context.Context) error {
@@ -103,42 +116,20 @@ func (d *download) saveAll(ctx context.Context) error {
 }
 
 func (d *download) saveTask(ctx context.Context, index int) error {
-	outputs, err := d.client.Outputs(ctx, api.Ref(&d.job), index)
+	described, err := d.client.Manifest(ctx, api.Ref(&d.job), index)
 	if err != nil {
 		return err
 	}
-	for _, output := range outputs {
-		if err := d.saveFile(ctx, index, output); err != nil {
-			return fmt.Errorf("task %d, output %s: %w", index, output.Path, err)
-		}
+	refused, err := d.folder.Write(ctx, results.ManifestOf(index, described), func(ctx context.Context, w io.Writer, output record.Output) error {
 		d.files.Add(1)
 		d.bytes.Add(output.Size)
+		return d.client.Output(ctx, w, api.Ref(&d.job), index, output.Path)
+	})
+	if err != nil {
+		return fmt.Errorf("task %d: %w", index, err)
+	}
+	for _, output := range refused {
+		warn(fmt.Sprintf("the output %q of task %d was not saved: %s", output.Path, index, output.LeftBecause))
 	}
 	return nil
-}
-
-func (d *download) saveFile(ctx context.Context, index int, output status.Output) error {
-	name := d.job.Name + "/" + strconv.Itoa(index) + "/" + output.Path
-	if !fs.ValidPath(name) {
-		return errors.New("the path leaves the task's folder")
-	}
-	if err := d.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	mode := fs.FileMode(0o666)
-	if output.Executable {
-		mode = 0o777
-	}
-	partial := path.Join(path.Dir(name), ".partial-"+rand.Text())
-	file, err := d.root.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(d.client.Output(ctx, file, api.Ref(&d.job), index, output.Path), file.Close()); err == nil {
-		err = d.root.Rename(partial, name)
-	}
-	if err != nil {
-		_ = d.root.Remove(partial) // the first error is the one to show
-	}
-	return err
 }

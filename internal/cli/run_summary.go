@@ -29,7 +29,7 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 			r.screen.say("  warning: the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task"))
 		}
 		if r.leftovers[j.Name] && j.State != status.Succeeded {
-			r.screen.say("  warning: for tasks that did not succeed, %s may hold the outputs of an earlier run", filepath.Join(r.Into, j.Name))
+			r.screen.say("  warning: for tasks that did not succeed, %s may hold the outputs of an earlier run, if they were edited or an older release saved them", filepath.Join(r.Into, j.Name))
 		}
 		r.listFailures(ctx, j)
 	}

@@ -129,8 +129,8 @@ func (c *statusCmd) showTask(ctx context.Context, client *api.Client, page *page
 	if c.JSON {
 		return printJSON(task)
 	}
-	outputs, err := client.Outputs(ctx, c.Job, *c.Index)
-	page.task(strings.TrimSpace(c.Job), &task, outputs)
+	manifest, err := client.Manifest(ctx, c.Job, *c.Index)
+	page.task(strings.TrimSpace(c.Job), &task, manifest)
 	return err
 }
 

@@ -164,10 +164,11 @@ func (p *page) tasks(tasks []status.Task) {
 	})
 }
 
-func (p *page) task(jobName string, t *status.Task, outputs []status.Output) {
+func (p *page) task(jobName string, t *status.Task, manifest status.Manifest) {
 	p.facts([][]string{{"Task", fmt.Sprintf("%s[%d]", jobName, t.Index)}, {"State", string(t.State)}, {"Item", t.Item}})
 	list(p, t.Attempts, []string{"ATTEMPT", "STATE", "AGENT", "LAUNCHED", "TIME", "CAUSE", "MESOS SAYS"}, func(a *status.Attempt) []string {
 		return []string{strconv.Itoa(a.Number), cmp.Or(string(a.Outcome), a.Phase), a.Hostname, p.ago(a.Launched), p.took(a.Started, a.Ended), a.Cause, shorten(a.Message)}
 	})
-	list(p, outputs, []string{"OUTPUT", "SIZE"}, func(o *status.Output) []string { return []string{o.Path, humanize.IBytes(uint64(o.Size))} })
+	list(p, manifest.Outputs, []string{"OUTPUT", "SIZE"}, func(o *status.Output) []string { return []string{o.Path, humanize.IBytes(uint64(o.Size))} })
+	list(p, manifest.LeftBehind, []string{"LEFT BEHIND", "WHY"}, func(o *status.Output) []string { return []string{o.Path, o.LeftBecause} })
 }

@@ -1,6 +1,10 @@
 package record
 
-import "example.com/mesos-scheduler/job"
+import (
+	"time"
+
+	"example.com/mesos-scheduler/job"
+)
 
 // Writes are the changes of one commit, to be applied atomically and in this order.
 type Writes struct {
@@ -48,7 +52,8 @@ type Executor struct {
 
 // Receipt remembers a submission, so that repeating it changes nothing.
 type Receipt struct {
-	Key    string  `json:"-"`
-	Digest string  `json:"digest"`
-	Jobs   []JobID `json:"jobs"`
+	Key    string    `json:"-"`
+	Digest string    `json:"digest"`
+	Jobs   []JobID   `json:"jobs"`
+	Time   time.Time `json:"time,omitzero"`
 }

@@ -26,6 +26,16 @@ type Task struct {
 	RetireAt time.Time `json:"retire_at,omitzero"`
 }
 
+// SucceededAttempt returns the number of the attempt that succeeded, or 0.
+func (t *Task) SucceededAttempt() int {
+	for i := range t.Attempts {
+		if t.Attempts[i].Outcome == status.OutcomeSucceeded {
+			return t.Attempts[i].Number
+		}
+	}
+	return 0
+}
+
 // Attempt is one launch.
 type Attempt struct {
 	Number      int    `json:"number"`

@@ -99,7 +99,10 @@ func (a *agent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	local, err := filepath.EvalSymlinks(a.dir + name)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "too many links") {
+		http.Error(w, "Failed to determine canonical path of '"+name+"': Too many levels of symbolic links.", http.StatusBadRequest)
+		return
+	} else if err != nil {
 		w.WriteHeader(http.StatusNotFound)
 		return
 	}

@@ -1,8 +1,8 @@
 // Package sandbox reads the logs and outputs of attempts through the /files API
 // of the agents that they ran on.
 //
-// Bytes arrive as the task wrote them, and nothing that an agent says can make
-// the package write outside the folder that it was given.
+// Bytes arrive as the task wrote them, and whatever an agent says, every path
+// that the package returns is inside the sandbox.
 package sandbox
 
 import (

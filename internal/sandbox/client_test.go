@@ -107,8 +107,8 @@ func TestBusyWorkStarvesNoOtherKindOrAgent(t *testing.T) {
 			_, err := client.Tail(ctx, at, "file", 10)
 			return err
 		},
-		"Collect": func(ctx context.Context, t *testing.T, client *Client, at Location) error {
-			_, err := client.Collect(ctx, at, []string{"file"}, t.TempDir())
+		"Match": func(ctx context.Context, _ *testing.T, client *Client, at Location) error {
+			_, _, err := client.Match(ctx, at, []string{"file"})
 			return err
 		},
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"syscall"
 )
 
 var (
@@ -16,8 +17,8 @@ var (
 	ErrGone = errors.New("the sandbox is gone: the agent has deleted it, or never made it")
 	// ErrNoFile means that the sandbox is there, but not the file.
 	ErrNoFile = errors.New("the sandbox has no such file")
-	// ErrUncollectable means that repeating Collect cannot help: a pattern is
-	// bad, or the sandbox is past a limit or has a name that cannot be saved.
+	// ErrUncollectable means that repeating Match cannot help: a pattern is
+	// bad, or the sandbox has too many entries.
 	ErrUncollectable = errors.New("the outputs cannot be collected")
 
 	errNotFound = errors.New("not found")
@@ -27,8 +28,52 @@ var (
 	errStalled   = errors.New("the agent sent nothing for " + stallTimeout.String())
 )
 
+// Uncopyable is the error for one entry of a sandbox that no later try would bring home.
+type Uncopyable struct{ Reason string }
+
+func (u Uncopyable) Error() string { return u.Reason }
+
+const reasonUnreadable = "the agent may not read it"
+
+// uncopyableIfLasting tells the faults of one entry from those of its agent. The
+// agent gives the system's error only as text.
+func uncopyableIfLasting(err error) error {
+	answer, ok := errors.AsType[*agentError](err)
+	says := func(words string) bool { return ok && strings.Contains(strings.ToLower(answer.words), words) }
+	switch {
+	case says("permission denied"):
+		return Uncopyable{reasonUnreadable}
+	case says("name too long"):
+		return Uncopyable{"its path is too long"}
+	case says("too many links"), says("too many levels of symbolic links"):
+		return Uncopyable{"its path leads through too many links"}
+	case errors.Is(err, errNotServed):
+		return Uncopyable{"it is a link that leads out of the sandbox"}
+	}
+	return err
+}
+
+// agentError is a 400 or a 5xx, with the agent's words.
+type agentError struct {
+	status int
+	words  string
+}
+
+func (e *agentError) Error() string {
+	if e.status == http.StatusBadRequest {
+		return fmt.Sprintf("%v: %.300q", errNotServed, e.words)
+	}
+	return fmt.Sprintf("%d %s: %.300q", e.status, http.StatusText(e.status), e.words)
+}
+
+// Is makes an embedded agent that has no file descriptor left look like the process that it is part of.
+func (e *agentError) Is(target error) bool {
+	return target == errNotServed && e.status == http.StatusBadRequest ||
+		target == syscall.EMFILE && strings.Contains(strings.ToLower(e.words), syscall.EMFILE.Error())
+}
+
 func explainStatus(status int, body io.Reader) error {
-	start, _ := io.ReadAll(io.LimitReader(body, 4<<10)) // the status counts even without its words
+	start, _ := io.ReadAll(io.LimitReader(body, 4*maxPath)) // the status counts even without its words
 	words := strings.TrimSpace(string(start))
 	answer := fmt.Sprintf("%d %s", status, http.StatusText(status))
 	switch {
@@ -40,17 +85,18 @@ func explainStatus(status int, body io.Reader) error {
 		return fmt.Errorf("%s; the agent's ACLs must let the principal of --agent-principal and --agent-secret-file read sandboxes", answer)
 	case status == http.StatusBadRequest && strings.Contains(words, "HTTPS"):
 		return errors.New("the agent uses TLS; add --agent-tls, and --agent-ca-file for a private CA")
-	case status == http.StatusBadRequest:
-		return fmt.Errorf("%w: %.300q", errNotServed, words)
 	case status/100 == 3:
 		return fmt.Errorf("%s; an agent does not redirect, so this was not followed", answer)
 	}
-	return fmt.Errorf("%s: %.300q", answer, words)
+	return &agentError{status, words}
 }
 
 func (c *Client) explainTransport(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+		return err
 	}
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
 		return fmt.Errorf("%w; this machine must be able to reach the agents", err)

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	laneWidth         = 32
+	laneWidth         = 64
 	laneWidthPerAgent = 8
 )
 

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// maxDepth is below the 40 links at which Linux stops resolving a path, so
-	// that a loop of links is reported and not cut short in silence.
-	maxDepth         = 32
+	maxDepth = 256
+	// maxPath is the longest path that Linux resolves.
+	maxPath          = 4096
 	maxEntries       = 1_000_000
 	maxListingAnswer = 256 << 20
 )
@@ -29,8 +29,15 @@ type tree struct {
 	client   *Client
 	at       Location
 	listings map[string][]entry
-	unserved map[string]bool // folders that are links out of the sandbox
-	entries  int
+	// left says why a folder could not be listed.
+	left map[string]string
+	// leftOnTheWay are those of them that the current pattern has asked for.
+	leftOnTheWay map[string]bool
+	entries      int
+}
+
+func newTree(ctx context.Context, client *Client, at Location) *tree {
+	return &tree{ctx: ctx, client: client, at: at, listings: map[string][]entry{}, left: map[string]string{}, leftOnTheWay: map[string]bool{}}
 }
 
 // Open is there to make tree an fs.FS.
@@ -68,32 +75,80 @@ func (t *tree) Stat(name string) (fs.FileInfo, error) {
 	return listing[i], nil
 }
 
-// list returns a folder's entries by name, and none if there is no such folder.
+// list returns a folder's entries by name, and none if there is no such folder or it has to be left.
 func (t *tree) list(folder string) ([]entry, error) {
-	if listing, ok := t.listings[folder]; ok {
-		return listing, t.ctx.Err()
+	listing, known := t.listings[folder]
+	if !known {
+		var err error
+		listing, err = t.listUnlessEndless(folder)
+		if left, ok := errors.AsType[Uncopyable](err); ok && folder != "." {
+			t.left[folder] = left.Reason
+		} else if err != nil && !errors.Is(err, ErrNoFile) {
+			return nil, err
+		}
+		if t.entries += len(listing); t.entries > maxEntries {
+			return nil, fmt.Errorf("%w: the patterns reach more than %d files and folders; narrow them, or have the task make an archive", ErrUncollectable, maxEntries)
+		}
+		t.listings[folder] = listing
 	}
+	if t.left[folder] != "" {
+		t.leftOnTheWay[folder] = true
+	}
+	return listing, t.ctx.Err()
+}
+
+func (t *tree) listUnlessEndless(folder string) ([]entry, error) {
 	if strings.Count(folder, "/") >= maxDepth {
-		return nil, fmt.Errorf("%w: %.100q is more than %d folders deep; look for a link to a folder above it, or narrow the pattern", ErrUncollectable, folder, maxDepth)
+		return nil, Uncopyable{fmt.Sprintf("it is more than %d folders deep", maxDepth)}
 	}
+	listing, err := t.browse(folder)
+	if err != nil || !slices.ContainsFunc(listing, entry.IsDir) {
+		return listing, err
+	}
+	for above := folder; above != "."; {
+		above = path.Dir(above)
+		if slices.EqualFunc(listing, t.listings[above], entry.looksLike) {
+			if err := t.checkForLoop(above, folder); err != nil {
+				return nil, err
+			}
+			break
+		}
+	}
+	return listing, nil
+}
+
+// checkForLoop tells a link to the folder above from a folder that only looks
+// like it. An agent's listing does not show links, but only with a link can the
+// steps from the one to the other be repeated without end.
+func (t *tree) checkForLoop(above, folder string) error {
+	steps := strings.TrimPrefix("/"+folder, path.Clean("/"+above))
+	repeated := folder
+	for strings.Count(repeated, "/") <= maxDepth && len(repeated) < maxPath {
+		repeated = path.Join(repeated, steps)
+	}
+	_, err := t.browse(repeated)
+	if errors.Is(err, ErrNoFile) {
+		return nil
+	} else if err != nil && !errors.As(err, new(Uncopyable)) {
+		return err
+	}
+	return Uncopyable{fmt.Sprintf("it is a link to a folder above it, or repeats itself more than %d folders deep", maxDepth)}
+}
+
+func (t *tree) browse(folder string) ([]entry, error) {
 	remote, err := t.at.path(folder)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUncollectable, err)
 	}
 	var answer []struct {
-		Path rawString
-		Mode string
-		Size int64
+		Path  rawString
+		Mode  string
+		Size  int64
+		MTime float64
 	}
 	r := request{lane: &t.client.outputs, at: t.at, endpoint: "browse", name: folder}
-	err = t.client.get(t.ctx, r, decodeInto(&answer, maxListingAnswer))
-	if errors.Is(err, errNotServed) && folder != "." {
-		t.unserved[folder] = true
-	} else if err != nil && !errors.Is(err, ErrNoFile) {
-		return nil, err
-	}
-	if t.entries += len(answer); t.entries > maxEntries {
-		return nil, fmt.Errorf("%w: the patterns reach more than %d files and folders; narrow them, or have the task make an archive", ErrUncollectable, maxEntries)
+	if err := t.client.get(t.ctx, r, decodeInto(&answer, maxListingAnswer)); err != nil {
+		return nil, uncopyableIfLasting(err)
 	}
 	listing := make([]entry, len(answer))
 	for i, listed := range answer {
@@ -101,10 +156,9 @@ func (t *tree) list(folder string) ([]entry, error) {
 		if !inside || !isElement(name) {
 			return nil, r.describe(fmt.Errorf("%w: the agent lists %.300q, which is not in that folder", ErrUncollectable, listed.Path))
 		}
-		listing[i] = entry{name, parseMode(listed.Mode), listed.Size}
+		listing[i] = entry{name, parseMode(listed.Mode), listed.Size, listed.MTime}
 	}
 	slices.SortFunc(listing, byName)
-	t.listings[folder] = listing
 	return listing, nil
 }
 
@@ -115,7 +169,7 @@ func parseMode(text string) fs.FileMode {
 	}
 	var mode fs.FileMode
 	for _, letter := range []byte(text[1:]) {
-		if mode <<= 1; letter != '-' {
+		if mode <<= 1; letter != '-' && letter != 'S' && letter != 'T' {
 			mode |= 1
 		}
 	}
@@ -130,9 +184,15 @@ func parseMode(text string) fs.FileMode {
 
 // entry is the fs.FileInfo of one line of a listing.
 type entry struct {
-	name string
-	mode fs.FileMode
-	size int64
+	name     string
+	mode     fs.FileMode
+	size     int64
+	modified float64
+}
+
+// looksLike allows for the logs, to which Mesos adds after a task's end.
+func (e entry) looksLike(other entry) bool {
+	return e == other || e.name == other.name && (e.name == "stdout" || e.name == "stderr")
 }
 
 func byName(a, b entry) int { return strings.Compare(a.name, b.name) }

@@ -23,7 +23,11 @@ func (s *Store) Commit(w *record.Writes) error {
 	}
 	// bbolt splits nodes only at the commit, so keys out of order cost quadratic time.
 	slices.SortStableFunc(w.Tasks, func(a, b record.Task) int { return cmp.Or(cmp.Compare(a.Job, b.Job), a.Index-b.Index) })
-	return s.update(func(tx *bolt.Tx) error {
+	slices.SortStableFunc(w.Manifests, func(a, b *record.Manifest) int {
+		return cmp.Or(cmp.Compare(a.Attempt.Job, b.Attempt.Job), a.Attempt.Index-b.Attempt.Index)
+	})
+	var unused []string
+	err := s.update(func(tx *bolt.Tx) error {
 		var err error
 		if w.Meta != nil {
 			err = put(bucket(tx, metaBucket), []byte(coreKey), w.Meta)
@@ -36,10 +40,21 @@ func (s *Store) Commit(w *record.Writes) error {
 		each(&err, w.DroppedVersions, func(v **record.Version) error { return versions.Delete(pairKey((*v).Job, (*v).Number)) })
 		each(&err, w.Jobs, func(j *record.Job) error { return put(bucket(tx, jobsBucket), jobKey(j.ID), j) })
 		each(&err, w.Tasks, tasks.put)
+		manifests := manifestWriter{tx: tx, changes: map[string]int64{}}
+		each(&err, w.Manifests, manifests.put)
 		each(&err, w.Amendments, tasks.amend)
-		each(&err, w.DeletedJobs, func(job *record.JobID) error { return deleteJob(tx, *job) })
+		each(&err, w.DeletedJobs, func(job *record.JobID) error { return errors.Join(deleteJob(tx, *job), manifests.delete(jobKey(*job))) })
+		if err == nil {
+			unused, err = manifests.applyChanges()
+		}
 		return err
 	})
+	if err == nil {
+		s.unusedMu.Lock()
+		defer s.unusedMu.Unlock()
+		s.unused = append(s.unused, unused...)
+	}
+	return err
 }
 
 // each writes the records unless an earlier write has failed.
@@ -110,15 +125,20 @@ func deleteJob(tx *bolt.Tx, job record.JobID) error {
 		}
 	}
 	for _, name := range []string{jobsBucket, versionsBucket, itemsBucket} {
-		var keys [][]byte
-		cursor := bucket(tx, name).Cursor()
-		for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-			keys = append(keys, key)
-		}
+		keys := keysWithPrefix(bucket(tx, name), prefix)
 		var err error
 		if each(&err, keys, func(key *[]byte) error { return bucket(tx, name).Delete(*key) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// keysWithPrefix is for deleting, which would make a cursor skip keys.
+func keysWithPrefix(b *bolt.Bucket, prefix []byte) (keys [][]byte) {
+	cursor := b.Cursor()
+	for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+		keys = append(keys, key)
+	}
+	return keys
 }

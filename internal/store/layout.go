@@ -13,29 +13,33 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// Format 1. Numbers in keys are big-endian, so that keys sort by them. Every
+// Format 2. Numbers in keys are big-endian, so that keys sort by them. Every
 // value but the format is followed by its CRC-32, as bbolt checks only its own header.
 const (
-	metaBucket     = "meta"     // formatKey, coreKey, identityKey
-	jobsBucket     = "jobs"     // job → JobRecord
-	versionsBucket = "versions" // job, number → VersionRecord
-	itemsBucket    = "items"    // job, last index → items, separated by NUL
-	openBucket     = "open"     // job, index → TaskRecord
-	receiptsBucket = "receipts" // idempotency key → Receipt
+	metaBucket       = "meta"       // formatKey, coreKey, identityKey, importKey
+	jobsBucket       = "jobs"       // job → record.Job
+	versionsBucket   = "versions"   // job, number → record.Version
+	itemsBucket      = "items"      // job, last index → items, separated by NUL
+	openBucket       = "open"       // job, index → record.Task
+	receiptsBucket   = "receipts"   // idempotency key → record.Receipt
+	manifestsBucket  = "manifests"  // job, index, attempt → record.Manifest; the same with a path → record.Output
+	referencesBucket = "references" // SHA-256 → how many outputs have these bytes
 
 	formatKey   = "format"
 	coreKey     = "core"
 	identityKey = "identity"
+	// importKey is there while the outputs of format 1 have yet to be imported.
+	importKey = "import"
 )
 
-// results also name buckets. Each holds a bucket per job, of index → TaskRecord,
+// results also name buckets. Each holds a bucket per job, of index → record.Task,
 // so that the few failed tasks among a million are found without a scan.
 func results() []status.State {
 	return []status.State{status.Succeeded, status.Failed, status.Cancelled}
 }
 
 func allBuckets() []string {
-	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket}
+	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket, manifestsBucket, referencesBucket}
 	for _, result := range results() {
 		names = append(names, string(result))
 	}

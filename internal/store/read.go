@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -98,11 +99,32 @@ func endedTasks(tx *bolt.Tx, job record.JobID, wanted []status.State, from, end,
 	return records[:min(len(records), limit)], nil
 }
 
-// Receipt returns what was submitted under a key. Its digest is empty if nothing was.
-func (s *Store) Receipt(key string) (receipt record.Receipt, err error) {
+// Job returns the record of a job. Its ID is zero if there is no such job.
+func (s *Store) Job(id record.JobID) (job record.Job, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		receipt, err = decode[record.Receipt](bucket(tx, receiptsBucket).Get([]byte(key)))
+		job, err = decode[record.Job](bucket(tx, jobsBucket).Get(jobKey(id)))
 		return err
 	})
-	return receipt, err
+	return job, err
+}
+
+// InputsInUse returns the hashes of the input files that a stored job may still launch with, if only by a retry.
+func (s *Store) InputsInUse() (map[string]bool, error) {
+	used, succeeded := map[string]bool{}, map[record.JobID]bool{}
+	return used, s.view(func(tx *bolt.Tx) error {
+		err := readAll(tx, jobsBucket, func(_ []byte, j record.Job) {
+			succeeded[j.ID] = !j.Ended.IsZero() && j.Halt == "" && j.Tally.Succeeded == j.Total
+		})
+		return errors.Join(err, readAll(tx, versionsBucket, func(_ []byte, v record.Version) {
+			if succeeded[v.Job] {
+				return
+			}
+			for _, file := range v.Spec.Files {
+				used[file.SHA256] = true
+			}
+			if executor := v.Spec.Executor; executor != nil {
+				used[executor.SHA256] = true
+			}
+		}))
+	})
 }

@@ -7,19 +7,23 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
+	"sync"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+	"golang.org/x/sys/unix"
+
+	"example.com/mesos-scheduler/internal/disk"
 )
 
 // Format is the version of the state directory that this program writes.
-const Format = 1
+const Format = 2
 
 const fileName = "state.db"
 
@@ -39,8 +43,17 @@ var (
 
 // Store is an open state directory. It is safe for concurrent use.
 type Store struct {
-	db   *bolt.DB
 	path string
+
+	// writing is held by commits and by Compact, and replacing by reads and by the moment in which Compact replaces db.
+	writing   sync.Mutex
+	replacing sync.RWMutex
+	db        *bolt.DB
+	// broken, once set, fails every commit.
+	broken error
+
+	unusedMu sync.Mutex
+	unused   []string
 }
 
 // Exists reports whether a directory holds a state.
@@ -65,23 +78,42 @@ func Open(dir string) (*Store, error) {
 		return nil, s.damaged("it is empty")
 	}
 	err = s.guard(func() (err error) {
-		s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: 200 * time.Millisecond, FreelistType: bolt.FreelistMapType, InitialMmapSize: initialMap})
+		s.db, err = openFile(s.path)
 		return err
 	})
-	var pathError *fs.PathError
+	_, fromSystem := errors.AsType[syscall.Errno](err)
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("the state in %s %w", dir, ErrInUse)
-	case errors.Is(err, ErrDamaged), errors.As(err, &pathError):
+	case errors.Is(err, ErrDamaged):
 		return nil, err
-	case err != nil:
+	case fromSystem:
+		return nil, fmt.Errorf("cannot open the state in %s: %w", dir, err)
+	case err != nil: // bbolt has read the file, and rejects it
 		return nil, s.damaged(err.Error())
 	}
-	s.db.AllocSize = growBy
-	if err := s.view(s.check); err != nil {
+	// While we waited for the lock, its holder may have replaced the file by compacting it.
+	if current, err := os.Stat(s.path); err != nil || !os.SameFile(info, current) {
+		return nil, errors.Join(fmt.Errorf("the state in %s %w", dir, ErrInUse), s.Close())
+	}
+	if err := errors.Join(s.view(s.check), os.RemoveAll(s.path+compactedSuffix)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func openFile(path string) (*bolt.DB, error) {
+	options := bolt.Options{Timeout: 200 * time.Millisecond, FreelistType: bolt.FreelistMapType}
+	// Where address space is limited, as by ulimit -v, the heap needs it more.
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &limit) == nil && limit.Cur == unix.RLIM_INFINITY {
+		options.InitialMmapSize = initialMap
+	}
+	db, err := bolt.Open(path, 0o600, &options)
+	if err == nil {
+		db.AllocSize = growBy
+	}
+	return db, err
 }
 
 // create makes the file under another name first, so that a crash cannot leave half of one.
@@ -96,15 +128,7 @@ func create(path string) error {
 	if err != nil {
 		return err
 	}
-	err = db.Update(func(tx *bolt.Tx) error {
-		for _, name := range allBuckets() {
-			if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
-				return err
-			}
-		}
-		return bucket(tx, metaBucket).Put([]byte(formatKey), []byte(strconv.Itoa(Format)))
-	})
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err := errors.Join(db.Update(setUpFormat), db.Close()); err != nil {
 		return err
 	}
 	if !Exists(dir) { // another process may have been quicker
@@ -112,22 +136,15 @@ func create(path string) error {
 			return err
 		}
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return disk.SyncFolder(dir)
 }
 
 func (s *Store) check(tx *bolt.Tx) error {
 	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
 		return s.damaged("it has been cut short")
 	}
-	if bucket(tx, metaBucket) == nil {
-		return s.damaged("it has no format version")
-	}
-	switch format, err := strconv.Atoi(string(bucket(tx, metaBucket).Get([]byte(formatKey)))); {
-	case err != nil || format < 1:
+	switch format := formatOf(tx); {
+	case format < 1:
 		return s.damaged("it has no format version")
 	case format > Format:
 		return fmt.Errorf("the state in %s has format %d, not %d: it %w", filepath.Dir(s.path), format, Format, ErrNewer)
@@ -136,7 +153,16 @@ func (s *Store) check(tx *bolt.Tx) error {
 }
 
 // Close releases the lock.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.db.NoFreelistSync {
+		s.db.NoFreelistSync = false
+		// This stores the list of free pages. If it fails, the next Open is only slower.
+		_ = s.guard(func() error { return s.db.Update(func(*bolt.Tx) error { return nil }) })
+	}
+	return s.db.Close()
+}
 
 func (s *Store) damaged(detail string) error {
 	return fmt.Errorf("%s %w (%s)", s.path, ErrDamaged, detail)
@@ -157,11 +183,24 @@ func (s *Store) guard(do func() error) (err error) {
 }
 
 func (s *Store) view(read func(*bolt.Tx) error) error {
+	s.replacing.RLock()
+	defer s.replacing.RUnlock()
 	return s.guard(func() error { return s.db.View(read) })
 }
 
 func (s *Store) update(write func(*bolt.Tx) error) error {
-	err := s.guard(func() error { return s.db.Update(write) })
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	// Without the list of free pages, an Open after a crash has to walk the whole file. So a short list is stored.
+	s.db.NoFreelistSync = freePages(s.db) >= manyFreePages
+	commit := func() error { return s.db.Update(write) }
+	err := s.broken
+	if err == nil {
+		err = s.guard(commit)
+	}
+	if s.broken == nil && s.freedSpareRoom(err) {
+		err = s.guard(commit)
+	}
 	if err != nil && !errors.Is(err, ErrDamaged) {
 		return fmt.Errorf("cannot write %s: %w", s.path, err)
 	}

@@ -1,0 +1,180 @@
+package results
+
+import (
+	"context"
+	"errors"
+	"io"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/mesos-scheduler/internal/blobs"
+	"example.com/mesos-scheduler/internal/disk"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/sandbox"
+)
+
+const (
+	// filesAtOnce is how many files of one attempt are copied at a time.
+	filesAtOnce = 8
+	// blockSize is the least that a file takes on a disk.
+	blockSize = 4096
+	// largeFile is the size from which it is worth a request to learn whether a file will come at all.
+	largeFile = 1 << 20
+)
+
+// Collection is the outputs of an attempt, on disk and waiting for their commit.
+type Collection struct {
+	// Manifest is nil if no pattern matched anything.
+	Manifest *record.Manifest
+	// Unmatched are the patterns that matched nothing.
+	Unmatched []string
+
+	batch *blobs.Batch
+	// folder has a staged copy of the outputs, unless it is nil.
+	folder *Folder
+}
+
+// Collect downloads what the patterns match in an attempt's sandbox. If it
+// fails, it keeps nothing. Otherwise the caller must pass the result to Settle.
+func (k *Keeper) Collect(ctx context.Context, attempt record.AttemptID, at sandbox.Location, patterns []string) (*Collection, error) {
+	entries, unmatched, err := k.config.Sandboxes.Match(ctx, at, patterns)
+	if err != nil {
+		return nil, err
+	}
+	c := &Collection{Unmatched: unmatched, batch: k.bytes.NewBatch()}
+	if len(entries) == 0 {
+		return c, nil
+	}
+	c.Manifest = &record.Manifest{Attempt: attempt}
+	if c.Manifest.Outputs, err = k.download(ctx, at, entries, c.batch); err == nil {
+		c.folder, err = k.stage(ctx, c.Manifest)
+	}
+	if err != nil {
+		k.removeIfUnused(c.batch.Release())
+		return nil, err
+	}
+	return c, nil
+}
+
+func (k *Keeper) download(ctx context.Context, at sandbox.Location, entries []sandbox.Entry, batch *blobs.Batch) ([]record.Output, error) {
+	room, err := k.claimRoom(entries)
+	if errors.Is(err, disk.ErrNoRoom) {
+		k.findLargeUncopyables(ctx, at, entries)
+		room, err = k.claimRoom(entries)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer room.Release()
+	outputs := make([]record.Output, len(entries))
+	files, ctx := errgroup.WithContext(ctx)
+	files.SetLimit(filesAtOnce)
+	for i, entry := range entries {
+		outputs[i] = record.Output{Path: entry.Path, Folder: entry.Mode.IsDir(), LeftBecause: entry.LeftBecause}
+		if outputs[i].IsFile() {
+			files.Go(func() (err error) {
+				outputs[i], err = k.downloadFile(ctx, at, entry, batch, room)
+				return err
+			})
+		}
+	}
+	if err := files.Wait(); err != nil {
+		return nil, err
+	}
+	return outputs, batch.Sync()
+}
+
+func (k *Keeper) downloadFile(ctx context.Context, at sandbox.Location, entry sandbox.Entry, batch *blobs.Batch, room *disk.Claim) (record.Output, error) {
+	output := record.Output{Path: entry.Path, Executable: entry.Mode&0o100 != 0, Private: entry.Mode&0o004 == 0}
+	err := k.config.Sandboxes.Download(ctx, at, entry, func(body io.Reader) error {
+		return batch.Add(func(w io.Writer) (_ string, err error) {
+			output.SHA256, err = blobs.Hash(room.Writer(w), func(w io.Writer) (err error) {
+				output.Size, err = io.Copy(w, body)
+				return err
+			})
+			return output.SHA256, err
+		})
+	})
+	if left, ok := errors.AsType[sandbox.Uncopyable](err); ok {
+		return record.Output{Path: entry.Path, LeftBecause: left.Reason}, nil
+	}
+	return output, err
+}
+
+// claimRoom finds outputs that do not fit before any of them is written.
+func (k *Keeper) claimRoom(entries []sandbox.Entry) (*disk.Claim, error) {
+	var size int64
+	for _, entry := range entries {
+		if entry.LeftBecause == "" {
+			size += (entry.Size + blockSize - 1) / blockSize * blockSize
+		}
+	}
+	if k.config.ResultsDir != "" && disk.Same(k.config.ResultsDir, k.config.StateDir) {
+		size *= 2
+	}
+	return k.room.Claim(size)
+}
+
+// findLargeUncopyables marks the large files that need no room, such as a link
+// to a data set outside the sandbox, which an agent lists with that set's size.
+func (k *Keeper) findLargeUncopyables(ctx context.Context, at sandbox.Location, entries []sandbox.Entry) {
+	for i := range entries {
+		if entry := &entries[i]; entry.LeftBecause == "" && entry.Mode.IsRegular() && entry.Size >= largeFile {
+			err := k.config.Sandboxes.Download(ctx, at, *entry, func(io.Reader) error { return nil })
+			if left, ok := errors.AsType[sandbox.Uncopyable](err); ok {
+				entry.LeftBecause = left.Reason
+			} else if err != nil {
+				return // the download will meet this error too
+			}
+		}
+	}
+}
+
+// OutOfDescriptors reports whether an error only means that too many files are open at the moment.
+func OutOfDescriptors(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+}
+
+// Settle follows each commit, with the collections that the core was told of
+// before it. It puts those that were committed into the results folder, and
+// drops the others. If it fails, the next Open finishes its work.
+func (k *Keeper) Settle(ctx context.Context, collections []*Collection, committed *record.Writes) (err error) {
+	taken := make(map[*record.Manifest]bool, len(committed.Manifests))
+	for _, manifest := range committed.Manifests {
+		taken[manifest] = true
+	}
+	for _, c := range collections {
+		held := c.batch.Release()
+		switch {
+		case !taken[c.Manifest]:
+			k.removeIfUnused(held)
+			if c.folder != nil {
+				c.folder.Discard(c.Manifest.Attempt)
+			}
+		case c.folder != nil && err == nil:
+			err = onceDescriptorsAreFree(ctx, func() error { return c.folder.Place(c.Manifest.Attempt) })
+		}
+	}
+	for i := range committed.Jobs {
+		if job := &committed.Jobs[i]; !job.Ended.IsZero() && err == nil {
+			err = k.closeFolder(job.ID)
+		}
+	}
+	return err
+}
+
+// onceDescriptorsAreFree repeats do for as long as it fails for want of a file descriptor.
+func onceDescriptorsAreFree(ctx context.Context, do func() error) error {
+	for {
+		if err := do(); !OutOfDescriptors(err) {
+			return err
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

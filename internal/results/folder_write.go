@@ -1,0 +1,173 @@
+package results
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/mesos-scheduler/internal/blobs"
+	"example.com/mesos-scheduler/internal/record"
+)
+
+// Source writes the bytes of an output to w.
+type Source func(ctx context.Context, w io.Writer, output record.Output) error
+
+// Write is Stage and then Place.
+func (f *Folder) Write(ctx context.Context, manifest *record.Manifest, source Source) (refused []record.Output, err error) {
+	if refused, err = f.Stage(ctx, manifest, source); err != nil {
+		return nil, err
+	}
+	return refused, f.Place(manifest.Attempt)
+}
+
+func (f *Folder) staging(attempt record.AttemptID) string {
+	return path.Join(f.records, stagingName, fmt.Sprintf("%d.%d", attempt.Index, attempt.Number))
+}
+
+// Stage writes an attempt's outputs to disk, where the user does not see them yet.
+// It returns those whose names this file system refuses, each with the reason.
+func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source Source) (refused []record.Output, err error) {
+	dir := f.staging(manifest.Attempt)
+	if err := f.root.RemoveAll(dir); err != nil {
+		return nil, f.describe(err)
+	}
+	lines, failures := make([]ledgerLine, len(manifest.Outputs)), make([]error, len(manifest.Outputs))
+	files, ctx := errgroup.WithContext(ctx)
+	files.SetLimit(filesAtOnce)
+	for i, output := range manifest.Outputs {
+		if output.LeftBecause != "" {
+			continue
+		}
+		files.Go(func() (err error) {
+			if lines[i], err = f.stageOne(ctx, dir, output, source); isRefusedName(err) {
+				lines[i], failures[i], err = ledgerLine{}, err, nil
+			}
+			return err
+		})
+	}
+	if err = files.Wait(); err == nil {
+		err = f.addToLedger(manifest.Attempt.Index, lines)
+	}
+	if err != nil {
+		f.Discard(manifest.Attempt)
+		return nil, f.describe(err)
+	}
+	for i, failure := range failures {
+		if errno, ok := errors.AsType[syscall.Errno](failure); ok {
+			refused = append(refused, record.Output{Path: manifest.Outputs[i].Path, LeftBecause: "this file system refuses its name: " + errno.Error()})
+		}
+	}
+	return refused, nil
+}
+
+// isRefusedName covers names that are too long or not UTF-8, and two that differ only in letter case.
+func isRefusedName(err error) bool {
+	return slices.ContainsFunc([]error{syscall.ENAMETOOLONG, syscall.EILSEQ, syscall.EINVAL, syscall.EEXIST, syscall.ENOTDIR},
+		func(errno error) bool { return errors.Is(err, errno) })
+}
+
+func (f *Folder) stageOne(ctx context.Context, dir string, output record.Output, source Source) (ledgerLine, error) {
+	if err := context.Cause(ctx); err != nil {
+		return ledgerLine{}, err
+	}
+	if !filepath.IsLocal(output.Path) {
+		return ledgerLine{}, fmt.Errorf("the path %q leaves the task's folder", output.Path)
+	}
+	name := path.Join(dir, output.Path)
+	if output.Folder {
+		return ledgerLine{path: output.Path, sha: folderMark}, f.root.MkdirAll(name, 0o777)
+	}
+	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return ledgerLine{}, err
+	}
+	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, modeOf(output))
+	if err != nil {
+		return ledgerLine{}, err
+	}
+	defer file.Close()
+	if output.SHA256 != "" {
+		err = source(ctx, file, output) // from file to file, the system may share the blocks until one is changed
+	} else {
+		output.SHA256, err = blobs.Hash(file, func(w io.Writer) error { return source(ctx, w, output) })
+	}
+	if err != nil {
+		return ledgerLine{}, fmt.Errorf("output %q: %w", output.Path, err)
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return ledgerLine{}, err
+	}
+	return ledgerLine{output.Path, info.Size(), info.ModTime().UnixNano(), output.SHA256}, file.Sync()
+}
+
+func modeOf(output record.Output) fs.FileMode {
+	mode := fs.FileMode(0o666)
+	if output.Executable {
+		mode = 0o777
+	}
+	if output.Private {
+		mode &= 0o700
+	}
+	return mode
+}
+
+// Discard drops what was staged for an attempt. What it cannot remove stays out of sight.
+func (f *Folder) Discard(attempt record.AttemptID) { _ = f.root.RemoveAll(f.staging(attempt)) }
+
+// Place moves what was staged for an attempt into its task's folder. If there is
+// no such folder yet, all files appear at once. It may be repeated after a crash.
+func (f *Folder) Place(attempt record.AttemptID) error {
+	staged, err := f.root.Lstat(f.staging(attempt))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // nothing could be copied
+	}
+	if err == nil {
+		err = f.root.MkdirAll(f.job, 0o777)
+	}
+	if err == nil {
+		err = f.merge(f.staging(attempt), staged.IsDir(), strconv.Itoa(attempt.Index))
+	}
+	return f.describe(err)
+}
+
+// merge moves a staged file or folder to a name in the job's folder. Whatever
+// else has that name, such as a result that the user has edited, is moved aside.
+func (f *Folder) merge(staged string, isFolder bool, name string) error {
+	target := path.Join(f.job, name)
+	existing, err := f.root.Lstat(target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case isFolder && existing.IsDir():
+		entries, err := f.readDir(staged)
+		for i := 0; i < len(entries) && err == nil; i++ {
+			err = f.merge(path.Join(staged, entries[i].Name()), entries[i].IsDir(), path.Join(name, entries[i].Name()))
+		}
+		if err != nil {
+			return err
+		}
+		return f.root.Remove(staged)
+	case isFolder || !existing.Mode().IsRegular() || !f.sameContent(staged, target):
+		if err := f.moveOutOfTheWay(name); err != nil {
+			return err
+		}
+	}
+	return f.root.Rename(staged, target)
+}
+
+func (f *Folder) sameContent(a, b string) bool {
+	hashA, errA := f.hash(a)
+	hashB, errB := f.hash(b)
+	return errA == nil && errB == nil && hashA == hashB
+}

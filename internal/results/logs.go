@@ -1,0 +1,111 @@
+package results
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/sandbox"
+)
+
+const (
+	// tailSize is how much of each log of a failed attempt outlives its sandbox.
+	tailSize = 64 << 10
+	// keptAttempts keeps an instance in a crash loop from filling the disk with logs.
+	keptAttempts = 128
+	// maxLastLine is in characters.
+	maxLastLine = 200
+)
+
+// LastLine is the last that an attempt said. It is empty if it said nothing.
+type LastLine struct {
+	Text string
+	// From is "stdout" or "stderr".
+	From string
+}
+
+// KeepLogs reads the end of the logs of an attempt that did not succeed, and
+// returns its last line, even with an error. Without a results folder it also saves them.
+func (k *Keeper) KeepLogs(ctx context.Context, attempt record.AttemptID, at sandbox.Location, started bool) (last LastLine, err error) {
+	save := k.config.ResultsDir == ""
+	for _, stream := range []string{"stderr", "stdout"} {
+		if last.Text != "" && !save {
+			break
+		}
+		var tail []byte
+		readErr := onceDescriptorsAreFree(ctx, func() (err error) {
+			tail, err = k.config.Sandboxes.Tail(ctx, at, stream, tailSize)
+			return err
+		})
+		if readErr != nil && !errors.Is(readErr, sandbox.ErrNoFile) {
+			return last, readErr
+		}
+		if text := lastLine(tail, started); text != "" && last.Text == "" {
+			last = LastLine{text, stream}
+		}
+		if save {
+			err = errors.Join(err, onceDescriptorsAreFree(ctx, func() error { return k.saveTail(attempt, stream, tail) }))
+		}
+	}
+	return last, err
+}
+
+// lastLine leaves out blank lines and those of Mesos. An attempt that never
+// started has none of its own, but the fetcher may have said why.
+func lastLine(tail []byte, started bool) string {
+	line := ""
+	if !started {
+		line = sandbox.FetchFailure(tail)
+	}
+	if line == "" {
+		var own bytes.Buffer
+		filter := sandbox.WithoutMesosLines(&own)
+		_, _ = filter.Write(tail) // a buffer cannot fail
+		_ = filter.Close()
+		text := bytes.TrimSpace(own.Bytes())
+		line = string(bytes.TrimSpace(text[bytes.LastIndexAny(text, "\r\n")+1:]))
+	}
+	// Both ends of a long line are kept, since either may tell it from others.
+	characters := []rune(strings.ToValidUTF8(line, "\uFFFD"))
+	if len(characters) > maxLastLine {
+		return string(characters[:maxLastLine/2]) + "…" + string(characters[len(characters)-maxLastLine/2+1:])
+	}
+	return string(characters)
+}
+
+func (k *Keeper) saveTail(attempt record.AttemptID, stream string, tail []byte) error {
+	room, err := k.room.Claim(int64(len(tail)) + blockSize)
+	if err != nil {
+		return err
+	}
+	defer room.Release()
+	path := k.tailPath(attempt, stream)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	attempt.Number -= keptAttempts
+	_ = os.Remove(k.tailPath(attempt, stream)) // most tasks have no attempt that old
+	return os.WriteFile(path, tail, 0o600)
+}
+
+// SavedLog returns the end of an attempt's "stdout" or "stderr", if KeepLogs has saved it.
+func (k *Keeper) SavedLog(attempt record.AttemptID, stream string) ([]byte, bool) {
+	tail, err := os.ReadFile(k.tailPath(attempt, stream))
+	return tail, err == nil
+}
+
+func (k *Keeper) jobsDir() string { return filepath.Join(k.config.StateDir, "jobs") }
+
+func (k *Keeper) jobDir(id record.JobID) string {
+	return filepath.Join(k.jobsDir(), strconv.FormatUint(uint64(id), 10))
+}
+
+func (k *Keeper) tailPath(attempt record.AttemptID, stream string) string {
+	return filepath.Join(k.jobDir(attempt.Job), stream, fmt.Sprintf("%d.%d", attempt.Index, attempt.Number))
+}

@@ -1,0 +1,99 @@
+package scheduler
+
+// This file runs, off the loop, the work that the core asks of package results.
+
+import (
+	"context"
+	"errors"
+	"net"
+	"strconv"
+	"time"
+
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/sandbox"
+	"example.com/mesos-scheduler/status"
+)
+
+const (
+	// These bound the attempts whose outputs or logs are fetched at once.
+	downloadsAtOnce   = 128
+	downloadsPerAgent = 16
+	// logPatience is how long Wait and Close wait for the logs of failed attempts, which a restart would not fetch again.
+	logPatience = 2 * time.Second
+)
+
+// collect saves an attempt's outputs, and tells the core. The next commit settles what becomes of them.
+func (s *Scheduler) collect(request core.Collect) {
+	if s.isFromEarlierCluster(request.Sandbox) {
+		return // the core has written the attempt off with that cluster
+	}
+	collection, err := s.results.Collect(s.ctx, request.Attempt, s.locate(request.Sandbox), request.Patterns)
+	if s.ctx.Err() != nil {
+		return
+	}
+	s.post(func() {
+		if err != nil {
+			s.step(core.Collected{Attempt: request.Attempt, Error: err.Error(),
+				SandboxGone: errors.Is(err, sandbox.ErrGone), Incurable: errors.Is(err, sandbox.ErrUncollectable)})
+			return
+		}
+		s.step(core.Collected{Attempt: request.Attempt, Manifest: collection.Manifest, Unmatched: collection.Unmatched})
+		s.loop.collections = append(s.loop.collections, collection)
+	})
+}
+
+// attemptEnded runs on the loop, once the end is stored.
+func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
+	outcome := end.Record.Outcome
+	s.config.Metrics.AttemptEnded(outcome)
+	if !end.Record.WrittenOff && (outcome == status.OutcomeFailed || outcome == status.OutcomeDropped || outcome == status.OutcomeLost) {
+		id, at := end.ID, core.SandboxOf(end.ID, &end.Record)
+		s.loop.logsDue[id.Job]++
+		s.downloads.Put(at.Agent.ID, func() { s.keepLogs(id, at, outcome != status.OutcomeDropped) })
+	}
+	if s.config.OnAttemptEnd != nil {
+		s.config.OnAttemptEnd(status.AttemptEnd{JobID: uint64(end.ID.Job), Job: end.ID.Name, Index: end.ID.Index,
+			TaskState: end.TaskState, Attempt: core.DescribeAttempt(end.ID, &end.Record, "")})
+	}
+}
+
+func (s *Scheduler) keepLogs(id record.AttemptID, at core.Sandbox, started bool) {
+	if !s.isFromEarlierCluster(at) {
+		if _, err := s.results.KeepLogs(s.ctx, id, s.locate(at), started); err != nil {
+			s.config.Logger.Debug("cannot keep the end of the logs", "task", id.String(), "error", err)
+		}
+	}
+	s.post(func() {
+		l := &s.loop
+		if l.logsDue[id.Job]--; l.logsDue[id.Job] == 0 {
+			delete(l.logsDue, id.Job)
+			l.announce()
+		}
+	})
+}
+
+// awaitLogs waits a moment for the logs of a job's failed attempts, or with job 0 for those of all jobs.
+func (s *Scheduler) awaitLogs(ctx context.Context, job record.JobID) {
+	ctx, cancel := context.WithTimeout(ctx, logPatience)
+	defer cancel()
+	// An agent that does not answer in time costs only its logs.
+	_, _ = await(ctx, s, func(*core.Core) (struct{}, bool, error) {
+		return struct{}{}, len(s.loop.logsDue) == 0 || (job != 0 && s.loop.logsDue[job] == 0), nil
+	})
+}
+
+// locate prefers an agent's IP, which needs no name service, unless a certificate must match its name.
+func (s *Scheduler) locate(at core.Sandbox) sandbox.Location {
+	host := at.Agent.IP
+	if host == "" || s.config.AgentAccess.TLS != nil {
+		host = at.Agent.Hostname
+	}
+	return sandbox.Location{Agent: net.JoinHostPort(host, strconv.Itoa(at.Agent.Port)), Framework: at.FrameworkID, Executor: at.ExecutorID}
+}
+
+// isFromEarlierCluster keeps us from calling a port that an embedded cluster once had.
+func (s *Scheduler) isFromEarlierCluster(at core.Sandbox) bool {
+	current := s.frameworkID.Load()
+	return s.config.embedded() && (current == nil || *current != at.FrameworkID)
+}

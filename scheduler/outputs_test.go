@@ -1,0 +1,63 @@
+package scheduler_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"example.com/mesos-scheduler/scheduler"
+	"example.com/mesos-scheduler/status"
+)
+
+func (r *rig) output(name string, index int, path string) string {
+	r.Helper()
+	file, err := r.OpenOutput(r.ctx, name, index, path)
+	r.check(err)
+	defer file.Close()
+	content, err := io.ReadAll(file)
+	r.check(err)
+	return string(content)
+}
+
+func TestAHashAloneDoesNotReachAnOutput(t *testing.T) {
+	t.Parallel()
+	r := open(t, scheduler.Config{})
+	spec := shellJob("work", 1, "printf yes > out")
+	spec.Outputs = []string{"out"}
+	r.submit(spec)
+	r.wantEnd("work", status.Succeeded)
+	sha := fmt.Sprintf("%x", sha256.Sum256([]byte(r.output("work", 0, "out"))))
+	for _, path := range []string{sha, "outputs/" + sha} {
+		answer := httptest.NewRecorder()
+		r.Artifacts().Handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/artifacts/"+path+"/out", nil))
+		if answer.Code != http.StatusNotFound || r.Artifacts().Has(path) {
+			t.Errorf("%s gives %d", path, answer.Code)
+		}
+	}
+	stored := filepath.Join(r.config.StateDir, "artifacts", "outputs", sha)
+	_, err := os.Stat(stored)
+	r.check(err)
+	r.check(r.Delete(r.ctx, "work"))
+	if _, err := os.Stat(stored); err == nil {
+		t.Error("the bytes outlive their job")
+	}
+}
+
+func TestResultsAreInPlaceBeforeAChildStartsAndAreOnlyACopy(t *testing.T) {
+	t.Parallel()
+	r := open(t, scheduler.Config{ResultsDir: t.TempDir()})
+	result := filepath.Join(r.config.ResultsDir, "parent", "0", "out")
+	parent, child := shellJob("parent", 1, "echo made > out"), shellJob("child", 1, `grep made "$RESULT" && echo edited >> "$RESULT"`)
+	parent.Outputs, child.After, child.Env = []string{"out"}, []string{"parent"}, map[string]string{"RESULT": result}
+	r.submit(parent, child)
+	r.wantEnd("child", status.Succeeded)
+	r.reopen()
+	if edited, _ := os.ReadFile(result); string(edited) != "made\nedited\n" || r.output("parent", 0, "out") != "made\n" {
+		t.Errorf("the result is %q, and the stored output %q", edited, r.output("parent", 0, "out"))
+	}
+}
