@@ -65,18 +65,33 @@ func (s *Scheduler) Retry(ctx context.Context, ref string, mended *job.Spec) (st
 	}
 	s.submitting.Lock()
 	defer s.submitting.Unlock()
-	var err error
-	if retry.Job, err = ask(ctx, s, func(c *core.Core) (record.JobID, error) { return c.Find(ref) }); err != nil {
-		return status.Job{}, err
+	for range retryReads {
+		if err := s.readUnsuccessful(ctx, ref, &retry); err != nil {
+			return status.Job{}, err
+		}
+		retried, err := s.command(context.WithoutCancel(ctx), idRef(retry.Job), func(record.JobID) core.Input { return retry })
+		if err == nil {
+			s.prepareFolders(retried)
+		}
+		if !errors.Is(err, core.ErrStale) {
+			return retried, err
+		}
 	}
-	if retry.Tasks, err = s.store.EndedTasks(retry.Job, 0, math.MaxInt, math.MaxInt, status.Failed, status.Cancelled); err != nil {
-		return status.Job{}, err
-	}
-	retried, err := s.command(context.WithoutCancel(ctx), idRef(retry.Job), func(record.JobID) core.Input { return retry })
+	return status.Job{}, core.Refuse(ErrConflict, "the tasks of job %s are failing too fast to be retried; cancel it or let it end, and then retry", ref)
+}
+
+// retryReads is how often Retry starts again because a task failed while it was reading the store.
+const retryReads = 50
+
+func (s *Scheduler) readUnsuccessful(ctx context.Context, ref string, retry *core.Retry) error {
+	counted, err := askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (core.Retry, error) {
+		return core.Retry{Job: id, Ended: c.Unsuccessful(id)}, nil
+	})
 	if err == nil {
-		s.prepareFolders(retried)
+		retry.Job, retry.Ended = counted.Job, counted.Ended
+		retry.Tasks, err = s.store.EndedTasks(retry.Job, 0, math.MaxInt, math.MaxInt, status.Failed, status.Cancelled)
 	}
-	return retried, err
+	return err
 }
 
 func idRef(id record.JobID) string { return strconv.FormatUint(uint64(id), 10) }
