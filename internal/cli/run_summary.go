@@ -18,7 +18,7 @@ const (
 	// The summary shows this many failed tasks of each job, with this many lines of their stderr.
 	summaryTasks = 5
 	summaryLines = 5
-	summaryTail  = 16 << 10
+	summaryTail  = 64 << 10 // Mesos may follow them with two lists of processes, of up to 30 kB each
 )
 
 func (r *runner) summarize(ctx context.Context, jobs []status.Job) {

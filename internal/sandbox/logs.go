@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,10 @@ const (
 	askSize = -1
 
 	minPoll = 25 * time.Millisecond
-	maxPoll = time.Second
+	// maxPoll is short, as a line that is overwritten between two reads is lost.
+	maxPoll = 200 * time.Millisecond
+	// overlap is how much Follow reads again, to see that the file was not emptied meanwhile.
+	overlap = 1 << 10
 	// outageLimit is how long Follow waits for an agent that was answering,
 	// which is enough for the agent to restart.
 	outageLimit = time.Minute
@@ -65,12 +69,14 @@ func (c *Client) Tail(ctx context.Context, at Location, name string, maxBytes in
 // from the end. It returns once ended was true before a read that found nothing
 // more. Until then it waits for a sandbox or file that is not made yet, and for
 // up to a minute for an agent that has stopped answering. It calls ended often.
+// A file that is emptied, as by `echo >/dev/stderr`, is followed from its new start.
 func (c *Client) Follow(ctx context.Context, w io.Writer, at Location, name string, offset int64, ended func() bool) error {
 	var lastAnswer time.Time
+	var seen []byte // what comes just before offset
 	for pause := minPoll; ; {
 		last := ended()
 		var next page
-		r := c.pageRequest(at, name, max(offset, askSize))
+		r := c.pageRequest(at, name, max(offset-int64(len(seen)), askSize))
 		err := c.send(ctx, r, decodeInto(&next, maxPageAnswer))
 		missing := errors.Is(err, errNotFound)
 		if err == nil || missing {
@@ -86,11 +92,15 @@ func (c *Client) Follow(ctx context.Context, w io.Writer, at Location, name stri
 		case offset < 0:
 			offset = max(0, next.Offset+offset)
 			continue
-		case len(next.Data) > 0:
-			if _, err := w.Write(next.Data); err != nil {
+		case !bytes.HasPrefix(next.Data, seen):
+			offset, seen = 0, nil
+			continue
+		case len(next.Data) > len(seen):
+			if _, err := w.Write(next.Data[len(seen):]); err != nil {
 				return err
 			}
-			offset += int64(len(next.Data))
+			offset += int64(len(next.Data) - len(seen))
+			seen = next.Data[max(0, len(next.Data)-overlap):]
 			pause, lastAnswer = minPoll, time.Now()
 			continue
 		case last:

@@ -162,3 +162,23 @@ func BenchmarkPage(b *testing.B) {
 		})
 	}
 }
+
+func TestFollowStartsOverWhenTheFileIsEmptied(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, a := inMemory(t, map[string]string{"stderr": ""})
+		var ended atomic.Bool
+		var got strings.Builder
+		done := make(chan error)
+		go func() { done <- client.Follow(t.Context(), &got, a.at(), "stderr", 0, ended.Load) }()
+		contents := []string{"one\n", "two\n", "a longer one\n", "short\n", "", "short\n", noise(100_000), "end\n"}
+		for _, content := range contents {
+			synctest.Wait()
+			writeFiles(t, a.dir, map[string]string{"stderr": content})
+			time.Sleep(2 * maxPoll)
+		}
+		ended.Store(true)
+		if err := <-done; err != nil || got.String() != strings.Join(contents, "") {
+			t.Errorf("got %.80q, %v", &got, err)
+		}
+	})
+}

@@ -9,7 +9,8 @@ import (
 )
 
 // WithoutMesosLines returns a writer that passes a sandbox's stderr on to w
-// without the log lines of Mesos's executor and fetcher. It finds them in the
+// without the log lines of Mesos's executor and fetcher, or the trees of
+// processes that the executor draws when it kills. It finds them in the
 // middle of a line too, where they land if the task wrote no newline. It holds
 // back only what may be the start of one, under 100 bytes, until the next Write
 // or Close. Close does not close w.
@@ -19,7 +20,27 @@ type lineFilter struct {
 	w        io.Writer
 	held     []byte
 	kept     []byte // reused, so that one Write here is one Write to w
-	dropping bool   // inside a line of Mesos
+	dropping bool   // inside a message of Mesos
+	message  []byte // what has been dropped of it
+}
+
+// maxMessage is where glog cuts a message short.
+const maxMessage = 30000
+
+// drop consumes text up to a line's end, and stops dropping if the message ends there.
+func (f *lineFilter) drop(text []byte) (rest []byte) {
+	line, rest, ended := bytes.Cut(text, []byte("\n"))
+	f.message = append(f.message, line[:min(len(line), max(0, maxMessage-len(f.message)))]...)
+	if !ended {
+		return nil
+	}
+	f.message = append(f.message, '\n')
+	first := f.message[:bytes.IndexByte(f.message, '\n')]
+	drawsTrees := bytes.HasSuffix(first, []byte(" the following process trees:"))
+	if !drawsTrees || bytes.HasSuffix(f.message, []byte("\n]\n")) || len(f.message) >= maxMessage {
+		f.dropping, f.message = false, f.message[:0]
+	}
+	return rest
 }
 
 func (f *lineFilter) Write(p []byte) (int, error) {
@@ -30,9 +51,7 @@ func (f *lineFilter) Write(p []byte) (int, error) {
 	f.kept = f.kept[:0]
 	for len(rest) > 0 {
 		if f.dropping {
-			var ended bool
-			_, rest, ended = bytes.Cut(rest, []byte("\n"))
-			f.dropping = !ended
+			rest = f.drop(rest)
 			continue
 		}
 		start, verdict := findHeader(rest)

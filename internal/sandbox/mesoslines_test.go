@@ -29,7 +29,11 @@ func filter(t *testing.T, text string, chunk int) string {
 
 func TestWithoutMesosLines(t *testing.T) {
 	const exited = "I20261225 11:04:12.583250  3941 executor.cpp:1041] Command exited with status 0 (pid: 3947)\n"
+	const trees = "I20261225 11:04:12.583250  3941 executor.cpp:969] Sent SIGTERM to the following process trees:\n[ \n"
 	tests := map[string]string{
+		transcript(t, "timeout"):            "mine\n",
+		trees + "--- 7 sh -c [\n ]\n]\n]\n": "]\n",
+		(trees + strings.Repeat(" |--- 7 sleep 1\n", 2000))[:maxMessage] + "\nafter a cut\n": "after a cut\n",
 		transcript(t, "task"):      "oops\n",
 		transcript(t, "fetch-404"): "Failed to synchronize with agent (it's probably exited)\n",
 		"no newline" + exited:      "no newline",
