@@ -57,6 +57,7 @@ func Examine(ctx context.Context, config scheduler.Config, patience time.Duratio
 	}{
 		{"master", e.checkMaster}, {"version", e.checkVersion}, {"credentials", e.checkCredentials},
 		{"offers", e.checkOffers}, {"task", e.checkTask}, {"artifact", e.checkArtifact}, {"log", e.checkLog},
+		{"curl", e.checkCurl},
 	} {
 		stepCtx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("nothing happened for %v", patience))
 		finding, cure, err := step.check(stepCtx)
@@ -202,6 +203,22 @@ func (e *exam) checkLog(ctx context.Context) (finding, cure string, err error) {
 		err = errors.New("the task's stdout lacks what the task printed; the agent may have a container logger that keeps logs elsewhere")
 	}
 	return "read the task's log from its agent", "this machine must reach each agent's port (5051 by default), with the --agent-* flags if agents ask for credentials or TLS", err
+}
+
+func (e *exam) checkCurl(ctx context.Context) (finding, cure string, err error) {
+	if err := e.submit(ctx, "curl", "command -v curl"); err != nil {
+		return "", "", err
+	}
+	attempt, err := e.awaitAttempt(ctx, "curl", ended)
+	switch {
+	case err != nil:
+		return "", "the task did not end: read the log of the agent that has it", err
+	case attempt.Outcome == status.OutcomeSucceeded:
+		return attempt.Hostname + " has curl, for HTTP health checks", "", nil
+	case attempt.ExitStatus == nil:
+		return "", "read the log of that agent", failureOf(attempt)
+	}
+	return "", "install curl on every agent: Mesos runs it for a service's health.path, and nothing else needs it", fmt.Errorf("%s has no curl in its PATH", attempt.Hostname)
 }
 
 func (e *exam) log(ctx context.Context, name string, stderr bool) ([]byte, error) {
