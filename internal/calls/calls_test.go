@@ -66,13 +66,23 @@ func TestAnImageUnderEachContainerizer(t *testing.T) {
 }
 
 func TestLimitsAndHealthChecks(t *testing.T) {
-	task := launch(t, builder(), job.Spec{Command: job.Command{Shell: "x"}, Timeout: job.Duration(time.Minute), KillGrace: job.Duration(time.Second),
+	task := launch(t, builder(), job.Spec{Command: job.Command{Shell: "x"}, KillGrace: job.Duration(time.Second),
 		Ports: []string{"admin", "http"}, Service: &job.Service{Health: &job.Health{Port: "http", Path: "/up", Grace: job.Duration(time.Minute)}}})
-	if task.MaxCompletionTime.Nanoseconds != 60e9 || task.KillPolicy.GracePeriod.Nanoseconds != 1e9 || task.Command.GetUser() != "ops" {
+	if task.MaxCompletionTime != nil || task.KillPolicy.GracePeriod.Nanoseconds != 1e9 || task.Command.GetUser() != "ops" {
 		t.Errorf("the task is %v", task)
 	}
 	if h := task.HealthCheck; h.Type != mesos.HealthCheck_HTTP || h.HTTP.Port != 31001 || h.HTTP.GetPath() != "/up" || h.GetGracePeriodSeconds() != 60 {
 		t.Errorf("the health check is %v", h)
+	}
+}
+
+func TestATimeoutIsACheckThatFails(t *testing.T) {
+	task := launch(t, builder(), job.Spec{Command: job.Command{Shell: "x"}, Timeout: job.Duration(time.Minute), KillGrace: job.Duration(time.Hour)})
+	if h := task.HealthCheck; h.GetDelaySeconds() != 60 || h.GetGracePeriodSeconds() != 0 || h.GetConsecutiveFailures() != 1 || h.Command.GetValue() != "false" {
+		t.Errorf("the check is %v", h)
+	}
+	if last := time.Duration(task.MaxCompletionTime.Nanoseconds); last < 61*time.Minute || last > 62*time.Minute {
+		t.Errorf("the task is killed without grace after %v", last)
 	}
 }
 

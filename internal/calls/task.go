@@ -48,9 +48,9 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 		task.Data, err = json.Marshal(data)
 		return err
 	}
-	task.Command, task.Container = b.command(spec, spec.Command, env), b.container(spec)
+	task.Command, task.Container = b.command(spec, b.supervised(spec), env), b.container(spec)
 	if spec.Timeout > 0 {
-		task.MaxCompletionTime = duration(spec.Timeout)
+		limitTime(task, spec)
 	}
 	if spec.Service != nil && spec.Service.Health != nil {
 		task.HealthCheck = healthCheck(launch, env)

@@ -8,6 +8,7 @@ import (
 	"example.com/mesos-scheduler/internal/core/clock"
 	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -46,6 +47,14 @@ type liveAttempt struct {
 }
 
 func (a *liveAttempt) core() *Core { return a.task.job.core }
+
+// spec returns nil for no attempt.
+func (a *liveAttempt) spec() *job.Spec {
+	if a == nil {
+		return nil
+	}
+	return &a.task.version.Spec
+}
 
 func (a *liveAttempt) id() record.AttemptID {
 	j := a.task.job

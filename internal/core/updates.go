@@ -16,7 +16,7 @@ import (
 func (c *Core) statusUpdated(s *mesos.TaskStatus) error {
 	id, ours := record.ParseAttemptID(s.TaskID.Value)
 	a := c.jobs.liveAttempt(id)
-	event, err := mesosstatus.Read(s, a != nil && a.seat.ExecutorID != "")
+	event, err := mesosstatus.Read(s, a.spec())
 	if a == nil && ours {
 		a = c.takeBack(id, &event)
 	}

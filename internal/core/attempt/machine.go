@@ -128,12 +128,12 @@ func (m *Machine) judge(e Ending) Ending {
 			e.Way = LostAtLaunch
 		}
 	case Killed, KilledUnhealthy, KilledUnstarted:
-		e.Way, e.Cause = m.judgeKill(e.Way)
+		e.Way, e.Cause = m.judgeKill(e.Way, e.Cause)
 	}
 	return e
 }
 
-func (m *Machine) judgeKill(reported Way) (Way, string) {
+func (m *Machine) judgeKill(reported Way, cause string) (Way, string) {
 	reason := m.stopReason
 	if reason == Retired && !m.killSent {
 		reason = NotStopping // it was still draining, so this kill is not ours
@@ -142,7 +142,7 @@ func (m *Machine) judgeKill(reported Way) (Way, string) {
 	case reason > StuckInStaging:
 		return Stopped, reason.String()
 	case reported == KilledUnhealthy:
-		return Failed, "failed its health check"
+		return Failed, cause
 	case reason == StuckInStaging && reported == KilledUnstarted:
 		return FailedToLaunch, reason.String()
 	case reason == StuckInStaging:

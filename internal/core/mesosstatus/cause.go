@@ -7,7 +7,12 @@ import (
 	"strings"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/job"
 )
+
+const timedOut = "timed out"
 
 var (
 	exitPattern   = regexp.MustCompile(`^(?:Command|Container) exited with status (\d+)`)
@@ -35,7 +40,7 @@ func causeOf(s *mesos.TaskStatus) string {
 	case s.GetState() == mesos.TASK_KILLED && reasonIs(s, mesos.REASON_AGENT_DRAINING):
 		return "its agent was drained"
 	case reasonIs(s, mesos.REASON_MAX_COMPLETION_TIME_REACHED):
-		return "timed out"
+		return timedOut
 	case reasonIs(s, mesos.REASON_CONTAINER_LIMITATION_MEMORY):
 		return "went over its memory limit"
 	case reasonIs(s, mesos.REASON_CONTAINER_LIMITATION_DISK):
@@ -50,6 +55,19 @@ func causeOf(s *mesos.TaskStatus) string {
 		return "signal " + match[1]
 	}
 	return cmp.Or(Clip(idPattern.ReplaceAllString(message, "…")), s.GetState().String())
+}
+
+// explainCheck says what a kill for a failed health check stands for.
+func explainCheck(e *attempt.Ending, spec *job.Spec) {
+	e.Cause = "failed its health check"
+	switch {
+	case spec == nil:
+	case spec.Timeout > 0:
+		// Package calls launches a timeout as a check that fails. The agent has no better cause to add.
+		e.Way, e.Cause, e.SecondHand = attempt.Failed, timedOut, false
+	case spec.Service != nil && spec.Service.Health != nil && spec.Service.Health.Command == "":
+		e.Cause += " on 127.0.0.1" // not on the address that requests go to
+	}
 }
 
 // Clip bounds how much of a message from the cluster we store.

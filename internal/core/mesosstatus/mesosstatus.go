@@ -11,12 +11,13 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/job"
 )
 
-// Read returns the event that a status stands for. customExecutor says whether
-// the attempt runs under one. For a state that we do not know, it returns an
+// Read returns the event that a status stands for. spec is what the attempt
+// runs, or nil if that is not known. For a state that we do not know, it returns an
 // error beside an event that takes the attempt for unreachable.
-func Read(s *mesos.TaskStatus, customExecutor bool) (attempt.Event, error) {
+func Read(s *mesos.TaskStatus, spec *job.Spec) (attempt.Event, error) {
 	// Only an agent's updates have a uuid. The master's are never resent.
 	e := attempt.Event{FirstHand: len(s.UUID) > 0, Health: healthOf(s)}
 	if e.FirstHand && s.GetTimestamp() > 0 {
@@ -33,7 +34,10 @@ func Read(s *mesos.TaskStatus, customExecutor bool) (attempt.Event, error) {
 		e.Kind = attempt.IsKilling
 	case mesos.TASK_FINISHED, mesos.TASK_FAILED, mesos.TASK_KILLED, mesos.TASK_ERROR,
 		mesos.TASK_DROPPED, mesos.TASK_LOST, mesos.TASK_GONE, mesos.TASK_GONE_BY_OPERATOR:
-		e.Ending = attempt.Ending{Way: wayOf(s, customExecutor), Cause: causeOf(s), Message: Clip(s.GetMessage()), SecondHand: isSecondHand(s)}
+		e.Ending = attempt.Ending{Way: wayOf(s, spec != nil && spec.Executor != nil), Cause: causeOf(s), Message: Clip(s.GetMessage()), SecondHand: isSecondHand(s)}
+		if e.Ending.Way == attempt.KilledUnhealthy {
+			explainCheck(&e.Ending, spec)
+		}
 		e.Kind = kindOfEnd(s, &e.Ending)
 	default:
 		e.Kind, e.Outage, e.Ending.Message = attempt.BecameUnreachable, s.UnreachableTime.GetNanoseconds(), Clip(s.GetMessage())

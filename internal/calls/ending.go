@@ -1,0 +1,91 @@
+package calls
+
+import (
+	"cmp"
+	_ "embed"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+
+	"example.com/mesos-scheduler/job"
+)
+
+// EnforceMemoryLabel is the key of a task label that asks the local cluster to
+// end the task when it uses more than its memory. Mesos ignores it.
+const EnforceMemoryLabel = "mesos-scheduler/enforce-memory"
+
+// KilledLeftoversFile is what supervisor.sh leaves in the sandbox of a task with
+// outputs if it had to kill processes that outlived the command.
+const KilledLeftoversFile = ".killed-leftovers"
+
+const (
+	mesosKillGrace = job.Duration(3 * time.Second)
+	supervisorTick = job.Duration(50 * time.Millisecond)
+	// timeoutSlack is for a busy agent to run the check that starts a timeout's grace.
+	timeoutSlack = job.Duration(10 * time.Second)
+)
+
+//go:embed supervisor.sh
+var supervisorSource string
+
+var (
+	supervisorScript = oneLine(supervisorSource)
+	// takesOverShell finds a line that may replace its shell, or that shell's trap.
+	takesOverShell = regexp.MustCompile(`\b(exec|trap)\b`)
+)
+
+// oneLine shortens a script, which travels with every task and shows in lists of processes.
+func oneLine(script string) string {
+	var statements []string
+	for line := range strings.Lines(script) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			statements = append(statements, line)
+		}
+	}
+	return strings.Join(statements, ";")
+}
+
+// supervised returns a job's command under supervisor.sh, where that is needed and can run.
+func (b *Builder) supervised(spec *job.Spec) job.Command {
+	argv := spec.Command.Argv
+	// An image may have no shell, and Docker signals only a container's first process.
+	if spec.Image != "" && (len(argv) > 0 || b.Docker) {
+		return spec.Command
+	}
+	mode := "child"
+	switch {
+	case len(spec.Outputs) > 0:
+		mode = "outputs"
+	case len(argv) > 0 && spec.KillGrace == 0 && spec.Timeout == 0 && spec.Service == nil && !isScript(spec):
+		return spec.Command
+	case len(argv) == 0 && spec.Timeout == 0 && !takesOverShell.MatchString(spec.Command.Shell):
+		mode = "inline"
+	}
+	if len(argv) == 0 {
+		argv = []string{"/bin/sh", "-c", spec.Command.Shell, "sh"}
+	}
+	ticks := (killGrace(spec) + supervisorTick - 1) / supervisorTick
+	return job.Command{Argv: append([]string{"/bin/sh", "-c", supervisorScript, "sh", strconv.FormatInt(int64(ticks), 10), mode}, argv...)}
+}
+
+// isScript guesses whether an argument vector starts a shell, which dies before
+// its programs. A wrong guess costs a job that names no kill_grace the default one.
+func isScript(spec *job.Spec) bool { return strings.HasSuffix(spec.Command.Argv[0], "sh") }
+
+func killGrace(spec *job.Spec) job.Duration { return cmp.Or(spec.KillGrace, mesosKillGrace) }
+
+// limitTime gives a task its timeout. Mesos's max_completion_time kills without
+// grace, so it is only the last resort. A health check that starts at the
+// timeout and fails makes the executor kill the task by its kill policy instead,
+// also while the scheduler is away. Only services have real health checks, and
+// they have no timeout.
+func limitTime(task *mesos.TaskInfo, spec *job.Spec) {
+	task.MaxCompletionTime = duration(spec.Timeout + killGrace(spec) + timeoutSlack)
+	task.HealthCheck = &mesos.HealthCheck{
+		Type: mesos.HealthCheck_COMMAND, Command: &mesos.CommandInfo{Value: new("false")},
+		DelaySeconds: seconds(spec.Timeout), GracePeriodSeconds: new(0.0), ConsecutiveFailures: new(uint32(1)),
+	}
+}

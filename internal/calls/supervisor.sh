@@ -1,0 +1,78 @@
+# The first process of a task. Mesos takes its end for the task's, so it stays
+# until the command's other processes have had their time, and then ends as the
+# command did. Its arguments:
+#   $1  how long those processes may live on, in ticks of 50 ms
+#   $2  "inline" for a shell line that this shell may run itself, "outputs" to
+#       wait for them also after an end of the command's own, or else "child"
+#   $3… the command
+# Comments are left out of a launch, and ";" takes the place of each line end.
+
+export SCHEDULER_SUPERVISOR="$MESOS_EXECUTOR_ID,$$,"
+
+# The task's live processes are those in our session or with our variable.
+# macOS has no /proc.
+scheduler_find() { rest=
+	if [ -e /proc/$$/stat ]
+	then for file in $(LC_ALL=C grep -lsE "^[0-9]+ \(.*\) [^Z] [0-9]+ [0-9]+ $$ [^)]*\$|SCHEDULER_SUPERVISOR=$SCHEDULER_SUPERVISOR" /proc/[0-9]*/stat /proc/[0-9]*/environ)
+		do file=${file#/proc/}
+			pid=${file%/*}
+			[ $pid != $$ ] && [ $pid -gt 1 ] && [ -e /proc/$pid ] && rest="$rest $pid"
+		done
+	else rest=$(exec pgrep -g $$)
+	fi
+	[ "$rest" ]
+}
+
+# Waits $1 ticks for them, and fails if it had to kill some.
+scheduler_wait() { set +efux
+	unset IFS
+	PATH=/usr/bin:/bin:$PATH
+	ticks=$1
+	while scheduler_find
+	do if [ $((ticks -= 1)) -lt 0 ]
+		then kill -s KILL $rest
+			return 1
+		fi
+		sleep 0.05
+	done
+} 2>/dev/null
+
+# This costs no further process. Other shells than Debian's replace themselves
+# with a line's last program, and a trap would hide a signal that ends it.
+if [ $2 = inline ] && [ /bin/sh -ef /bin/dash ]
+then trap "scheduler_wait $1; trap - TERM; kill \$\$" TERM
+	eval "set --;$5"
+	exit
+fi
+
+# A signal to the whole task is for the command, which would inherit an ignored
+# signal but not a caught one.
+trap 'SCHEDULER_TERMINATED=1' TERM
+trap : HUP INT QUIT USR1 USR2
+exec 3>&1 4>&2
+
+# A shell gives 139 for both "exit 139" and a segmentation fault, but complains
+# only of the signal, and bash only outside its POSIX mode. Mesos gives 1 for a
+# program that is missing.
+complaint=$(shift 2
+	exec /bin/sh -c 'trap : TERM HUP INT QUIT USR1 USR2
+		command set +o posix 2>/dev/null
+		(exec >&3 2>&4 3>&- 4>&-
+			trap "exit 1" EXIT
+			exec "$@")
+		exit $?' sh "$@" 2>&1)
+status=$?
+
+if [ "$SCHEDULER_TERMINATED" ]
+then scheduler_wait $1
+elif [ $2 = outputs ] && ! scheduler_wait $1
+then echo "scheduler: killed what the command had left running, after kill_grace. Outputs may be cut short." >&2
+	: >.killed-leftovers
+fi
+
+if [ "$complaint" ] && [ $status -gt 128 ]
+then trap - TERM HUP INT QUIT USR1 USR2
+	ulimit -c 0
+	kill -$((status - 128)) $$
+fi
+exit $status
