@@ -29,6 +29,8 @@ type ClusterCmd struct {
 	Resources  []string `group:"Agents" sep:"none" placeholder:"TEXT" help:"Resources as Mesos writes them, such as 'cpus(web):2;ports:[9000-9009]'. Repeat it to make agents differ."`
 	Attributes []string `group:"Agents" sep:"none" placeholder:"TEXT" help:"Attributes such as 'rack:a;level:2'. Repeat it to make agents differ."`
 
+	EnforceMemory bool `group:"Agents" help:"End a task that uses more than its memory, as Mesos does with cgroups."`
+
 	Simulate  bool          `group:"Simulation" help:"Start no processes: tasks only take time."`
 	TaskTime  time.Duration `group:"Simulation" placeholder:"TIME" help:"How long a simulated task takes, unless its SIMULATED_TASK_TIME says otherwise."`
 	CallDelay time.Duration `group:"Simulation" placeholder:"TIME" help:"Delay every call, as a network would."`
@@ -44,7 +46,7 @@ type ClusterCmd struct {
 
 // Help follows the summary in --help.
 func (c *ClusterCmd) Help() string {
-	return `The local cluster speaks the HTTP APIs of Apache Mesos and runs tasks on this machine, as you. It is not Mesos: it enforces no limits and cannot run images.
+	return `The local cluster speaks the HTTP APIs of Apache Mesos and runs tasks on this machine, as you. It is not Mesos: it cannot run images, and enforces no limits but with --enforce-memory.
 
 Examples:
 
@@ -75,7 +77,7 @@ func (c *ClusterCmd) Run(ctx context.Context) error {
 func (c *ClusterCmd) Config() (cfg localcluster.Config, err error) {
 	cfg = localcluster.Config{
 		Listen: c.Listen, Standbys: c.Standbys, Principal: c.Principal, WorkDir: c.WorkDir,
-		Agents: c.Agents, GPUs: c.GPUs, Resources: c.Resources, Attributes: c.Attributes,
+		Agents: c.Agents, GPUs: c.GPUs, Resources: c.Resources, Attributes: c.Attributes, EnforceMemory: c.EnforceMemory,
 		Simulate: c.Simulate, TaskTime: c.TaskTime, CallDelay: c.CallDelay,
 		AllocationInterval: c.AllocationInterval, AllocateAtOnce: c.AllocateAtOnce, HeartbeatInterval: c.HeartbeatInterval,
 		UpdateRetryInterval: c.UpdateRetryInterval, OfferTimeout: c.OfferTimeout, RegistrationTimeout: c.RegistrationTimeout,
@@ -91,6 +93,8 @@ func (c *ClusterCmd) Config() (cfg localcluster.Config, err error) {
 		return cfg, errors.New("--allocation-interval, --heartbeat-interval, --update-retry-interval and --sandbox-lifetime must be above 0")
 	case c.TaskTime != 0 && !c.Simulate:
 		return cfg, errors.New("--task-time needs --simulate")
+	case c.EnforceMemory && c.Simulate:
+		return cfg, errors.New("--enforce-memory needs real processes: with --simulate, use the fault exceed_memory")
 	case (c.Principal == "") != (c.SecretFile == ""):
 		return cfg, errors.New("give both --principal and --secret-file, or neither")
 	case c.CPUs != nil:

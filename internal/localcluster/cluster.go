@@ -1,7 +1,7 @@
 // Package localcluster imitates an Apache Mesos master and its agents in one
 // process. It speaks the v1 scheduler and executor HTTP APIs and runs tasks as
-// real processes, or only pretends to, for trials at scale. It enforces no
-// limits and runs no images.
+// real processes, or only pretends to, for trials at scale. It runs no
+// images, and enforces no limit but that of memory, on request.
 //
 // One mutex guards the state of the master and all agents, and nothing waits
 // for the network or the disk while holding it. Unexported methods of Cluster
@@ -38,6 +38,7 @@ type Cluster struct {
 	reaper    *process.Reaper  // nil if simulated
 	sandboxes *sandboxes.Store // nil if simulated
 	users     sync.Map         // names that are known to exist
+	launching chan struct{}    // has an element for each launch that is under way
 
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -57,7 +58,10 @@ type Cluster struct {
 	offers     map[string]*offer
 	allocator  allocator
 	faults     pendingFaults
-	counts     counts
+	// memoryLimited has the running tasks whose memory is enforced, with their limits in bytes.
+	memoryLimited map[*task]int64
+	sampling      bool // runMemorySampler is running
+	counts        counts
 }
 
 // Start starts a cluster, which is ready when it returns.
@@ -72,6 +76,7 @@ func Start(cfg Config) (*Cluster, error) {
 	c := &Cluster{
 		cfg: cfg, log: cfg.Logger, masterID: uuid.NewString(), timers: newTimers(),
 		agentByID: map[string]*agent{}, frameworks: map[string]*framework{}, offers: map[string]*offer{},
+		memoryLimited: map[*task]int64{}, launching: make(chan struct{}, launchWidth()),
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	c.close = sync.OnceValue(c.shutDown)

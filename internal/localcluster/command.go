@@ -9,6 +9,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"example.com/mesos-scheduler/internal/localcluster/health"
+	"example.com/mesos-scheduler/internal/localcluster/process"
 )
 
 const (
@@ -25,6 +26,7 @@ type command struct {
 	stopChecks context.CancelFunc
 	unhealthy  bool // it was killed for that
 	overtime   bool
+	limitation *update // if the agent ended it for its memory
 }
 
 func (c *Cluster) launchCommand(t *task, info *mesos.TaskInfo) {
@@ -47,18 +49,23 @@ func (c *Cluster) commandStarted(t *task, info *mesos.TaskInfo) {
 	c.report(t, update{state: mesos.TASK_RUNNING})
 	if limit := info.MaxCompletionTime; limit != nil {
 		t.deadline = c.timers.after(time.Duration(limit.Nanoseconds), func() {
+			if t.command.group.Ended() {
+				return // in time, perhaps, while this program was suspended
+			}
 			t.command.overtime = !t.command.terminated.Load()
 			c.terminate(t, overtimeGrace)
 		})
 	}
+	c.limitMemory(t, info)
 	if info.HealthCheck != nil {
 		c.checkHealth(t, info.HealthCheck)
 	}
 }
 
 func (c *Cluster) commandEnded(t *task, end ending) {
-	if end.failure != nil {
-		c.report(t, *end.failure)
+	delete(c.memoryLimited, t)
+	if verdict := cmp.Or(t.command.limitation, end.failure); verdict != nil {
+		c.report(t, *verdict)
 		return
 	}
 	u := update{state: mesos.TASK_FAILED, message: describe(end.status)}
@@ -111,7 +118,7 @@ func (c *Cluster) checkHealth(t *task, check *mesos.HealthCheck) {
 		Run:   func(ctx context.Context, info *mesos.CommandInfo) bool { return c.runCheck(ctx, cmd.container, info) },
 		Report: func(healthy, kill bool) {
 			c.locked(func() {
-				if ctx.Err() != nil {
+				if ctx.Err() != nil || cmd.group.Ended() {
 					return
 				}
 				c.report(t, update{state: mesos.TASK_RUNNING, healthy: &healthy, reason: mesos.REASON_TASK_HEALTH_CHECK_STATUS_UPDATED.Enum()})
@@ -125,7 +132,7 @@ func (c *Cluster) checkHealth(t *task, check *mesos.HealthCheck) {
 }
 
 func (c *Cluster) runCheck(ctx context.Context, k *container, info *mesos.CommandInfo) bool {
-	group, err := c.reaper.Start(k.processOf(info))
+	group, err := whenPossible(ctx, func() (*process.Group, error) { return c.reaper.Start(k.processOf(info)) })
 	if err != nil {
 		return false
 	}

@@ -45,6 +45,8 @@ type Config struct {
 	OfferTimeout        time.Duration // after which an offer is rescinded; default never
 	RegistrationTimeout time.Duration // for fetching, and for an executor to subscribe; default none
 
+	EnforceMemory bool // end any command that uses more than its memory, not only one whose label asks for it
+
 	Simulate  bool          // agents start no process
 	TaskTime  time.Duration // that a simulated task takes
 	CallDelay time.Duration // added to every call

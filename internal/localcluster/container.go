@@ -116,7 +116,7 @@ func (k *container) processOf(info *mesos.CommandInfo) process.Command {
 func (c *Cluster) runContainer(k *container, started func(), ended func(ending)) {
 	defer k.destroy()
 	defer c.sandboxes.Retire(k.sandbox)
-	group, err := c.runLaunch(k)
+	group, err := c.runLaunchWhenPossible(k)
 	if errors.Is(err, process.ErrNoProgram) {
 		// Mesos finds this out in the child, which then exits with status 1.
 		c.locked(func() {
@@ -148,7 +148,9 @@ func (c *Cluster) runContainer(k *container, started func(), ended func(ending))
 
 // runLaunch makes the sandbox, fetches into it and starts the command.
 func (c *Cluster) runLaunch(k *container) (*process.Group, error) {
-	if !c.userExists(k.user) {
+	if err := c.findUser(k.user); isShortage(err) {
+		return nil, err
+	} else if err != nil {
 		return nil, noSuchUser{k.user, k.sandbox.Dir}
 	}
 	if k.info.Value == nil {
@@ -161,7 +163,9 @@ func (c *Cluster) runLaunch(k *container) (*process.Group, error) {
 	defer stdout.Close()
 	defer stderr.Close()
 	if len(k.info.URIs) > 0 {
-		if err := k.agent.fetcher.Fetch(k.ctx, k.info.URIs, k.user, k.sandbox.Dir); err != nil {
+		if err := k.agent.fetcher.Fetch(k.ctx, k.info.URIs, k.user, k.sandbox.Dir); isShortage(err) {
+			return nil, err
+		} else if err != nil {
 			fmt.Fprintln(stderr, err)
 			return nil, wire.Refusef("Failed to fetch all URIs for container '%s': exited with status 1", k.status.ContainerID.Value)
 		}
@@ -173,25 +177,25 @@ func (c *Cluster) runLaunch(k *container) (*process.Group, error) {
 	command := k.processOf(k.info)
 	command.Stdout, command.Stderr = stdout, stderr
 	group, err := c.reaper.Start(command)
-	if err != nil {
+	if err != nil && !isShortage(err) {
 		fmt.Fprintln(stderr, "Failed to execute command:", err)
 	}
 	return group, err
 }
 
-// userExists is only a check: every task runs as the user who runs the cluster.
-func (c *Cluster) userExists(name string) bool {
+// findUser is only a check: every task runs as the user who runs the cluster.
+func (c *Cluster) findUser(name string) error {
 	if _, known := c.users.Load(name); known || name == "" {
-		return true
+		return nil
 	}
 	// The cluster's own user may be in no database that Go can read.
 	if name != os.Getenv("USER") && name != strconv.Itoa(os.Getuid()) {
 		if _, err := user.Lookup(name); err != nil {
-			return false
+			return err
 		}
 	}
 	c.users.Store(name, true)
-	return true
+	return nil
 }
 
 var errNoCommand = wire.Refusef("Executor terminated: the command has no value")

@@ -50,6 +50,9 @@ const (
 	AgentGone         FaultType = "agent_gone"   // an operator marks it as gone
 )
 
+// ExceedMemory ends the running command tasks of Fault.Framework, or only Fault.Task, as over their memory.
+const ExceedMemory FaultType = "exceed_memory"
+
 // RestartMaster makes the next master the leader, or restarts the only one. The
 // leader answers 503 for Duration, and the agents register with it After that.
 const RestartMaster FaultType = "restart_master"
@@ -59,6 +62,7 @@ type Fault struct {
 	Type      FaultType     `json:"type"`
 	Framework string        `json:"framework,omitempty"` // an id or name; default all
 	Agent     string        `json:"agent,omitempty"`     // an index from 0, id or hostname; default the first
+	Task      string        `json:"task,omitempty"`      // an id; default all
 	Call      string        `json:"call,omitempty"`      // a type such as ACCEPT; default any
 	Count     int           `json:"count,omitempty"`     // default 1
 	Status    int           `json:"status,omitempty"`
@@ -95,6 +99,8 @@ func (c *Cluster) Inject(fault Fault) error {
 		return c.armCallFault(fault)
 	case AgentDisconnected, AgentUnreachable, DrainAgent, FailLaunches, Maintenance, RestoreAgent, RemoveAgent, AgentGone:
 		return c.injectIntoAgent(fault)
+	case ExceedMemory:
+		return c.injectExceededMemory(fault)
 	case RescindOnAccept:
 		c.faults.rescinds += fault.Count
 	case DuplicateUpdates:

@@ -16,8 +16,13 @@ func (c *Cluster) simulate(t *task, info *mesos.TaskInfo) {
 	duration, err := c.taskTime(info)
 	if t.executor == nil {
 		end.message = "Command exited with status 0"
-		if info.HealthCheck != nil {
+		switch check := info.HealthCheck; {
+		case check == nil:
+		case check.Command.GetValue() != "false":
 			c.report(t, update{state: mesos.TASK_RUNNING, healthy: new(true), reason: mesos.REASON_TASK_HEALTH_CHECK_STATUS_UPDATED.Enum()})
+		case seconds(check.GetDelaySeconds()) < duration:
+			duration = seconds(check.GetDelaySeconds())
+			end = update{state: mesos.TASK_KILLED, healthy: new(false), message: terminatedMessage}
 		}
 		if limit := info.MaxCompletionTime; limit != nil && time.Duration(limit.Nanoseconds) < duration {
 			duration = time.Duration(limit.Nanoseconds)

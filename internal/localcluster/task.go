@@ -41,14 +41,15 @@ type task struct {
 
 // update is a status update that an agent keeps until it is acknowledged.
 type update struct {
-	state     mesos.TaskState
-	fromAgent bool // rather than from the executor
-	reason    *mesos.TaskStatus_Reason
-	message   string
-	healthy   *bool
-	uuid      [16]byte
-	timestamp float64
-	verbatim  *mesos.TaskStatus // as a custom executor sent it
+	state      mesos.TaskState
+	fromAgent  bool // rather than from the executor
+	reason     *mesos.TaskStatus_Reason
+	message    string
+	healthy    *bool
+	limitation *mesos.TaskResourceLimitation
+	uuid       [16]byte
+	timestamp  float64
+	verbatim   *mesos.TaskStatus // as a custom executor sent it
 }
 
 func terminal(state mesos.TaskState) bool {
@@ -119,7 +120,7 @@ func (t *task) status(u *update) mesos.TaskStatus {
 		status.Timestamp = cmp.Or(status.Timestamp, &u.timestamp)
 	}
 	status.AgentID, status.UUID, status.Healthy = &t.agent.id, u.uuid[:], u.healthy
-	status.Reason = cmp.Or(u.reason, status.Reason)
+	status.Reason, status.Limitation = cmp.Or(u.reason, status.Reason), cmp.Or(u.limitation, status.Limitation)
 	if u.message != "" {
 		status.Message = &u.message
 	}

@@ -47,7 +47,7 @@ func extract(ctx context.Context, path string, sandbox *os.Root) error {
 		content, err = xz.NewReader(file)
 	}
 	if err != nil {
-		return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
+		return wire.Refusef("Failed to extract %s: %w", filepath.Base(path), err)
 	}
 	content = watched{ctx: ctx, source: content}
 	if hasSuffix(path, ".gz") && !hasSuffix(path, ".tar.gz") {
@@ -63,7 +63,7 @@ func extract(ctx context.Context, path string, sandbox *os.Root) error {
 			err = unpack(sandbox, header, archive)
 		}
 		if err != nil {
-			return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
+			return wire.Refusef("Failed to extract %s: %w", filepath.Base(path), err)
 		}
 	}
 }
@@ -71,12 +71,12 @@ func extract(ctx context.Context, path string, sandbox *os.Root) error {
 func unzip(ctx context.Context, path string, sandbox *os.Root) error {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
-		return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
+		return wire.Refusef("Failed to extract %s: %w", filepath.Base(path), err)
 	}
 	defer archive.Close()
 	for _, member := range archive.File {
 		if err := unzipMember(ctx, member, sandbox); err != nil {
-			return wire.Refusef("Failed to extract %s: %v", filepath.Base(path), err)
+			return wire.Refusef("Failed to extract %s: %w", filepath.Base(path), err)
 		}
 	}
 	return nil

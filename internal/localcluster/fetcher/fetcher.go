@@ -50,7 +50,7 @@ func (f *Fetcher) Fetch(ctx context.Context, uris []mesos.CommandInfo_URI, user,
 	byHash := func(a, b mesos.CommandInfo_URI) int { return cmp.Compare(hash(a), hash(b)) }
 	for _, uri := range slices.SortedStableFunc(slices.Values(uris), byHash) {
 		if err := f.fetch(ctx, &uri, user, root); err != nil {
-			return wire.Refusef("Failed to fetch '%s': %v", uri.Value, err)
+			return wire.Refusef("Failed to fetch '%s': %w", uri.Value, err)
 		}
 	}
 	return nil
@@ -125,7 +125,7 @@ func (f *Fetcher) request(ctx context.Context, method, uri string) (*http.Respon
 	}
 	response, err := f.client.Do(request)
 	if err != nil {
-		return nil, wire.Refusef("Error downloading resource: %v", err)
+		return nil, wire.Refusef("Error downloading resource: %w", err)
 	}
 	if response.StatusCode != http.StatusOK {
 		response.Body.Close()

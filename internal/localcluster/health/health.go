@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"math"
 	"net"
 	"net/http"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
@@ -70,11 +72,13 @@ func (c Checker) Watch(ctx context.Context) {
 			return
 		case <-time.After(seconds(wait)):
 		}
-		passed := c.probe(ctx)
+		err := c.probe(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return
-		case passed:
+		case errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE):
+			// The cluster is short of file descriptors, which says nothing of the task.
+		case err == nil:
 			if !passedOnce || failures > 0 {
 				c.Report(true, false)
 			}
@@ -89,7 +93,7 @@ func (c Checker) Watch(ctx context.Context) {
 	}
 }
 
-func (c Checker) probe(ctx context.Context) bool {
+func (c Checker) probe(ctx context.Context) error {
 	if timeout := c.Check.GetTimeoutSeconds(); timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, seconds(timeout))
@@ -100,26 +104,35 @@ func (c Checker) probe(ctx context.Context) bool {
 		return probeHTTP(ctx, c.Check.HTTP)
 	case mesos.HealthCheck_TCP:
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", loopback(c.Check.TCP.GetProtocol(), c.Check.TCP.Port))
-		return err == nil && conn.Close() == nil
+		if err != nil {
+			return err
+		}
+		return conn.Close()
 	default:
-		return c.Run(ctx, c.Check.Command)
+		if !c.Run(ctx, c.Check.Command) {
+			return errors.New("the command failed")
+		}
+		return nil
 	}
 }
 
-func probeHTTP(ctx context.Context, check *mesos.HealthCheck_HTTPCheckInfo) bool {
+func probeHTTP(ctx context.Context, check *mesos.HealthCheck_HTTPCheckInfo) error {
 	url := cmp.Or(check.GetScheme(), "http") + "://" + loopback(check.GetProtocol(), check.Port) + check.GetPath()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return false
+		return err
 	}
 	// Mesos does not verify the certificate either: it would not name the loopback address.
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
 	response, err := client.Do(request)
 	if err != nil {
-		return false
+		return err
 	}
 	response.Body.Close()
-	return response.StatusCode >= http.StatusOK && response.StatusCode < http.StatusBadRequest
+	if response.StatusCode < http.StatusOK || response.StatusCode >= http.StatusBadRequest {
+		return errors.New(response.Status)
+	}
+	return nil
 }
 
 func loopback(protocol mesos.NetworkInfo_Protocol, port uint32) string {

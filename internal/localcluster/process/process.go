@@ -5,6 +5,8 @@
 // kills them when the pipe closes. A new process inherits the pipe and enters
 // itself in the list before it lets go, so the pipe cannot close while there is
 // a group that the reaper has not heard of.
+//
+// Descendants that leave their group are found by a tag: see tag.go.
 package process
 
 import (
@@ -33,7 +35,8 @@ while read -r change id; do
 done
 set | while IFS== read -r name _; do
 	case $name in group_*) kill -s KILL -- "-${name#group_}" ;; esac
-done`
+done
+` + killTagged
 
 	// Waiting for a process takes a thread, and Go ends a program at 10,000.
 	maxRunning = 8000
@@ -42,6 +45,9 @@ done`
 // ErrNoProgram means that a command's program is missing or cannot be executed.
 var ErrNoProgram = errors.New("no such program, or it is not executable")
 
+// ErrFull means that no more commands can start until some have ended.
+var ErrFull = errors.New("too many commands are running")
+
 // Reaper starts processes and kills those that are left.
 type Reaper struct {
 	cmd     *exec.Cmd
@@ -49,6 +55,7 @@ type Reaper struct {
 	null    *os.File
 	forking sync.RWMutex // held for reading from fork to exec
 	running atomic.Int32
+	tags    *tags
 }
 
 // NewReaper starts a reaper, in a session of its own so that Ctrl-C misses it.
@@ -58,7 +65,8 @@ func NewReaper() (*Reaper, error) {
 		return nil, err
 	}
 	defer read.Close()
-	r := &Reaper{pipe: write, cmd: exec.Command(shell, "-c", reaperScript, "reaper")}
+	r := &Reaper{pipe: write, tags: newTags()}
+	r.cmd = exec.Command(shell, "-c", reaperScript, "reaper", r.tags.pattern())
 	r.cmd.Stdin, r.cmd.Dir, r.cmd.Env = read, "/", []string{}
 	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if r.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err == nil {
@@ -73,6 +81,7 @@ func NewReaper() (*Reaper, error) {
 
 // Close kills the groups that are left and waits for the reaper to end.
 func (r *Reaper) Close() error {
+	r.tags.stop()
 	return errors.Join(r.pipe.Close(), r.null.Close(), r.cmd.Wait())
 }
 
@@ -96,47 +105,59 @@ type Command struct {
 // Group is a running command and its descendants.
 type Group struct {
 	reaper *Reaper
-	leader *os.Process
 	id     int
+	tag    tag
 
 	mu       sync.Mutex
-	released bool // the id may belong to someone else by now
+	status   *syscall.WaitStatus // of the first process, once it has been waited for
+	released bool                // the id may belong to someone else by now
 }
 
 // Start runs a command. The caller must Wait for the group and then Release it.
 func (r *Reaper) Start(c Command) (*Group, error) {
-	argv := []string{"sh", "-c", enlist + c.Value}
-	if !c.Shell {
-		program, err := c.program()
-		if err != nil {
-			return nil, err
-		}
-		argv = append([]string{"sh", "-c", enlist + `exec "$0" "$@"`, program}, c.Args...)
+	tag := r.tags.next()
+	argv, err := c.underShell(enlist + tag.adopt())
+	if err != nil {
+		return nil, err
 	}
-	attr := &os.ProcAttr{
+	attr := &syscall.ProcAttr{
 		Dir:   c.Dir,
 		Env:   make([]string, 0, len(c.Env)),
-		Files: []*os.File{r.null, r.null, r.null, r.pipe},
+		Files: []uintptr{r.null.Fd(), r.null.Fd(), r.null.Fd(), r.pipe.Fd()},
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	}
 	if c.Stdout != nil {
-		attr.Files[1], attr.Files[2] = c.Stdout, c.Stderr
+		attr.Files[1], attr.Files[2] = c.Stdout.Fd(), c.Stderr.Fd()
 	}
 	for name, value := range c.Env {
 		attr.Env = append(attr.Env, name+"="+value)
 	}
 	if r.running.Add(1) > maxRunning {
 		r.running.Add(-1)
-		return nil, fmt.Errorf("the local cluster runs at most %d commands at once", maxRunning)
+		return nil, ErrFull
 	}
 	r.forking.RLock()
 	defer r.forking.RUnlock()
-	leader, err := os.StartProcess(shell, argv, attr)
+	// os.StartProcess would keep a file descriptor for as long as the command runs.
+	id, err := syscall.ForkExec(shell, argv, attr)
 	if err != nil {
 		r.running.Add(-1)
 		return nil, err
 	}
-	return &Group{reaper: r, leader: leader, id: leader.Pid}, nil
+	return &Group{reaper: r, id: id, tag: tag}, nil
+}
+
+// underShell returns the arguments of a shell that runs prelude and then the command.
+func (c *Command) underShell(prelude string) ([]string, error) {
+	switch {
+	case c.Shell:
+		return []string{"sh", "-c", prelude + c.Value}, nil
+	case c.Value == shell && len(c.Args) > 1 && c.Args[0] == "-c" && !strings.HasPrefix(c.Args[1], "-"):
+		// One shell does for both.
+		return append([]string{"sh", "-c", prelude + c.Args[1]}, c.Args[2:]...), nil
+	}
+	program, err := c.program()
+	return append([]string{"sh", "-c", prelude + `exec "$0" "$@"`, program}, c.Args...), err
 }
 
 // program finds the program by the command's own PATH and folder.
@@ -160,27 +181,52 @@ func (c *Command) program() (string, error) {
 // ID returns the id of the group, which is that of its first process.
 func (g *Group) ID() int { return g.id }
 
-// Signal signals every process of the group, and reports whether there was any.
-func (g *Group) Signal(signal syscall.Signal) bool {
+// Signal signals every process of the group now, and those that have left it soon.
+func (g *Group) Signal(signal syscall.Signal) {
+	g.signalMembers(signal)
+	g.reaper.tags.signalStrays(g.tag, g.id, signal)
+}
+
+// signalMembers reports whether the group had any.
+func (g *Group) signalMembers(signal syscall.Signal) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return !g.released && g.id > 1 && syscall.Kill(-g.id, signal) == nil
 }
 
 // Wait waits for the group's first process.
-func (g *Group) Wait() (syscall.WaitStatus, error) {
-	state, err := g.leader.Wait()
-	if err != nil {
-		return 0, err
+func (g *Group) Wait() (status syscall.WaitStatus, err error) {
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		_, err = syscall.Wait4(g.id, &status, 0, nil)
 	}
-	status, _ := state.Sys().(syscall.WaitStatus)
-	return status, nil
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.status != nil { // Ended was first
+		return *g.status, nil
+	}
+	g.status = &status
+	return status, err
+}
+
+// Ended asks the system whether the first process has ended, which Wait may not have seen yet.
+func (g *Group) Ended() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.status != nil {
+		return true
+	}
+	var status syscall.WaitStatus
+	id, err := syscall.Wait4(g.id, &status, syscall.WNOHANG, nil)
+	if id == g.id {
+		g.status = &status
+	}
+	return id == g.id || errors.Is(err, syscall.ECHILD)
 }
 
 // Release kills what is left of the group, once patient returns false or
 // nothing is left, and takes it off the reaper's list.
 func (g *Group) Release(patient func() bool) {
-	for patient != nil && patient() && g.Signal(0) {
+	for patient != nil && patient() && g.signalMembers(0) {
 		time.Sleep(5 * time.Millisecond)
 	}
 	g.Signal(syscall.SIGKILL)

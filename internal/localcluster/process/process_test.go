@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/localcluster/process"
+	"example.com/mesos-scheduler/internal/testenv"
 )
 
 const hostVariable = "PROCESS_TEST_HOST"
@@ -94,4 +95,21 @@ func TestReleaseKillsWhatACommandLeftBehind(t *testing.T) {
 	}
 	group.Release(nil)
 	awaitEnd(t, output)
+}
+
+func TestAnEndIsSeenBeforeItIsWaitedFor(t *testing.T) {
+	reaper, err := process.NewReaper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reaper.Close()
+	group, err := reaper.Start(process.Command{Shell: true, Value: "exit 3"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer group.Release(nil)
+	testenv.Eventually(t, "the end", group.Ended)
+	if status, err := group.Wait(); err != nil || status.ExitStatus() != 3 {
+		t.Errorf("got status %d, %v; want 3", status.ExitStatus(), err)
+	}
 }

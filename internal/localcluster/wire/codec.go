@@ -117,8 +117,4 @@ func Negotiate(r *http.Request) (Codec, *Answer) {
 
 // Refusef returns an error that a framework gets to read. Unlike our own, such
 // errors are worded and capitalised as Mesos has them.
-func Refusef(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
-
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
+func Refusef(format string, args ...any) error { return fmt.Errorf(format, args...) }
