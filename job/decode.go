@@ -78,13 +78,18 @@ func (d *decoder) job(v value) error {
 		"executor":     into(&spec.Executor, d.executor),
 		"each":         makesTasks(into(&spec.Each, each)),
 		"each_line":    makesTasks(into(&spec.Each, d.eachLine)),
+		"each_file":    makesTasks(d.eachFile(&spec)),
+		"each_task":    makesTasks(into(&spec.EachTask, text)),
 		"count":        makesTasks(into(&spec.Count, parsed(parseInteger))),
 		"resources":    into(&spec.Resources, resources),
 		"ports":        into(&spec.Ports, listOf(text)),
 		"constraints":  into(&spec.Constraints, listOf(parsed(ParseConstraint))),
 		"env":          into(&spec.Env, mapOf(verbatim)),
-		"files":        into(&spec.Files, listOf(d.file)),
-		"outputs":      into(&spec.Outputs, listOf(text)),
+		"files":        d.files(&spec),
+		"outputs":      outputs(&spec),
+		"keep_failed":  into(&spec.KeepFailed, listOf(text)),
+		"cache":        into(&spec.Cache, parsed(parseBool)),
+		"retry_on":     into(&spec.RetryOn, listOf(text)),
 		"image":        into(&spec.Image, text),
 		"volumes":      into(&spec.Volumes, listOf(parsed(parseVolume))),
 		"retries":      into(&spec.Retries, parsed(parseInteger)),
@@ -94,7 +99,7 @@ func (d *decoder) job(v value) error {
 		"on_lost":      into(&spec.OnLost, onLost),
 		"kill_grace":   into(&spec.KillGrace, wait),
 		"priority":     into(&spec.Priority, parsed(parseInteger)),
-		"after":        into(&spec.After, listOf(text)),
+		"after":        after(&spec),
 		"service":      into(&spec.Service, service),
 	})
 	if err != nil {
@@ -104,7 +109,7 @@ func (d *decoder) job(v value) error {
 		if spec.Service != nil {
 			return key.errorf("a service cannot have %s: use service.instances", key.name)
 		}
-		if spec.Count == 0 && len(spec.Each) == 0 {
+		if spec.Count == 0 && len(spec.Each) == 0 && spec.Table == nil && spec.EachTask == "" && spec.EachOutput == nil {
 			spec.Each = []string{}
 			key.warnf("job %s has no tasks, since %s gives none", quote(spec.Name), key.name)
 		}
@@ -112,6 +117,10 @@ func (d *decoder) job(v value) error {
 		if d.items += len(spec.Each); d.items > maxTasks {
 			return key.errorf("the jobs are over the limit of 10 million tasks together")
 		}
+	}
+	if len(spec.RetryOn) > 0 && spec.Retries == 0 {
+		v.line = v.lines["retry_on"]
+		v.warnf("retry_on has no effect without retries")
 	}
 	d.doc.Jobs = append(d.doc.Jobs, spec)
 	d.doc.jobLines = append(d.doc.jobLines, v.lines)
@@ -144,10 +153,11 @@ func (d *decoder) eachLine(v value) ([]string, error) {
 
 func resources(v value) (r Resources, err error) {
 	err = v.decode(fields{
-		"cpus": into(&r.CPUs, nonZero(parsed(parseNumber))),
-		"mem":  into(&r.MemMiB, nonZero(parsed(ParseSize))),
-		"disk": into(&r.DiskMiB, parsed(ParseSize)),
-		"gpus": into(&r.GPUs, parsed(parseInteger)),
+		"cpus":    into(&r.CPUs, nonZero(parsed(parseNumber))),
+		"mem":     into(&r.MemMiB, nonZero(parsed(ParseSize))),
+		"max_mem": into(&r.MaxMemMiB, nonZero(parsed(ParseSize))),
+		"disk":    into(&r.DiskMiB, parsed(ParseSize)),
+		"gpus":    into(&r.GPUs, parsed(parseInteger)),
 	})
 	return r, err
 }
@@ -164,7 +174,7 @@ func (d *decoder) executor(v value) (*File, error) {
 
 func (d *decoder) file(v value) (File, error) {
 	var (
-		source, as          string
+		source, as, sha     string
 		extract, executable bool
 		err                 error
 	)
@@ -172,6 +182,7 @@ func (d *decoder) file(v value) (File, error) {
 		err = v.decode(fields{
 			"path":       into(&source, text),
 			"as":         into(&as, text),
+			"sha256":     into(&sha, text),
 			"extract":    into(&extract, parsed(parseBool)),
 			"executable": into(&executable, parsed(parseBool)),
 		})
@@ -185,6 +196,10 @@ func (d *decoder) file(v value) (File, error) {
 	if err != nil {
 		return File{}, v.errorf("%w", err)
 	}
+	if sha != "" && file.URL == "" {
+		return File{}, v.errorf("sha256 goes only with a URL; a local input is hashed when the job is submitted")
+	}
+	file.SHA256 = strings.ToLower(sha)
 	file.Path, file.Extract, file.Executable = cmp.Or(as, file.Path), extract, executable
 	return file, nil
 }
@@ -247,10 +262,12 @@ func models(v value) (*Models, error) {
 func keyAdvice(key, parent string, known []string) string {
 	if parent == "" {
 		switch key {
-		case "cpus", "cpu", "mem", "memory", "disk", "gpus", "gpu":
+		case "cpus", "cpu", "mem", "memory", "max_mem", "disk", "gpus", "gpu":
 			return "; it belongs under resources, as in resources: {cpus: 2, mem: 1GiB}"
 		case "instances", "health", "metrics", "models", "drain", "rollout_timeout":
 			return "; it belongs under service"
+		case "when":
+			return "; it belongs under after, as in after: [{job: build, when: failed}]"
 		case "model", "targets":
 			return `; a route is a document of its own, after a line "---"`
 		}

@@ -2,8 +2,12 @@ package job
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"path"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -13,13 +17,13 @@ func (s *Spec) applyDefaults() {
 	s.Resources.CPUs = thousandths(cmp.Or(s.Resources.CPUs, 1))
 	s.Resources.MemMiB = thousandths(cmp.Or(s.Resources.MemMiB, 128))
 	s.Resources.DiskMiB = thousandths(s.Resources.DiskMiB)
+	s.Resources.MaxMemMiB = thousandths(s.Resources.MaxMemMiB)
 	s.OnLost = cmp.Or(s.OnLost, OnLostRetry)
 
 	s.Command.Argv = nilIfEmpty(s.Command.Argv)
 	s.Ports = nilIfEmpty(s.Ports)
 	s.Constraints = nilIfEmpty(s.Constraints)
 	s.Files = nilIfEmpty(s.Files)
-	s.Outputs = nilIfEmpty(s.Outputs)
 	s.Volumes = nilIfEmpty(s.Volumes)
 	s.After = nilIfEmpty(s.After)
 	if len(s.Env) == 0 {
@@ -31,14 +35,8 @@ func (s *Spec) applyDefaults() {
 	for i := range s.Files {
 		s.Files[i].applyDefaults()
 	}
-	for i, pattern := range s.Outputs {
-		if pattern != "" && !climbs(pattern) {
-			s.Outputs[i] = path.Clean(pattern)
-		}
-		if s.Outputs[i] == "." {
-			s.Outputs[i] = "*"
-		}
-	}
+	s.Outputs, s.RequiredOutputs, s.KeepFailed = cleanPatterns(s.Outputs), cleanPatterns(s.RequiredOutputs), cleanPatterns(s.KeepFailed)
+	s.applyPipelineDefaults()
 	if s.Executor != nil {
 		s.Executor.applyDefaults()
 		s.Executor.Executable = true
@@ -46,6 +44,52 @@ func (s *Spec) applyDefaults() {
 	if s.Service != nil {
 		s.Service.applyDefaults(s.Ports)
 	}
+}
+
+// applyPipelineDefaults makes new lists and maps, so cloneForDefaults need not copy these.
+func (s *Spec) applyPipelineDefaults() {
+	if made := s.EachOutput; made != nil {
+		s.EachOutput = &JobOutputs{Job: made.Job, Match: cleanPattern(made.Match), As: made.As}
+	}
+	var jobFiles []JobOutputs
+	for _, made := range s.JobFiles {
+		jobFiles = append(jobFiles, JobOutputs{Job: made.Job, Match: cleanPattern(made.Match), As: cleanPath(cmp.Or(made.As, made.Job))})
+	}
+	var retryOn []string
+	for _, kind := range s.RetryOn {
+		if status, err := strconv.Atoi(kind); err == nil {
+			kind = strconv.Itoa(status)
+		}
+		retryOn = append(retryOn, strings.ToLower(kind))
+	}
+	slices.Sort(retryOn)
+	s.JobFiles, s.RetryOn, s.When = jobFiles, slices.Compact(retryOn), maps.Clone(s.When)
+	maps.DeleteFunc(s.When, func(_ string, when When) bool { return when == WhenSucceeded })
+	if len(s.When) == 0 {
+		s.When = nil
+	}
+}
+
+// cleanPath leaves a path that climbs for validation to refuse.
+func cleanPath(slashed string) string {
+	if slashed == "" || climbs(slashed) {
+		return slashed
+	}
+	return path.Clean(slashed)
+}
+
+func cleanPattern(pattern string) string {
+	if pattern = cleanPath(pattern); pattern == "." {
+		return "*"
+	}
+	return pattern
+}
+
+func cleanPatterns(patterns []string) (cleaned []string) {
+	for _, pattern := range patterns {
+		cleaned = append(cleaned, cleanPattern(pattern))
+	}
+	return cleaned
 }
 
 func (s *Service) applyDefaults(ports []string) {

@@ -35,7 +35,7 @@ func (s *Spec) Digest() string {
 // cloneForDefaults copies as much of s as applyDefaults writes to.
 func (s *Spec) cloneForDefaults() *Spec {
 	c := *s
-	c.Constraints, c.Files, c.Outputs = slices.Clone(s.Constraints), slices.Clone(s.Files), slices.Clone(s.Outputs)
+	c.Constraints, c.Files = slices.Clone(s.Constraints), slices.Clone(s.Files)
 	c.Executor, c.Service = clone(s.Executor), clone(s.Service)
 	if service := c.Service; service != nil {
 		service.Health, service.Metrics, service.Models = clone(service.Health), clone(service.Metrics), clone(service.Models)

@@ -89,9 +89,7 @@ func (f *File) applyDefaults() {
 	case f.Source != "":
 		f.Path = filepath.Base(f.Source)
 	}
-	if f.Path != "" && !climbs(f.Path) {
-		f.Path = path.Clean(f.Path)
-	}
+	f.Path = cleanPath(f.Path)
 }
 
 func climbs(slashed string) bool { return slices.Contains(strings.Split(slashed, "/"), "..") }
@@ -122,8 +120,8 @@ func checkURL(raw string) error {
 
 func (f File) validate() error {
 	if f.URL != "" {
-		if f.Source != "" || f.SHA256 != "" || f.Folder {
-			return errors.New("an input with a URL cannot also have a source or a sha256, or be a folder")
+		if f.Source != "" || f.Folder {
+			return errors.New("an input with a URL cannot also have a source, or be a folder")
 		}
 		if err := checkURL(f.URL); err != nil {
 			return err
@@ -137,6 +135,8 @@ func (f File) validate() error {
 		return fmt.Errorf("input %s needs a URL, a local source or the sha256 of an upload", quote(f.Path))
 	case f.SHA256 != "" && !sha256Syntax.MatchString(f.SHA256):
 		return fmt.Errorf("the sha256 of input %s must be 64 hexadecimal digits in lower case", quote(f.Path))
+	case f.hasChecksum() && f.Extract && f.ArchiveSuffix() == ".gz":
+		return fmt.Errorf("the sha256 of input %s cannot be checked, since Mesos deletes a .gz file as it unpacks it; leave out extract, and run gunzip in the command", quote(f.Path))
 	case f.Folder && (f.Extract || f.Executable):
 		return fmt.Errorf("input %s is a folder, so it cannot be extracted or be executable", quote(f.Path))
 	case f.Extract && f.ArchiveSuffix() == "":
@@ -163,6 +163,8 @@ func (f File) checkPath() error {
 	}
 	return nil
 }
+
+func (f File) hasChecksum() bool { return f.URL != "" && f.SHA256 != "" }
 
 // mayBeFolder allows for a Source that nobody has looked at yet.
 func (f File) mayBeFolder() bool { return f.Folder || f.Source != "" && f.SHA256 == "" && !f.Extract }
@@ -200,6 +202,9 @@ func (s *Spec) validateFiles() *fault {
 	for i, file := range inputs {
 		if err := file.validate(); err != nil {
 			return &fault{key: key(i), cause: err}
+		}
+		if s.Executor != nil && file.hasChecksum() {
+			return faultf(key(i), "the sha256 of a URL cannot go with executor, since it is checked at the start of a task's command")
 		}
 		if size += len(file.URL) + len(file.Path); size > maxFileNamesBytes {
 			return faultf(key(i), "the URLs and paths of the inputs are over the limit of 32 KiB together")

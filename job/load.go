@@ -86,7 +86,7 @@ func (d *Document) Errorf(jobName, key, format string, args ...any) error {
 	return d.errorAt(d.jobLines[index].find(key), cause)
 }
 
-// SelfContained returns an error if a job's After names a job that is not in the file.
+// SelfContained returns an error if one of a job's Parents is not in the file.
 func (d *Document) SelfContained() error {
 	names := make([]string, len(d.Jobs))
 	for i := range d.Jobs {
@@ -94,10 +94,10 @@ func (d *Document) SelfContained() error {
 	}
 	slices.Sort(names)
 	for _, spec := range d.Jobs {
-		for i, parent := range spec.After {
-			if _, known := slices.BinarySearch(names, parent); !known {
+		for _, l := range spec.links() {
+			if _, known := slices.BinarySearch(names, l.job); !known {
 				others := slices.DeleteFunc(names, func(name string) bool { return name == spec.Name })
-				return d.Errorf(spec.Name, entryKey("after", i), "after names %q, which is not a job in this file%s", parent, didYouMean(parent, others))
+				return d.Errorf(spec.Name, l.key, "%s names %q, which is not a job in this file%s", l.label, l.job, didYouMean(l.job, others))
 			}
 		}
 	}

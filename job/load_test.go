@@ -225,7 +225,7 @@ func TestBadJobFiles(t *testing.T) {
 		{"Each-Line: a.txt", `2: unknown key "Each-Line"; did you mean "each_line"?`},
 		{"resources:\n  memory: 1g", `3: unknown key "memory"; did you mean "mem"?`},
 		{"resources: {cpus:1}", `2: unknown key "cpus:1"; put a space`},
-		{"resources: {zzz: 1}", `2: unknown key "zzz"; the keys here are cpus, disk, gpus, mem`},
+		{"resources: {zzz: 1}", `2: unknown key "zzz"; the keys here are cpus, disk, gpus, max_mem, mem`},
 		{"cpus: 1", `2: unknown key "cpus"; it belongs under resources`},
 		{"command: y", `2: duplicate key "command", first on line 1`},
 		{"env:\n  A: 1\n  A: 2", `4: duplicate key "A"`},

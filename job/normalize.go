@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -76,7 +77,7 @@ func (s *Set) normalize() *fault {
 		}
 	}
 	for i := range s.Jobs {
-		if f := s.checkServiceVariables(&s.Jobs[i], byName); f != nil {
+		if f := cmp.Or(s.checkParents(&s.Jobs[i], byName), s.checkServiceVariables(&s.Jobs[i], byName)); f != nil {
 			return f.inJob(i)
 		}
 	}
@@ -125,14 +126,14 @@ func (s *Set) findCycle(byName map[string]int) *fault {
 	visit = func(index int) *fault {
 		entered[index] = true
 		trail = append(trail, s.Jobs[index].Name)
-		for i, name := range s.Jobs[index].After {
-			parent, known := byName[name]
+		for _, l := range s.Jobs[index].links() {
+			parent, known := byName[l.job]
 			if !known || cleared[parent] {
 				continue
 			}
 			if entered[parent] {
-				cycle := strings.Join(trail[slices.Index(trail, name):], " after ")
-				return faultf(entryKey("after", i), "after makes a cycle, so no job in it could start: %s after %s", cycle, name).inJob(index)
+				cycle := strings.Join(trail[slices.Index(trail, l.job):], " after ")
+				return faultf(l.key, "%s makes a cycle, so no job in it could start: %s after %s", l.label, cycle, l.job).inJob(index)
 			}
 			if f := visit(parent); f != nil {
 				return f

@@ -68,7 +68,7 @@ func TestNormalizeTrustsNothing(t *testing.T) {
 		`where the file "bin" lands`:     func(b, _ *Spec) { b.Files[0].Path = "bin" },
 		"64 hexadecimal digits":          func(b, _ *Spec) { b.Files[0].SHA256 = "../state.db" },
 		"needs a URL, a local source":    func(b, _ *Spec) { b.Files[0].SHA256 = "" },
-		"cannot also have":               func(b, _ *Spec) { b.Files[0].URL = "http://h/x" },
+		"cannot also have":               func(b, _ *Spec) { b.Files[0].URL, b.Files[0].Folder = "http://h/x", true },
 		`does not fetch ":///etc/hosts"`: func(b, _ *Spec) { b.Files[3].URL = "/etc/hosts" },
 		`URL "http://h" has no path`:     func(b, _ *Spec) { b.Files[3].URL = "http://me:secret@h?key=secret" },
 		"a URL is malformed":             func(b, _ *Spec) { b.Files[3].URL = "http://h/%zz?key=secret" },

@@ -114,6 +114,7 @@ type File struct {
 
 	// The artifact store fills in the rest when it takes its copy of Source.
 	// Set Executable to give the run bit to a URL, or to a file that lacks it.
+	// Set SHA256 on a URL to have its content checked before the command runs.
 	SHA256     string `json:"sha256,omitempty"`
 	Executable bool   `json:"executable,omitempty"`
 	Folder     bool   `json:"folder,omitempty"`

@@ -20,9 +20,9 @@ func (s *Spec) validate() *fault {
 		return faultf("name", "name %w", err)
 	}
 	for _, check := range []func() *fault{
-		s.validateCommand, s.validateService, s.validateTasks, s.Resources.validate, s.validatePorts,
+		s.validateCommand, s.validateTaskSource, s.validateService, s.validateExecutor, s.validateTasks, s.Resources.validate, s.validatePorts,
 		s.validateEnv, s.validateLaunchSize, s.validateConstraints, s.validateFiles, s.validateOutputs,
-		s.validateImage, s.validatePolicy, s.validateAfter,
+		s.validateImage, s.validatePolicy, s.validateRetryOn, s.validateLinks, s.validateJobFiles,
 	} {
 		if f := check(); f != nil {
 			return f
@@ -54,10 +54,6 @@ func (s *Spec) validateCommand() *fault {
 		return faultf("command", "a job needs a command, or an executor")
 	case shell != "" && strings.TrimSpace(shell) == "", argv != nil && argv[0] == "":
 		return faultf("command", "command is blank")
-	case s.Executor != nil && s.Outputs != nil:
-		return faultf("outputs", "outputs cannot go with executor, whose tasks share one sandbox")
-	case s.Executor != nil && s.Timeout != 0:
-		return faultf("timeout", "timeout cannot go with executor, since only Mesos's own executors enforce it")
 	}
 	for _, text := range append([]string{shell}, argv...) {
 		if err := checkText(text); err != nil {
@@ -69,8 +65,6 @@ func (s *Spec) validateCommand() *fault {
 
 func (s *Spec) validateTasks() *fault {
 	switch {
-	case s.Count != 0 && s.Each != nil:
-		return faultf("count", "count cannot go with each or each_line, which make one task per item")
 	case s.Count > maxTasks:
 		return faultf("count", "count is over the limit of 10 million tasks")
 	case len(s.Each) > maxTasks:
@@ -94,6 +88,8 @@ func (r Resources) validate() *fault {
 	switch {
 	case !(r.MemMiB >= 1 && r.MemMiB <= maxSizeMiB):
 		return faultf("resources.mem", "resources.mem must be from 1 MiB to 1 PiB, not %v MiB", r.MemMiB)
+	case r.MaxMemMiB != 0 && !(r.MaxMemMiB >= r.MemMiB && r.MaxMemMiB <= maxSizeMiB):
+		return faultf("resources.max_mem", "resources.max_mem must be from resources.mem, which is %v MiB, to 1 PiB, not %v MiB", r.MemMiB, r.MaxMemMiB)
 	case r.DiskMiB != 0 && !(r.DiskMiB >= 0.001 && r.DiskMiB <= maxSizeMiB):
 		return faultf("resources.disk", "resources.disk must be 0, or from 0.001 MiB to 1 PiB, not %v MiB", r.DiskMiB)
 	}
@@ -181,18 +177,40 @@ func (s *Spec) validateConstraints() *fault {
 }
 
 func (s *Spec) validateOutputs() *fault {
-	for i, pattern := range s.Outputs {
-		key := entryKey("outputs", i)
-		switch err := checkLine(pattern, maxPathBytes); {
-		case err != nil:
-			return faultf(key, "output %s %w", quote(pattern), err)
-		case path.IsAbs(pattern) || climbs(pattern):
-			return faultf(key, "output %s must stay inside the sandbox: no leading / and no \"..\"", quote(pattern))
-		case !doublestar.ValidatePattern(pattern):
-			return faultf(key, "output %s is not a valid pattern: close each [ and {, or put a backslash before it", quote(pattern))
+	if f := cmp.Or(
+		checkPatterns("outputs", "output", s.Outputs), checkPatterns("keep_failed", "keep_failed", s.KeepFailed),
+		atMost("required_outputs", len(s.RequiredOutputs), maxListEntries),
+	); f != nil {
+		return f
+	}
+	for _, pattern := range s.RequiredOutputs {
+		if !slices.Contains(s.Outputs, pattern) {
+			return faultf("outputs", "the required output %s is not among the outputs", quote(pattern))
 		}
 	}
-	return atMost("outputs", len(s.Outputs), maxListEntries)
+	return nil
+}
+
+func checkPatterns(key, noun string, patterns []string) *fault {
+	for i, pattern := range patterns {
+		if f := checkPattern(entryKey(key, i), noun, pattern); f != nil {
+			return f
+		}
+	}
+	return atMost(key, len(patterns), maxListEntries)
+}
+
+// checkPattern accepts a glob pattern for paths in a sandbox.
+func checkPattern(key, noun, pattern string) *fault {
+	switch err := checkLine(pattern, maxPathBytes); {
+	case err != nil:
+		return faultf(key, "%s %s %w", noun, quote(pattern), err)
+	case path.IsAbs(pattern) || climbs(pattern):
+		return faultf(key, "%s %s must stay inside the sandbox: no leading / and no \"..\"", noun, quote(pattern))
+	case !doublestar.ValidatePattern(pattern):
+		return faultf(key, "%s %s is not a valid pattern: close each [ and {, or put a backslash before it", noun, quote(pattern))
+	}
+	return nil
 }
 
 func (s *Spec) validateImage() *fault {
@@ -234,21 +252,4 @@ func (s *Spec) validatePolicy() *fault {
 		inRange("kill_grace", s.KillGrace, 0, maxDuration),
 		inRange("priority", s.Priority, -maxPriority, maxPriority),
 	)
-}
-
-func (s *Spec) validateAfter() *fault {
-	if f := atMost("after", len(s.After), maxListEntries); f != nil {
-		return f
-	}
-	seen := map[string]bool{}
-	for i, name := range s.After {
-		if err := checkName(name); err != nil {
-			return faultf(entryKey("after", i), "after takes names of jobs, and %w", err)
-		}
-		if seen[name] {
-			return faultf(entryKey("after", i), "after names %q twice", name)
-		}
-		seen[name] = true
-	}
-	return nil
 }

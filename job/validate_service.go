@@ -19,12 +19,14 @@ func (s *Spec) validateService() *fault {
 		key, label, why string
 		set             bool
 	}{
-		{"count", "count", "use service.instances", s.Count != 0},
-		{"each", "each or each_line", "use service.instances", s.Each != nil},
 		{"max_running", "max_running", "use service.instances", s.MaxRunning != 0},
 		{"outputs", "outputs", "its instances never finish", s.Outputs != nil},
+		{"keep_failed", "keep_failed", "its instances never finish", s.KeepFailed != nil},
+		{"cache", "cache", "its instances never finish", s.Cache},
 		{"timeout", "timeout", "its instances never finish", s.Timeout != 0},
 		{"retries", "retries", "its instances always start again", s.Retries != 0},
+		{"retry_on", "retry_on", "its instances always start again", s.RetryOn != nil},
+		{"resources.max_mem", "resources.max_mem", "its instances all have the same resources", s.Resources.MaxMemMiB != 0},
 		{"max_failures", "max_failures", "its instances always start again", s.MaxFailures != 0},
 		{"on_lost", "on_lost: fail", "its instances always start again", s.OnLost == OnLostFail},
 		{"executor", "an executor", "Mesos's own executor runs its health checks", s.Executor != nil},

@@ -336,12 +336,20 @@ components:
         executor: {$ref: "#/components/schemas/File"}
         each: {type: array, description: One task per item, items: {type: string}}
         count: {type: integer, description: That many tasks without items}
+        table: {$ref: "#/components/schemas/Table"}
+        each_task: {type: string, description: "A job. This one has a task for each of its tasks, with that one's item and outputs"}
+        each_output: {$ref: "#/components/schemas/JobOutputs"}
         resources: {$ref: "#/components/schemas/Needs"}
         ports: {type: array, items: {type: string}}
         constraints: {type: array, items: {type: string, example: rack == a}}
         env: {type: object, description: Never part of an answer, additionalProperties: {type: string}}
         files: {type: array, items: {$ref: "#/components/schemas/File"}}
+        job_files: {type: array, description: Inputs that other jobs make, items: {$ref: "#/components/schemas/JobOutputs"}}
         outputs: {type: array, description: Glob patterns, items: {type: string}}
+        required_outputs: {type: array, description: Those of the outputs that fail a task if they match nothing, items: {type: string}}
+        keep_failed: {type: array, description: Glob patterns for the files to keep of a task that failed, items: {type: string}}
+        cache: {type: boolean, description: Take a task's results from an earlier run of the same work}
+        retry_on: {type: array, description: "The only failures that are retried: exit statuses, timeout, memory, disk, signal", items: {type: string, example: "75"}}
         image: {type: string}
         volumes: {type: array, items: {$ref: "#/components/schemas/Volume"}}
         retries: {type: integer}
@@ -352,7 +360,23 @@ components:
         kill_grace: {$ref: "#/components/schemas/Duration"}
         priority: {type: integer}
         after: {type: array, items: {type: string}}
+        when: {type: object, description: "By name in after, how that job must have ended", additionalProperties: {type: string, enum: [succeeded, failed, ended]}}
         service: {$ref: "#/components/schemas/ServiceSpec"}
+    Table:
+      type: object
+      description: One task per row of an uploaded table
+      required: [sha256, rows]
+      properties:
+        sha256: {$ref: "#/components/schemas/SHA256"}
+        rows: {type: integer}
+    JobOutputs:
+      type: object
+      description: Output files of another job. As each_output, there is one task for each, and no as
+      required: [job]
+      properties:
+        job: {type: string}
+        match: {type: string, description: A glob pattern for their paths; the default is all}
+        as: {type: string, description: Their folder in the sandbox; the default is the job's name}
     Command:
       type: object
       description: One of the two
@@ -365,11 +389,12 @@ components:
       properties:
         cpus: {type: number, default: 1}
         mem_mib: {type: number, default: 128}
+        max_mem_mib: {type: number, description: "A task that is killed for memory runs again with twice as much, up to this"}
         disk_mib: {type: number}
         gpus: {type: integer}
     File:
       type: object
-      description: An input, which is a url or the sha256 of an upload
+      description: An input, which is a url or the sha256 of an upload. With both, the content of the url is checked
       properties:
         url: {type: string}
         sha256: {$ref: "#/components/schemas/SHA256"}

@@ -160,7 +160,7 @@ func (r *Run) retryFailed(ctx context.Context, stored map[string]status.Job) err
 	return r.forget(ctx, dropped)
 }
 
-// parentsFirst orders jobs, which have no cycle, so that each follows those in its `after`.
+// parentsFirst orders jobs, which have no cycle, so that each follows its parents.
 func parentsFirst(jobs []job.Spec) []*job.Spec {
 	unplaced := map[string]*job.Spec{}
 	for i := range jobs {
@@ -171,7 +171,7 @@ func parentsFirst(jobs []job.Spec) []*job.Spec {
 	place = func(name string) {
 		if spec := unplaced[name]; spec != nil {
 			delete(unplaced, name)
-			for _, parent := range spec.After {
+			for _, parent := range spec.Parents() {
 				place(parent)
 			}
 			ordered = append(ordered, spec)
