@@ -2,6 +2,7 @@ package main
 
 import (
 	"log"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -16,6 +17,19 @@ func TestEveryCaseRunsWhenShrunk(t *testing.T) {
 	const header = 2
 	if rows := strings.Count(table.String(), "\n") - header; rows < len(cases()) || strings.Contains(table.String(), "NaN") || strings.Contains(table.String(), "Inf") {
 		t.Errorf("want figures for each of %d cases:\n%s", len(cases()), &table)
+	}
+}
+
+func TestAgainstACommitGivesRatios(t *testing.T) {
+	b := &bench{repeats: 1, shrink: 500, against: "HEAD", progress: log.New(t.Output(), "", 0)}
+	var table strings.Builder
+	if err := b.run(t.Context(), []string{"burst", "round"}, &table); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"burst: time", "burst: CPU time", "round: time"} {
+		if !regexp.MustCompile(name + ` \| ours .* \| \d+\.\d\d × the other`).MatchString(table.String()) {
+			t.Errorf("no ratio for %q:\n%s", name, &table)
+		}
 	}
 }
 

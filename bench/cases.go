@@ -8,17 +8,25 @@ import (
 	"time"
 )
 
+type measurement func(*bench, context.Context) ([]row, error)
+
 type benchCase struct {
 	name    string
-	measure func(*bench, context.Context) ([]row, error)
+	measure measurement
+	// against takes the place of measure when there is another build. It is nil if the case cannot compare builds.
+	against measurement
 }
 
 func cases() []benchCase {
 	return []benchCase{
-		{"burst", (*bench).burst}, {"latency", (*bench).latency}, {"waves", (*bench).waves},
-		{"million", (*bench).million}, {"memory", (*bench).memory},
-		{"round", (*bench).round}, {"restart", (*bench).restart}, {"idle", (*bench).idle},
-		{"embedded", (*bench).embedded}, {"file", (*bench).file}, {"placement", (*bench).placement},
+		{"burst", (*bench).burst, versus((*bench).burstLoad)},
+		{"latency", (*bench).latency, versus((*bench).latencyLoad)},
+		{"waves", (*bench).waves, versus((*bench).wavesLoad)},
+		{"million", (*bench).million, versus((*bench).millionLoad)},
+		{"memory", (*bench).memory, versus((*bench).memoryLoad)},
+		{"round", (*bench).round, (*bench).roundVersus},
+		{"restart", (*bench).restart, nil}, {"idle", (*bench).idle, nil},
+		{"embedded", (*bench).embedded, nil}, {"file", (*bench).file, nil}, {"placement", (*bench).placement, nil},
 	}
 }
 
@@ -30,45 +38,62 @@ func caseNames() (names []string) {
 }
 
 func (b *bench) race(ctx context.Context, l load) (ours, peer, floor sample, err error) {
-	s, err := b.compare(ctx, b.simulated(b.ours, l), b.simulated(b.peer, l), b.simulated(b.floor, l))
+	s, err := b.compare(ctx, b.simulated(b.ours.run, l), b.simulated(b.peer, l), b.simulated(b.floor, l))
 	if err != nil {
 		return ours, peer, floor, err
 	}
 	return s[0], s[1], s[2], nil
 }
 
+func (b *bench) burstLoad() load {
+	return load{tasks: b.size(20_000), agents: b.size(1000), cpus: 32}
+}
+
 func (b *bench) burst(ctx context.Context) ([]row, error) {
-	ours, peer, floor, err := b.race(ctx, load{tasks: b.size(20_000), agents: b.size(1000), cpus: 32})
+	ours, peer, floor, err := b.race(ctx, b.burstLoad())
 	ratio := ours.seconds / floor.seconds
 	return []row{{"Burst: 20,000 instant tasks, 1,000 agents of 32 CPUs", fmt.Sprintf("ours %v, peer %v, floor %v", ours, peer, floor),
 		fmt.Sprintf("%.2f × the floor", ratio), "at most 1.25", ratio <= 1.25}}, err
 }
 
+func (b *bench) latencyLoad() load {
+	return load{tasks: b.size(2000), agents: b.size(100), cpus: 32, callDelay: 2 * time.Millisecond}
+}
+
 func (b *bench) latency(ctx context.Context) ([]row, error) {
-	ours, peer, floor, err := b.race(ctx, load{tasks: b.size(2000), agents: b.size(100), cpus: 32, callDelay: 2 * time.Millisecond})
+	ours, peer, floor, err := b.race(ctx, b.latencyLoad())
 	ratio := peer.seconds / ours.seconds
 	return []row{{"Latency: 2,000 instant tasks, 100 agents, 2 ms per call", fmt.Sprintf("ours %v, peer %v, floor %v", ours, peer, floor),
 		fmt.Sprintf("%.1f × the peer's speed", ratio), "at least 15", ratio >= 15}}, err
 }
 
+// tasksPerWave is what the ten agents of wavesLoad hold at once.
+const tasksPerWave = 10 * 31
+
+func (b *bench) wavesLoad() load {
+	return load{tasks: b.size(10) * tasksPerWave, agents: 10, cpus: 31.5, taskTime: 500 * time.Millisecond}
+}
+
 func (b *bench) waves(ctx context.Context) ([]row, error) {
-	const agents, tasksPerAgent = 10, 31
-	waves := b.size(10)
-	l := load{tasks: waves * agents * tasksPerAgent, agents: agents, cpus: 31.5, taskTime: 500 * time.Millisecond}
-	s, err := b.compare(ctx, b.simulated(b.ours, l), b.simulated(b.peer, l))
+	l := b.wavesLoad()
+	s, err := b.compare(ctx, b.simulated(b.ours.run, l), b.simulated(b.peer, l))
 	if err != nil {
 		return nil, err
 	}
-	ratio := s[0].seconds / (float64(waves) * l.taskTime.Seconds())
+	ratio := s[0].seconds / (float64(l.tasks/tasksPerWave) * l.taskTime.Seconds())
 	return []row{{"Waves: 3,100 tasks of 0.5 s, 10 agents of 31.5 CPUs, ideally 5 s", fmt.Sprintf("ours %v with %.0f revives, peer %v", s[0], s[0].revives, s[1]),
 		fmt.Sprintf("%.2f × the ideal", ratio), "at most 1.15", ratio <= 1.15}}, nil
 }
 
+func (b *bench) millionLoad() load {
+	return load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32}
+}
+
 func (b *bench) million(ctx context.Context) ([]row, error) {
-	large := load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32}
+	large := b.millionLoad()
 	small := large
 	small.tasks = b.size(100_000)
-	s, err := b.compare(ctx, b.simulated(b.ours, large), b.simulated(b.ours, small))
+	s, err := b.compare(ctx, b.simulated(b.ours.run, large), b.simulated(b.ours.run, small))
 	if err != nil {
 		return nil, err
 	}
@@ -77,10 +102,14 @@ func (b *bench) million(ctx context.Context) ([]row, error) {
 		fmt.Sprintf("%.2f × the time per task of 100,000", ratio), "at most 1.2", ratio <= 1.2}}, nil
 }
 
+func (b *bench) memoryLoad() load {
+	return load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32, taskTime: 100 * time.Second / time.Duration(b.shrink)}
+}
+
 // memory has tasks that last, so that by the master's count the cluster is full of them.
 func (b *bench) memory(ctx context.Context) ([]row, error) {
-	l := load{tasks: b.size(1_000_000), agents: b.size(10_000), cpus: 32, taskTime: 100 * time.Second / time.Duration(b.shrink)}
-	s, err := b.compare(ctx, b.simulated(b.ours, l))
+	l := b.memoryLoad()
+	s, err := b.compare(ctx, b.simulated(b.ours.run, l))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +129,7 @@ func (b *bench) idle(ctx context.Context) (_ []row, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, master.stop()) }()
-	serve := b.scheduler(ctx, b.dir, "serve", "--master", master.address, "--listen", "127.0.0.1:0")
+	serve := b.ours.command(ctx, b.dir, "serve", "--master", master.address, "--listen", "127.0.0.1:0")
 	if err := serve.Start(); err != nil {
 		return nil, err
 	}

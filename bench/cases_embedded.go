@@ -18,7 +18,7 @@ func (b *bench) embedded(ctx context.Context) ([]row, error) {
 	tasks := b.size(2000)
 	ours := func(cpus string) trial {
 		return func(ctx context.Context, dir string) (sample, error) {
-			return measure(b.scheduler(ctx, dir, "run", "--count", strconv.Itoa(tasks), "--cpus", cpus, "--logs", "failed", "--", "true"), nil)
+			return measure(b.ours.command(ctx, dir, "run", "--count", strconv.Itoa(tasks), "--cpus", cpus, "--logs", "failed", "--", "true"), nil)
 		}
 	}
 	tool := func(name string, args ...string) trial {
@@ -65,7 +65,7 @@ func (b *bench) file(ctx context.Context) ([]row, error) {
 	}
 	s, err := b.compare(ctx, func(ctx context.Context, dir string) (sample, error) {
 		whole := fmt.Sprintf("test $(wc -c < input) -eq %d", size)
-		return measure(b.scheduler(ctx, dir, "run", "--count", "8", "--cpus", "0.1", "--file", path, "--", whole), nil)
+		return measure(b.ours.command(ctx, dir, "run", "--count", "8", "--cpus", "0.1", "--file", path, "--", whole), nil)
 	})
 	if err != nil {
 		return nil, err

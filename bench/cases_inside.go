@@ -10,8 +10,8 @@ import (
 
 // goBenchmark runs a benchmark of the main module, which can reach its inside.
 // It returns the values of each unit, from all repeats and sub-benchmarks.
-func (b *bench) goBenchmark(ctx context.Context, pkg, name string, iterations, repeats int, units ...string) ([][]float64, error) {
-	output, err := goCommand(ctx, "..", "test", pkg, "-run", "^$", "-bench", "^"+name+"$", "-benchtime", fmt.Sprintf("%dx", b.size(iterations)),
+func (b *bench) goBenchmark(ctx context.Context, source, pkg, name string, iterations, repeats int, units ...string) ([][]float64, error) {
+	output, err := goCommand(ctx, source, "test", pkg, "-run", "^$", "-bench", "^"+name+"$", "-benchtime", fmt.Sprintf("%dx", b.size(iterations)),
 		"-count", strconv.Itoa(repeats), fmt.Sprintf("-short=%t", b.shrink > 1))
 	if err != nil {
 		return nil, err
@@ -31,8 +31,13 @@ func (b *bench) goBenchmark(ctx context.Context, pkg, name string, iterations, r
 	return values, nil
 }
 
+// roundTimes returns the milliseconds of an offer round with many jobs, and with few.
+func (b *bench) roundTimes(ctx context.Context, source string, repeats int) ([][]float64, error) {
+	return b.goBenchmark(ctx, source, "./internal/core/benchmark", "BenchmarkOfferRound", 10, repeats, "many-jobs-ms", "few-jobs-ms")
+}
+
 func (b *bench) round(ctx context.Context) ([]row, error) {
-	ms, err := b.goBenchmark(ctx, "./internal/core/benchmark", "BenchmarkOfferRound", 10, b.repeats, "many-jobs-ms", "few-jobs-ms")
+	ms, err := b.roundTimes(ctx, b.ours.source, b.repeats)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +47,7 @@ func (b *bench) round(ctx context.Context) ([]row, error) {
 }
 
 func (b *bench) restart(ctx context.Context) ([]row, error) {
-	ms, err := b.goBenchmark(ctx, "./scheduler", "BenchmarkRestart", 20, b.repeats, "million-ms", "thousand-ms")
+	ms, err := b.goBenchmark(ctx, b.ours.source, "./scheduler", "BenchmarkRestart", 20, b.repeats, "million-ms", "thousand-ms")
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +58,7 @@ func (b *bench) restart(ctx context.Context) ([]row, error) {
 
 // placement runs in virtual time, so a repeat would give the same. Its medians are over seeds.
 func (b *bench) placement(ctx context.Context) ([]row, error) {
-	v, err := b.goBenchmark(ctx, "./internal/core/benchmark", "BenchmarkPlacement", 1, 1,
+	v, err := b.goBenchmark(ctx, b.ours.source, "./internal/core/benchmark", "BenchmarkPlacement", 1, 1,
 		"makespan-s", "cpu-%", "first-fit-s", "first-fit-cpu-%", "bound-s", "over-bound-%")
 	if err != nil {
 		return nil, err

@@ -26,8 +26,8 @@ func (l load) clusterFlags() []string {
 // contender returns the command that runs tasks on a master.
 type contender func(ctx context.Context, dir, master, tasks string) *exec.Cmd
 
-func (b *bench) ours(ctx context.Context, dir, master, tasks string) *exec.Cmd {
-	return b.scheduler(ctx, dir, "run", "--master", master, "--count", tasks, "--", "true")
+func (b *build) run(ctx context.Context, dir, master, tasks string) *exec.Cmd {
+	return b.command(ctx, dir, "run", "--master", master, "--count", tasks, "--", "true")
 }
 
 func (b *bench) peer(ctx context.Context, _, master, tasks string) *exec.Cmd {
@@ -41,9 +41,9 @@ func (b *bench) floor(ctx context.Context, _, master, tasks string) *exec.Cmd {
 
 func (b *bench) program(name string) string { return filepath.Join(b.dir, name) }
 
-// scheduler keeps its state in dir, and takes no settings from our environment.
-func (b *bench) scheduler(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, b.program("scheduler"), args...)
+// command keeps its state in dir, and takes no settings from our environment.
+func (b *build) command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, b.binary, args...)
 	cmd.Dir, cmd.Env = dir, []string{"XDG_STATE_HOME=" + dir, "HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	return cmd
 }

@@ -5,7 +5,7 @@
 // It is a module of its own because the peer needs an old Prometheus client.
 // Run it from this folder, on Linux:
 //
-//	go run . [-repeats N] [CASE]...
+//	go run . [-repeats N] [-against COMMIT-OR-BINARY] [CASE]...
 package main
 
 import (
@@ -30,6 +30,9 @@ type bench struct {
 	// dir holds the programs, and each run's state.
 	dir      string
 	progress *log.Logger
+	// against names another build, which run turns into other.
+	against     string
+	ours, other *build
 }
 
 // row is a line of the table.
@@ -42,6 +45,7 @@ func main() {
 	b := &bench{progress: log.New(os.Stderr, "", log.Ltime)}
 	flag.IntVar(&b.repeats, "repeats", 3, "runs of each contender, taken in turn; the table has their median")
 	flag.IntVar(&b.shrink, "shrink", 1, "divide the size of each case by this, for a quick look")
+	flag.StringVar(&b.against, "against", "", "compare with this `commit or binary` of the scheduler, in place of the peers and targets")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: go run . [flags] [CASE]...\ncases: %s\n", strings.Join(caseNames(), " "))
 		flag.PrintDefaults()
@@ -72,13 +76,19 @@ func (b *bench) run(ctx context.Context, names []string, table io.Writer) (err e
 	if err := buildPrograms(ctx, b.dir); err != nil {
 		return err
 	}
+	b.ours = &build{binary: b.program("scheduler"), source: ".."}
+	if b.against != "" {
+		if b.other, err = otherBuild(ctx, b.against, b.dir); err != nil {
+			return err
+		}
+	}
 	fmt.Fprintln(table, "| Case | Medians | Result | Target | Met |\n| --- | --- | --- | --- | --- |")
 	for _, c := range cases() {
 		if len(names) > 0 && !slices.Contains(names, c.name) {
 			continue
 		}
 		b.progress.SetPrefix(c.name + " ")
-		rows, err := c.measure(b, ctx)
+		rows, err := b.rowsOf(ctx, c)
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -91,6 +101,20 @@ func (b *bench) run(ctx context.Context, names []string, table io.Writer) (err e
 		}
 	}
 	return nil
+}
+
+func (b *bench) rowsOf(ctx context.Context, c benchCase) ([]row, error) {
+	switch {
+	case b.other == nil:
+		return c.measure(b, ctx)
+	case c.against == nil:
+		return []row{{name: c.name, figures: "it does not compare builds"}}, nil
+	}
+	rows, err := c.against(b, ctx)
+	for i := range rows {
+		rows[i].name = c.name + ": " + rows[i].name
+	}
+	return rows, err
 }
 
 func (b *bench) size(full int) int { return max(1, full/b.shrink) }
