@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,6 +27,8 @@ type LogOptions struct {
 	Follow bool
 	// Tail, unless zero, starts that many bytes before the end.
 	Tail int
+	// From, unless zero, starts at that byte in place of Tail. It resumes a log that broke off.
+	From int64
 }
 
 func (o LogOptions) stream() string {
@@ -33,6 +36,32 @@ func (o LogOptions) stream() string {
 		return "stderr"
 	}
 	return "stdout"
+}
+
+// LogSize returns how many bytes of a log have been written so far, which is
+// zero before its attempt has started. It takes only Attempt and Stderr from options.
+func (s *Scheduler) LogSize(ctx context.Context, ref string, index int, options LogOptions) (int64, error) {
+	id, attempt, err := s.findAttempt(ctx, ref, index, options.Attempt)
+	if errors.Is(err, errNotLaunched) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	size, err := int64(0), sandbox.ErrGone
+	if !s.isFromEarlierCluster(core.SandboxOf(id, &attempt)) {
+		size, err = s.sandboxes.Size(ctx, s.locate(core.SandboxOf(id, &attempt)), options.stream())
+	}
+	switch gone := errors.Is(err, sandbox.ErrGone); {
+	case errors.Is(err, sandbox.ErrNoFile), gone && attempt.Ended.IsZero():
+		return 0, nil
+	case gone:
+		return 0, sandboxGone(index, attempt.Agent.Hostname)
+	}
+	return size, err
+}
+
+func sandboxGone(index int, hostname string) error {
+	return core.Refuse(ErrNotFound, "the sandbox of task %d is gone from agent %s, and its log with it", index, hostname)
 }
 
 // Logs copies a log of a task to w, byte for byte, from its sandbox. If that
@@ -54,7 +83,7 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 	}
 	counter := &countingWriter{Writer: w}
 	err = s.readLog(ctx, counter, id, attempt, options)
-	if err != nil && counter.written == 0 {
+	if err != nil && counter.written == 0 && options.From == 0 {
 		if tail, saved := s.results.SavedLog(id, options.stream()); saved {
 			if options.Tail > 0 {
 				tail = tail[max(0, len(tail)-options.Tail):]
@@ -68,7 +97,7 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 	case errors.Is(err, sandbox.ErrGone) && (attempt.Ended.IsZero() || attempt.Outcome == status.OutcomeDropped || attempt.Outcome == status.OutcomeInvalid):
 		return core.Refuse(ErrNotFound, "attempt %d of task %d has not started, so it has no log", id.Number, index)
 	case errors.Is(err, sandbox.ErrGone):
-		return core.Refuse(ErrNotFound, "the sandbox of task %d is gone from agent %s, and its log with it", index, attempt.Agent.Hostname)
+		return sandboxGone(index, attempt.Agent.Hostname)
 	case err != nil && counter.written == 0 && s.agentLost(ctx, attempt.Agent.ID):
 		return core.Refuse(ErrNotFound, "agent %s is gone or unreachable, and the log of task %d with it", attempt.Agent.Hostname, index)
 	}
@@ -87,10 +116,16 @@ func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id record.AttemptI
 	at, name := s.locate(core.SandboxOf(id, &attempt)), options.stream()
 	switch {
 	case options.Follow && attempt.Ended.IsZero():
-		return s.sandboxes.Follow(ctx, w, at, name, -int64(options.Tail), func() bool {
+		err := s.sandboxes.Follow(ctx, w, at, name, cmp.Or(options.From, -int64(options.Tail)), func() bool {
 			_, attempt, err := s.findAttempt(ctx, idRef(id.Job), id.Index, id.Number)
 			return err != nil || !attempt.Ended.IsZero()
 		})
+		if s.Err() != nil {
+			return ErrClosed // Follow has stopped, though the attempt may go on
+		}
+		return err
+	case options.From > 0:
+		return s.sandboxes.Follow(ctx, w, at, name, options.From, func() bool { return true })
 	case options.Tail > 0:
 		tail, err := s.sandboxes.Tail(ctx, at, name, options.Tail)
 		if err == nil {

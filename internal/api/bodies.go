@@ -13,6 +13,9 @@ type (
 	jobList struct {
 		Jobs []status.Job `json:"jobs"`
 	}
+	logSize struct {
+		Size int64 `json:"size"`
+	}
 	routeList struct {
 		Routes []job.Route `json:"routes"`
 	}

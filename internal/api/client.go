@@ -128,11 +128,26 @@ func (c *Client) Tasks(ctx context.Context, ref string, state status.State) iter
 
 // Logs copies a log of a task to w, byte for byte.
 func (c *Client) Logs(ctx context.Context, w io.Writer, ref string, index int, options scheduler.LogOptions) error {
-	query := url.Values{"attempt": {strconv.Itoa(options.Attempt)}, "tail": {strconv.Itoa(options.Tail)}, "follow": {strconv.FormatBool(options.Follow)}}
+	query := logQuery(options)
+	query.Set("tail", strconv.Itoa(options.Tail))
+	query.Set("from", strconv.FormatInt(options.From, 10))
+	query.Set("follow", strconv.FormatBool(options.Follow))
+	return c.copyTo(ctx, w, request{path: taskPath(ref, index) + "/logs", query: query, waits: options.Follow})
+}
+
+// LogSize returns how many bytes of a log have been written so far.
+func (c *Client) LogSize(ctx context.Context, ref string, index int, options scheduler.LogOptions) (int64, error) {
+	log, err := fetch[logSize](ctx, c, request{path: taskPath(ref, index) + "/logs/size", query: logQuery(options)})
+	return log.Size, err
+}
+
+// logQuery says which of a task's logs is meant.
+func logQuery(options scheduler.LogOptions) url.Values {
+	query := url.Values{"attempt": {strconv.Itoa(options.Attempt)}}
 	if options.Stderr {
 		query.Set("stream", "stderr")
 	}
-	return c.copyTo(ctx, w, request{path: taskPath(ref, index) + "/logs", query: query, waits: options.Follow})
+	return query
 }
 
 // Manifest lists the saved outputs of a task, and what was left behind.

@@ -48,6 +48,7 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/jobs/{job}/tasks", answer(h.tasks)},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}", answer(h.task)},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}/logs", h.logs},
+		{http.MethodGet, "/jobs/{job}/tasks/{index}/logs/size", answer(h.logSize)},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}/outputs", answer(h.outputs)},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}/outputs/{path...}", h.output},
 

@@ -218,10 +218,27 @@ paths:
         - {name: attempt, in: query, description: Counted from 1; 0 is the latest, schema: {type: integer, minimum: 0}}
         - {name: follow, in: query, description: Wait for the attempt to be launched and go on until it ends, schema: {type: boolean}}
         - {name: tail, in: query, description: Start this many bytes before the end, schema: {type: integer, minimum: 0, maximum: 16777216}}
+        - {name: from, in: query, description: "Start at this byte, in place of tail", schema: {type: integer, format: int64, minimum: 0}}
       responses:
         "200":
           description: The log
           content: {text/plain: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/tasks/{index}/logs/size:
+    parameters:
+      - $ref: "#/components/parameters/job"
+      - $ref: "#/components/parameters/index"
+    get:
+      operationId: getLogSize
+      summary: How many bytes of a log have been written, which is 0 before its attempt has started
+      parameters:
+        - {name: stream, in: query, schema: {type: string, enum: [stdout, stderr], default: stdout}}
+        - {name: attempt, in: query, description: Counted from 1; 0 is the latest, schema: {type: integer, minimum: 0}}
+      responses:
+        "200":
+          description: The size
+          content: {application/json: {schema: {type: object, required: [size], properties: {size: {type: integer, format: int64}}}}}
         default: {$ref: "#/components/responses/Problem"}
 
   /jobs/{job}/tasks/{index}/outputs:

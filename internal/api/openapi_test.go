@@ -181,7 +181,7 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	r.settle("batch")
 	r.settle("service")
 	for _, path := range []string{"/openapi.yaml", "/overview", "/agents", "/routes", "/jobs?limit=1", "/jobs/batch/tasks?limit=1", "/jobs/service/tasks",
-		"/jobs/batch/tasks/1", "/jobs/batch/tasks/0/logs", "/jobs/batch/tasks/0/outputs", "/jobs/batch/tasks/0/outputs/out"} {
+		"/jobs/batch/tasks/1", "/jobs/batch/tasks/0/logs", "/jobs/batch/tasks/0/logs/size", "/jobs/batch/tasks/0/outputs", "/jobs/batch/tasks/0/outputs/out"} {
 		r.call(http.MethodGet, path, "")
 	}
 	must(r.client.Retry(r.ctx, "batch", &set.Jobs[0]))(t)

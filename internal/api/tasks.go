@@ -1,6 +1,7 @@
 package api
 
 import (
+	"math"
 	"mime"
 	"net/http"
 	"path"
@@ -28,11 +29,24 @@ func (h *handler) task(r *http.Request) (status.Task, error) {
 	return h.scheduler.Task(r.Context(), r.PathValue("job"), index)
 }
 
+func (p *parameters) logOptions() scheduler.LogOptions {
+	return scheduler.LogOptions{Attempt: p.position("attempt"), Tail: p.number("tail", maxTail), From: int64(p.number("from", math.MaxInt)),
+		Stderr: p.oneOf("stream", "stdout", "stderr") == "stderr", Follow: p.oneOf("follow", "true", "false") == "true"}
+}
+
+func (h *handler) logSize(r *http.Request) (logSize, error) {
+	p := parametersOf(r)
+	index, options := p.index(), p.logOptions()
+	if p.err != nil {
+		return logSize{}, p.err
+	}
+	size, err := h.scheduler.LogSize(r.Context(), r.PathValue("job"), index, options)
+	return logSize{size}, err
+}
+
 func (h *handler) logs(w http.ResponseWriter, r *http.Request) error {
 	p := parametersOf(r)
-	index := p.index()
-	options := scheduler.LogOptions{Attempt: p.position("attempt"), Tail: p.number("tail", maxTail),
-		Stderr: p.oneOf("stream", "stdout", "stderr") == "stderr", Follow: p.oneOf("follow", "true", "false") == "true"}
+	index, options := p.index(), p.logOptions()
 	if p.err != nil {
 		return p.err
 	}
@@ -41,7 +55,7 @@ func (h *handler) logs(w http.ResponseWriter, r *http.Request) error {
 	out := &flushingWriter{to: w}
 	err := h.scheduler.Logs(r.Context(), out, r.PathValue("job"), index, options)
 	if err != nil && out.started {
-		// It is too late for a status, and a part must not pass for the whole.
+		// The status has been sent, so only a broken connection can tell the client that the log is cut.
 		h.logger.Debug("a log broke off", "error", err)
 		panic(http.ErrAbortHandler)
 	}

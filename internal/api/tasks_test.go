@@ -24,6 +24,8 @@ func TestLogsComeByteForByte(t *testing.T) {
 		"":                  "<script>\x1b[2J\xff\x002",
 		"?attempt=1":        "<script>\x1b[2J\xff\x001",
 		"?tail=2":           "\x002",
+		"?from=12":          "\xff\x002",
+		"?from=15":          "",
 		"?follow=true":      "<script>\x1b[2J\xff\x002",
 		"?stream=stderr":    "oops",
 		"?tail=9&attempt=1": "t>\x1b[2J\xff\x001",

@@ -24,17 +24,18 @@ import (
 const mostFollowed = 100
 
 type logsCmd struct {
-	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
-	Index       *int   `arg:"" optional:"" name:"INDEX" help:"A task, counted from 0 (default: all)."`
-	Follow      bool   `short:"f" help:"Go on until the task has ended, through its retries."`
-	Stderr      bool   `help:"Print standard error, into which Mesos mixes lines of its own."`
-	Attempt     int    `placeholder:"N" help:"An attempt, counted from 1 (default: the latest)."`
-	Tail        string `placeholder:"SIZE" help:"Start this far before the end, such as 10KiB."`
-	clientFlags `embed:""`
+	Job           jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
+	Index         *int   `arg:"" optional:"" name:"INDEX" help:"A task, counted from 0 (default: all)."`
+	Follow        bool   `short:"f" help:"Go on until the task has ended, through its retries."`
+	Stderr        bool   `help:"Print standard error, into which Mesos mixes lines of its own."`
+	Attempt       int    `placeholder:"N" help:"An attempt, counted from 1 (default: the latest)."`
+	Tail          string `placeholder:"SIZE" help:"Start this far before the end, such as 10KiB."`
+	patienceFlags `embed:""`
+	clientFlags   `embed:""`
 }
 
 func (*logsCmd) Help() string {
-	return `A log goes to a pipe or a file byte for byte. On a terminal, control characters are shown and not obeyed. Without INDEX, the tasks' logs come one after another; with --follow they come line by line, each after its task's index.
+	return `A log goes to a pipe or a file byte for byte. On a terminal, control characters are shown and not obeyed. Without INDEX, the tasks' logs come one after another; with --follow they come line by line, each after its task's index. --follow outlasts a restart of the server or an agent, and goes on where it stopped.
 
 Examples:
 
@@ -58,8 +59,8 @@ func (c *logsCmd) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.client = new(patienceFlags).patient(client, newScreen(false))
-	if r.job, err = r.client.Job(ctx, string(c.Job)); err != nil {
+	r.client = c.patient(client, newScreen(false))
+	if r.job, err = client.Job(ctx, string(c.Job)); err != nil {
 		return err
 	}
 	var out io.Writer = os.Stdout
@@ -107,7 +108,7 @@ func (r *logReader) followTask(ctx context.Context, out io.Writer, index int) er
 		}
 		options.Attempt = attempt.Number
 		err := r.client.Logs(ctx, out, ref, index, options)
-		if errors.Is(err, scheduler.ErrNotFound) && !task.State.Ended() {
+		if logIsUnreadable(err) && !task.State.Ended() {
 			warn(err.Error()) // a later attempt may yet have a log
 			return nil
 		}

@@ -43,14 +43,21 @@ func (c *Client) pageRequest(at Location, name string, offset int64) request {
 	return request{lane: &c.reads, at: at, endpoint: "read", name: name, query: fmt.Sprintf("&offset=%d", offset)}
 }
 
+// Size returns the length of a file.
+func (c *Client) Size(ctx context.Context, at Location, name string) (int64, error) {
+	var end page
+	err := c.get(ctx, c.pageRequest(at, name, askSize), decodeInto(&end, maxPageAnswer))
+	return end.Offset, err
+}
+
 // Tail returns the last maxBytes of a file, or all of a shorter one.
 func (c *Client) Tail(ctx context.Context, at Location, name string, maxBytes int) ([]byte, error) {
-	var size page
-	if err := c.get(ctx, c.pageRequest(at, name, askSize), decodeInto(&size, maxPageAnswer)); err != nil {
+	size, err := c.Size(ctx, at, name)
+	if err != nil {
 		return nil, err
 	}
 	var tail []byte
-	for offset := max(0, size.Offset-int64(maxBytes)); offset < size.Offset; {
+	for offset := max(0, size-int64(maxBytes)); offset < size; {
 		var next page
 		if err := c.get(ctx, c.pageRequest(at, name, offset), decodeInto(&next, maxPageAnswer)); err != nil {
 			return nil, err
@@ -58,7 +65,7 @@ func (c *Client) Tail(ctx context.Context, at Location, name string, maxBytes in
 		if len(next.Data) == 0 { // the file has shrunk
 			break
 		}
-		wanted := min(int64(len(next.Data)), size.Offset-offset)
+		wanted := min(int64(len(next.Data)), size-offset)
 		tail = append(tail, next.Data[:wanted]...)
 		offset += wanted
 	}
