@@ -1,6 +1,10 @@
 package job
 
-import "time"
+import (
+	"time"
+
+	"example.com/mesos-scheduler/internal/limits"
+)
 
 // The limits that docs/job-file.md states.
 const (
@@ -9,26 +13,23 @@ const (
 	maxExpandedBytes = 64 << 20
 	maxDepth         = 64
 
-	maxJobs      = 10_000
-	maxTasks     = 10_000_000
+	maxJobs      = limits.Jobs
+	maxTasks     = limits.Tasks
 	maxItemBytes = 64 << 10
 	maxListBytes = 1 << 30
 
-	// Linux refuses an argument or a variable over 128 KiB, and Mesos hands a
-	// task's command and whole environment to its launcher as one argument.
-	maxLaunchBytes = 120 << 10
-	// The fetcher gets all of a task's URIs in one variable, too.
-	maxFiles          = 256
+	maxLaunchBytes    = limits.LaunchBytes
+	maxFiles          = limits.Files
 	maxFileNamesBytes = 32 << 10
 
 	maxNameBytes   = 63
 	maxLabelBytes  = 255
 	maxPathBytes   = 4096
-	maxListEntries = 1000
+	maxListEntries = limits.ListEntries
 	maxPorts       = 100
 
 	maxRetries   = 100
-	maxInstances = 1000
+	maxInstances = limits.Instances
 	maxPriority  = 1_000_000_000
 	maxWeight    = 1_000_000
 	maxCPUs      = 100_000

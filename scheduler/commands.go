@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
@@ -40,13 +41,11 @@ func (s *Scheduler) Cancel(ctx context.Context, ref string) (status.Job, error) 
 
 // Scale sets the number of instances of a service.
 func (s *Scheduler) Scale(ctx context.Context, ref string, instances int) (status.Job, error) {
-	if instances < 0 || instances > maxInstances {
-		return status.Job{}, invalidf("a service has 0 to %d instances, not %d", maxInstances, instances)
+	if instances < 0 || instances > limits.Instances {
+		return status.Job{}, invalidf("a service has 0 to %d instances, not %d", limits.Instances, instances)
 	}
 	return s.command(ctx, ref, func(id record.JobID) core.Input { return core.Scale{Job: id, Instances: instances} })
 }
-
-const maxInstances = 1000
 
 // Retry runs again the tasks of a batch job that failed or were cancelled, and
 // revives the jobs that were cancelled for its sake. A mended spec, if given,

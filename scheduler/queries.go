@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
@@ -13,10 +14,9 @@ import (
 // The size of a page of tasks or agents.
 const (
 	defaultPage = 100
-	maxPage     = 1000
 )
 
-func pageSize(limit int) int { return min(cmp.Or(max(limit, 0), defaultPage), maxPage) }
+func pageSize(limit int) int { return min(cmp.Or(max(limit, 0), defaultPage), limits.Page) }
 
 // Ready reports whether the scheduler is subscribed and Mesos has answered for
 // every running task. It never waits.

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
@@ -30,7 +31,7 @@ const (
 	maxTail       = 16 << 20
 	maxWait       = 10 * time.Minute
 	defaultPage   = 100
-	maxPage       = 1000
+	maxPage       = limits.Page
 )
 
 func tooLarge(limit int64) *Problem {

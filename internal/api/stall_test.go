@@ -8,40 +8,23 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"example.com/mesos-scheduler/internal/testenv"
 )
-
-// pipeListener accepts one connection in memory, so that time can be that of synctest.
-type pipeListener struct {
-	connections chan net.Conn
-	closing     sync.Once
-}
-
-func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "pipe"} }
-
-func (l *pipeListener) Close() error {
-	l.closing.Do(func() { close(l.connections) })
-	return nil
-}
-
-func (l *pipeListener) Accept() (net.Conn, error) {
-	if connection, open := <-l.connections; open {
-		return connection, nil
-	}
-	return nil, net.ErrClosed
-}
 
 // connectTo returns a client's end of a connection, and where the handler's result will be.
 func connectTo(t *testing.T, handle func(http.ResponseWriter, *http.Request) error) (net.Conn, <-chan error) {
 	result := make(chan error, 1)
 	server := &http.Server{Handler: withStallLimit(stallLimit, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { result <- handle(w, r) }))}
-	near, far := net.Pipe()
-	listener := &pipeListener{connections: make(chan net.Conn, 1)}
-	listener.connections <- far
+	listener := testenv.NewPipeListener("test")
 	go func() { _ = server.Serve(listener) }()
+	near, err := listener.Dial(t.Context(), "", "")
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() {
 		near.Close()
 		server.Close()

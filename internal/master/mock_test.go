@@ -1,7 +1,6 @@
 package master
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -9,13 +8,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 	"go.uber.org/goleak"
+
+	"example.com/mesos-scheduler/internal/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -204,36 +204,10 @@ func wantError(t *testing.T, err error, parts ...string) {
 
 // inMemory connects a client to a mock without sockets, for tests in virtual time.
 func inMemory(t *testing.T, serve func(*exchange)) (*Client, *mock) {
-	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
+	pipes := testenv.NewPipeListener("master.test")
 	m := unstartedMock(t, pipes, serve)
 	m.Start()
 	client := newClient(t, Config{Address: "master.test"})
-	client.dial = func(ctx context.Context, _, _ string) (net.Conn, error) {
-		near, far := net.Pipe()
-		select {
-		case pipes.conns <- far:
-			return near, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+	client.dial = pipes.Dial
 	return client, m
 }
-
-type pipeListener struct {
-	conns  chan net.Conn
-	closed chan struct{}
-	once   sync.Once
-}
-
-func (l *pipeListener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *pipeListener) Close() error   { l.once.Do(func() { close(l.closed) }); return nil }
-func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "master.test"} }

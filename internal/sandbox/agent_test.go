@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -16,6 +15,8 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+
+	"example.com/mesos-scheduler/internal/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -69,19 +70,11 @@ func startAgent(t testing.TB, files map[string]string) (*Client, *agent) {
 
 // inMemory is startAgent without sockets, for tests in virtual time.
 func inMemory(t *testing.T, files map[string]string) (*Client, *agent) {
-	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
+	pipes := testenv.NewPipeListener("agent.test:5051")
 	a := newAgent(t, pipes, files)
 	a.server.Start()
 	client := newClient(t, Config{})
-	client.transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-		near, far := net.Pipe()
-		select {
-		case pipes.conns <- far:
-			return near, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+	client.transport.DialContext = pipes.Dial
 	return client, a
 }
 
@@ -191,21 +184,3 @@ func wantError(t *testing.T, err error, parts ...string) {
 		}
 	}
 }
-
-type pipeListener struct {
-	conns  chan net.Conn
-	closed chan struct{}
-	once   sync.Once
-}
-
-func (l *pipeListener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *pipeListener) Close() error   { l.once.Do(func() { close(l.closed) }); return nil }
-func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "agent.test:5051"} }
