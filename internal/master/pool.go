@@ -16,13 +16,15 @@ import (
 	"time"
 )
 
-// freshFor is how long an idle connection is trusted. Nobody reads from one, so
-// we would not see a proxy close it, and the next call's fate would be unknown.
+// freshFor is how long an idle connection may be used again. Nothing reads from
+// it, so we would not notice that a proxy has closed it, and could not tell
+// whether the next call had arrived.
 const freshFor = time.Second
 
-// pool makes the calls of one stream, over keep-alive connections, each on its
-// caller's goroutine. An http.Transport passes every request through two more
-// goroutines, which for calls this small costs more than the scheduling does.
+// pool makes the calls of one stream over keep-alive connections, each call on
+// its caller's goroutine. An http.Transport passes every request through two
+// more goroutines. Side by side, that made a burst of tasks take 30% longer and
+// use 50% more CPU, which is why this exists: see docs/performance.md.
 type pool struct {
 	client *Client
 	host   string
@@ -66,9 +68,9 @@ func (p *pool) post(ctx context.Context, body []byte) error {
 	}
 	timeout := p.client.config.CallTimeout
 	_ = conn.SetDeadline(time.Now().Add(timeout)) // it fails only on a closed connection, and so will the write
-	keepOpen := context.AfterFunc(ctx, func() { conn.Close() })
+	stopWatching := context.AfterFunc(ctx, func() { conn.Close() })
 	reusable, err := p.exchange(conn, body)
-	if keepOpen() && reusable {
+	if stopWatching() && reusable {
 		p.put(conn)
 	} else {
 		conn.Close()
@@ -86,7 +88,7 @@ func (p *pool) exchange(conn *connection, body []byte) (reusable bool, err error
 	if _, err := conn.Write(slices.Concat(p.head, []byte(strconv.Itoa(len(body))), []byte("\r\n\r\n"), body)); err != nil {
 		return false, err
 	}
-	response, err := http.ReadResponse(conn.reader, nil) //nolint:bodyclose // either the body is read to its end, or the connection is closed
+	response, err := readFinalResponse(conn.reader) //nolint:bodyclose // either the body is read to its end, or the connection is closed
 	if err != nil {
 		return false, fmt.Errorf("no answer: %w", err)
 	}
@@ -95,6 +97,17 @@ func (p *pool) exchange(conn *connection, body []byte) (reusable bool, err error
 	}
 	_, err = io.Copy(io.Discard, response.Body)
 	return err == nil && !response.Close, nil
+}
+
+// readFinalResponse skips interim answers, such as a proxy's 100 Continue. They
+// have no body, and the connection's deadline bounds how many can come.
+func readFinalResponse(reader *bufio.Reader) (*http.Response, error) {
+	for {
+		response, err := http.ReadResponse(reader, nil)
+		if err != nil || response.StatusCode >= http.StatusOK || response.StatusCode == http.StatusSwitchingProtocols {
+			return response, err
+		}
+	}
 }
 
 func (p *pool) take(ctx context.Context) (*connection, error) {
@@ -125,10 +138,10 @@ func (p *pool) put(conn *connection) {
 	}
 }
 
-func (p *pool) closeIdle(forGood bool) {
+func (p *pool) closeIdle(forever bool) {
 	p.mu.Lock()
 	idle := p.idle
-	p.idle, p.closed = nil, p.closed || forGood
+	p.idle, p.closed = nil, p.closed || forever
 	p.mu.Unlock()
 	for _, conn := range idle {
 		conn.Close()

@@ -149,6 +149,35 @@ func TestCallAnswers(t *testing.T) {
 	}
 }
 
+func TestInterimAnswersAreSkipped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, m := inMemory(t, onCall(func(x *exchange) {
+			x.WriteHeader(http.StatusContinue)
+			x.WriteHeader(http.StatusEarlyHints)
+			switch x.nth {
+			case 1:
+				x.WriteHeader(http.StatusAccepted)
+			case 2:
+				x.answer(http.StatusBadRequest, "the second call is invalid")
+			default:
+				for x.request.Context().Err() == nil {
+					x.WriteHeader(http.StatusProcessing)
+					time.Sleep(time.Second)
+				}
+			}
+		}))
+		stream := mustSubscribe(t, client)
+		if err := stream.Call(t.Context(), revive()); err != nil {
+			t.Fatal(err)
+		}
+		wantError(t, stream.Call(t.Context(), revive()), "400", "the second call is invalid")
+		if got := m.connections.Load(); got != 2 {
+			t.Errorf("the stream and two calls took %d connections", got)
+		}
+		wantError(t, stream.Call(t.Context(), revive()), "no answer within 10s")
+	})
+}
+
 const staleID = "The stream ID 'a' included in this request didn't match the stream ID currently associated with framework ID fw"
 
 func TestForbiddenUpdateKeepsTheStream(t *testing.T) {
