@@ -100,7 +100,9 @@ func splitValues(text string) (values []string, err error) {
 			mark := token[:1]
 			value = strings.ReplaceAll(token[1:len(token)-1], mark+mark, mark)
 		}
-		values = append(values, value)
+		if values = append(values, value); len(values) > maxListEntries {
+			return values, nil // enough for validate to refuse them
+		}
 		text, more = strings.CutPrefix(strings.TrimSpace(text[len(token):]), ",")
 	}
 	if text != "" {

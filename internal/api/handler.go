@@ -19,6 +19,7 @@ var description string
 type handler struct {
 	scheduler *scheduler.Scheduler
 	logger    *slog.Logger
+	budget    *budget
 }
 
 // An endpoint returns an error only if it has written nothing.
@@ -34,16 +35,16 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/agents", answer(h.agents)},
 		{http.MethodPost, "/teardown", perform(h.teardown)},
 
-		{http.MethodPost, "/artifacts/missing", answer(h.missingArtifacts)},
+		{http.MethodPost, "/artifacts/missing", answer(withBody(h.budget, maxOtherJSON, h.missingArtifacts))},
 		{http.MethodPut, "/artifacts/{sha256}", perform(h.upload)},
 
 		{http.MethodGet, "/jobs", answer(h.jobs)},
-		{http.MethodPost, "/jobs", answer(h.submit)},
+		{http.MethodPost, "/jobs", answer(withBody(h.budget, maxSubmission, h.submit))},
 		{http.MethodGet, "/jobs/{job}", answer(h.job)},
 		{http.MethodDelete, "/jobs/{job}", perform(h.deleteJob)},
 		{http.MethodPost, "/jobs/{job}/cancel", answer(h.cancel)},
-		{http.MethodPost, "/jobs/{job}/retry", answer(h.retry)},
-		{http.MethodPost, "/jobs/{job}/scale", answer(h.scale)},
+		{http.MethodPost, "/jobs/{job}/retry", answer(withBody(h.budget, maxSubmission, h.retry))},
+		{http.MethodPost, "/jobs/{job}/scale", answer(withBody(h.budget, maxOtherJSON, h.scale))},
 
 		{http.MethodGet, "/jobs/{job}/tasks", answer(h.tasks)},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}", answer(h.task)},
@@ -58,7 +59,7 @@ func (h *handler) endpoints() []endpoint {
 }
 
 func newHandler(s *scheduler.Scheduler, logger *slog.Logger) http.Handler {
-	h := &handler{scheduler: s, logger: logger}
+	h := &handler{scheduler: s, logger: logger, budget: newBudget()}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, e := range h.endpoints() {

@@ -10,18 +10,17 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// Ref returns what means this very job, when its name may come to mean a later one.
+// Ref returns a job's id as text. Unlike its name, that never comes to mean a later job.
 func Ref(j *status.Job) string { return strconv.FormatUint(j.ID, 10) }
 
-func (h *handler) missingArtifacts(r *http.Request) (hashList, error) {
-	asked, err := readJSON[hashList](r, maxOtherJSON)
+func (h *handler) missingArtifacts(_ *http.Request, asked hashList) (hashList, error) {
 	missing := hashList{SHA256: []string{}}
 	for _, sha := range asked.SHA256 {
 		if !h.scheduler.Artifacts().Has(sha) {
 			missing.SHA256 = append(missing.SHA256, sha)
 		}
 	}
-	return missing, err
+	return missing, nil
 }
 
 func (h *handler) upload(r *http.Request) error {
@@ -33,11 +32,7 @@ func (h *handler) upload(r *http.Request) error {
 }
 
 // submit cannot be made to read a path on the server: a job.File's Source is not in its JSON.
-func (h *handler) submit(r *http.Request) (jobList, error) {
-	set, err := readJSON[job.Set](r, maxSubmission)
-	if err != nil {
-		return jobList{}, err
-	}
+func (h *handler) submit(r *http.Request, set job.Set) (jobList, error) {
 	if len(set.Jobs)+len(set.Routes) == 0 {
 		return jobList{}, badRequest(`there is nothing to submit; send {"jobs": [...]}`)
 	}
@@ -81,19 +76,11 @@ func (h *handler) cancel(r *http.Request) (status.Job, error) {
 	return h.scheduler.Cancel(r.Context(), r.PathValue("job"))
 }
 
-func (h *handler) retry(r *http.Request) (status.Job, error) {
-	request, err := readJSON[retryRequest](r, maxSubmission)
-	if err != nil {
-		return status.Job{}, err
-	}
+func (h *handler) retry(r *http.Request, request retryRequest) (status.Job, error) {
 	return h.scheduler.Retry(r.Context(), r.PathValue("job"), request.Job)
 }
 
-func (h *handler) scale(r *http.Request) (status.Job, error) {
-	request, err := readJSON[scaleRequest](r, maxOtherJSON)
-	if err != nil {
-		return status.Job{}, err
-	}
+func (h *handler) scale(r *http.Request, request scaleRequest) (status.Job, error) {
 	if request.Instances == nil {
 		return status.Job{}, badRequest(`say how many instances to keep: {"instances": N}`)
 	}

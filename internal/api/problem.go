@@ -69,7 +69,12 @@ func problemFor(err error) *Problem {
 	return &Problem{Status: status, Message: err.Error()}
 }
 
-func writeProblem(w http.ResponseWriter, problem *Problem) { writeJSON(w, problem.Status, problem) }
+func writeProblem(w http.ResponseWriter, problem *Problem) {
+	if problem.Status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	writeJSON(w, problem.Status, problem)
+}
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")

@@ -38,7 +38,7 @@ func tooLarge(limit int64) *Problem {
 	return refusal(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %s", humanize.IBytes(uint64(limit)))
 }
 
-// limitedBody fails with a Problem, so that a client's faults are told from the server's.
+// limitedBody fails with a Problem, so that a body that is too large or breaks off is answered with a 4xx and not a 500.
 type limitedBody struct {
 	io.Reader
 }
@@ -61,13 +61,26 @@ func (b limitedBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// readJSON reads a body that is one JSON value with no unknown field. An empty body is the zero value.
-func readJSON[T any](r *http.Request, limit int64) (value T, _ error) {
-	body, err := openBody(r, limit)
-	if err != nil {
-		return value, err
+// withBody gives a handler its request's JSON body, which counts against the budget until the handler returns.
+func withBody[Body, Answer any](b *budget, limit int64, do func(*http.Request, Body) (Answer, error)) func(*http.Request) (Answer, error) {
+	return func(r *http.Request) (answer Answer, _ error) {
+		raw, err := openBody(r, limit)
+		if err != nil {
+			return answer, err
+		}
+		metered := &meter{from: transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), budget: b}
+		defer func() { b.release(metered.share) }()
+		body, err := readJSON[Body](metered)
+		if err != nil {
+			return answer, err
+		}
+		return do(r, body)
 	}
-	decoder := json.NewDecoder(transform.NewReader(body, unicode.BOMOverride(transform.Nop)))
+}
+
+// readJSON reads a body that is one JSON value with no unknown field. An empty body is the zero value.
+func readJSON[T any](body io.Reader) (value T, err error) {
+	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&value); err == nil {
 		if _, err = decoder.Token(); err == nil {
