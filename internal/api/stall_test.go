@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -55,9 +56,28 @@ func TestAClientThatStallsIsDropped(t *testing.T) {
 	}
 }
 
+func TestARefusalDoesNotWaitForAStalledBody(t *testing.T) {
+	for _, bytesRead := range []int64{0, 1} {
+		synctest.Test(t, func(t *testing.T) {
+			connection, _ := connectTo(t, func(w http.ResponseWriter, r *http.Request) error {
+				_, err := io.CopyN(io.Discard, r.Body, bytesRead)
+				writeProblem(w, badRequest("refused"))
+				return err
+			})
+			began := time.Now()
+			fmt.Fprint(connection, putThreeBytes+"a")
+			answer, err := io.ReadAll(connection)
+			if took := time.Since(began); err != nil || !strings.Contains(string(answer), "refused") || took > 2*discardLimit {
+				t.Errorf("with %d bytes read, the connection closed after %v with %q, %v", bytesRead, took, answer, err)
+			}
+		})
+	}
+}
+
 func TestASlowUploadAndAQuietLogAreNotCut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		connection, result := connectTo(t, func(w http.ResponseWriter, r *http.Request) error {
+			time.Sleep(2 * discardLimit) // a handler may take its time before it reads
 			body, err := io.ReadAll(r.Body)
 			for i := 0; i < len(body) && err == nil; i++ {
 				time.Sleep(time.Hour)

@@ -22,6 +22,9 @@ const (
 	smallBody = firstBuffer * growth
 	// headroom lets a longer name of a model replace a shorter one without a copy of the body.
 	headroom = 512
+	// discardLimit is how long net/http may wait for the rest of a body that is
+	// left unread, as after a refusal. The answer waits for that too.
+	discardLimit = time.Second
 )
 
 // budget bounds the bytes of all bodies that are held at once.
@@ -69,6 +72,20 @@ func (b *body) grow(size int) bool {
 	return true
 }
 
+// withDiscardLimit covers every request that is answered without its body being read.
+func withDiscardLimit(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Body != http.NoBody {
+			expectNoMore(http.NewResponseController(w))
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func expectNoMore(connection *http.ResponseController) {
+	_ = connection.SetReadDeadline(time.Now().Add(discardLimit)) // it fails only on a closed connection
+}
+
 // read takes in the whole body, since the model may be its last key.
 func (b *body) read(w http.ResponseWriter, r *http.Request, limit int, patience time.Duration) *failure {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
@@ -85,6 +102,7 @@ func (b *body) read(w http.ResponseWriter, r *http.Request, limit int, patience 
 	connection, started := http.NewResponseController(w), time.Now()
 	for {
 		if len(b.bytes) == b.share && !b.grow(min(largest, max(firstBuffer, b.share*growth))) {
+			expectNoMore(connection)
 			return overloaded.errorf("the gateway holds as many requests as --gateway-max-buffered allows; try again")
 		}
 		// The server lifts this deadline when the body ends. Setting it fails only on a closed connection, as the read then does.
@@ -95,12 +113,14 @@ func (b *body) read(w http.ResponseWriter, r *http.Request, limit int, patience 
 		b.bytes = b.bytes[:len(b.bytes)+n]
 		switch {
 		case len(b.bytes) > limit:
+			expectNoMore(connection)
 			return overLimit(limit)
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return slowClient.errorf("the body came too slowly; send it within %v, with no pause of %v", uploadPatiences*patience, patience)
 		case err != nil:
+			expectNoMore(connection)
 			return badRequest.errorf("cannot read the body: %v", err)
 		}
 	}

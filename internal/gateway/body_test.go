@@ -4,13 +4,19 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/mesos-scheduler/internal/testenv"
+	"example.com/mesos-scheduler/metrics"
+	"example.com/mesos-scheduler/status"
 )
 
 func bodyOf(model string, size int) string {
@@ -97,6 +103,49 @@ func TestSlowUploadsAreEnded(t *testing.T) {
 		fmt.Fprint(trickle, " ")
 		return r.failures(slowClient) == 2
 	})
+}
+
+func TestARefusalDoesNotWaitForAStalledBody(t *testing.T) {
+	const (
+		key     = "Authorization: Bearer key\r\n"
+		stalled = "Content-Length: 100\r\n\r\n{"
+		chunked = "Transfer-Encoding: chunked\r\n\r\n"
+	)
+	chunk := func(size int) string { return fmt.Sprintf("%x\r\n%s\r\n", size, strings.Repeat(" ", size)) }
+	for _, c := range []struct {
+		route, rest       string
+		maxBody, buffered int
+		status            int
+	}{
+		{"POST " + chatPath, stalled, 1000, 1000, http.StatusUnauthorized},
+		{"POST " + chatPath, "Expect: 100-continue\r\n" + stalled, 1000, 1000, http.StatusUnauthorized},
+		{"POST /v2", key + stalled, 1000, 1000, http.StatusNotFound},
+		{"GET /v1/models/none", key + stalled, 1000, 1000, http.StatusNotFound},
+		{"PUT " + chatPath, key + stalled, 1000, 1000, http.StatusMethodNotAllowed},
+		{"POST " + chatPath, key + "Content-Encoding: gzip\r\n" + stalled, 1000, 1000, http.StatusUnsupportedMediaType},
+		{"POST " + chatPath, key + stalled, 10, 1000, http.StatusRequestEntityTooLarge},
+		{"POST " + chatPath, key + chunked + chunk(20), 10, 1000, http.StatusRequestEntityTooLarge},
+		{"POST " + chatPath, key + stalled, 1000, 10, http.StatusServiceUnavailable},
+		{"POST " + chatPath, key + chunked + chunk(firstBuffer+1), 1 << 20, firstBuffer, http.StatusServiceUnavailable},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			g := New(Config{Directory: func() *status.Directory { return directoryOf(nil) }, Key: "key", MaxBody: c.maxBody, MaxBuffered: c.buffered,
+				Metrics: metrics.NewGateway(prometheus.NewRegistry()), Logger: slog.New(slog.DiscardHandler)})
+			listener := testenv.NewPipeListener("gateway")
+			go func() { _ = g.Serve(listener) }()
+			defer g.Shutdown(t.Context())
+			conn, err := listener.Dial(t.Context(), "", "")
+			if err != nil {
+				t.Fatal(err)
+			}
+			began := time.Now()
+			go fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: gateway\r\n%s", c.route, c.rest)
+			answer, _ := io.ReadAll(conn)
+			if took := time.Since(began); !strings.HasPrefix(string(answer), fmt.Sprint("HTTP/1.1 ", c.status)) || took > 2*discardLimit {
+				t.Errorf("%s %.70q: the connection closed after %v with %.30q, want %d", c.route, c.rest, took, answer, c.status)
+			}
+		})
+	}
 }
 
 func TestBodyIsNotHeldWhileTheModelThinks(t *testing.T) {

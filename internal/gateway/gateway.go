@@ -73,7 +73,7 @@ func New(config Config) *Gateway {
 		g.refuse(w, "", "", unknownPath.errorf("the gateway serves /v1/chat/completions, /v1/completions, /v1/embeddings and /v1/models"))
 	})
 	// There is no WriteTimeout, and ReadTimeout ends with the body, so an answer may take any time.
-	g.server = &http.Server{Handler: mux, ReadHeaderTimeout: headerTimeout, ReadTimeout: uploadPatiences * config.ClientPatience,
+	g.server = &http.Server{Handler: withDiscardLimit(mux), ReadHeaderTimeout: headerTimeout, ReadTimeout: uploadPatiences * config.ClientPatience,
 		IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug)}
 	return g
 }
