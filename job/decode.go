@@ -12,7 +12,8 @@ import (
 // only the text can show, and leaves the rest to Normalize.
 type decoder struct {
 	doc         *Document
-	bangs       map[position]bool
+	bangs       bangs
+	folds       folds
 	dir         string
 	defaultName string
 	items       int
@@ -25,7 +26,7 @@ func (d *decoder) document(root *yaml.Node) error {
 		nodes = root.Content
 	}
 	for _, n := range nodes {
-		v := value{node: follow(n), line: n.Line, name: "a job", lines: lineIndex{"": n.Line}, decoder: d}
+		v := value{node: follow(n), line: n.Line, name: "a job", lines: newLineIndex(n.Line), decoder: d}
 		var err error
 		switch {
 		case v.isNull():
@@ -46,7 +47,7 @@ func (d *decoder) document(root *yaml.Node) error {
 func isRoute(v value) bool {
 	// An error here comes up again when the mapping is decoded.
 	_ = v.pairs(func(string, value) error { return nil })
-	has := func(key string) bool { return v.lines[key] != 0 }
+	has := func(key string) bool { return v.lines.keys[key] != 0 }
 	return (has("model") || has("targets")) && !has("command") && !has("executor")
 }
 

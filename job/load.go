@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -21,15 +22,29 @@ type Document struct {
 	jobLines, routeLines []lineIndex
 }
 
-// A lineIndex holds the line of each dotted key of one job or route, and its first line under "".
-type lineIndex map[string]int
+// A lineIndex holds the lines of one job or route.
+type lineIndex struct {
+	// keys has the line of each dotted key, and the first line under "".
+	keys map[string]int
+	// lists has the line of each entry, under the list's key. A list may have millions.
+	lists map[string][]int32
+}
+
+func newLineIndex(first int) lineIndex {
+	return lineIndex{keys: map[string]int{"": first}, lists: map[string][]int32{}}
+}
 
 // find falls back to the nearest enclosing key that the file has.
 func (l lineIndex) find(key string) int {
-	for key != "" && l[key] == 0 {
-		key = key[:max(strings.LastIndexByte(key, '.'), 0)]
+	for key != "" && l.keys[key] == 0 {
+		dot := strings.LastIndexByte(key, '.')
+		parent := key[:max(dot, 0)]
+		if i, err := strconv.ParseUint(key[dot+1:], 10, 31); err == nil && int(i) < len(l.lists[parent]) {
+			return int(l.lists[parent][i])
+		}
+		key = parent
 	}
-	return l[key]
+	return l.keys[key]
 }
 
 // Load reads a job file, in YAML or JSON. It reads each_line lists, checks that
@@ -45,33 +60,42 @@ func Load(path string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	dec := &decoder{doc: d, bangs: findBangs(text), dir: filepath.Dir(path), defaultName: defaultName(absolute)}
+	text, runs := foldLists(text)
+	if err := d.decode(text, runs, defaultName(absolute)); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// decode fills the document from its text, in which runs have been folded.
+func (d *Document) decode(text string, runs folds, defaultName string) error {
+	dec := &decoder{doc: d, bangs: findBangs(text), folds: runs, dir: filepath.Dir(d.path), defaultName: defaultName}
 	budget := maxExpandedBytes
 	for stream := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var root yaml.Node
 		if err := stream.Decode(&root); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, d.syntaxError(text, err)
+			return d.syntaxError(text, err)
 		}
-		if err := checkExpansion(&root, 0, &budget); err != nil {
-			return nil, d.errorAt(root.Content[0].Line, err)
+		if err := runs.checkExpansion(&root, 0, &budget); err != nil {
+			return d.errorAt(root.Content[0].Line, err)
 		}
 		if err := dec.document(root.Content[0]); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if len(d.Jobs)+len(d.Routes) == 0 {
-		return nil, d.errorAt(1, errors.New(`the file is empty; the smallest job is "command: echo hello"`))
+		return d.errorAt(1, errors.New(`the file is empty; the smallest job is "command: echo hello"`))
 	}
 	if f := d.normalize(); f != nil {
 		lines := d.jobLines
 		if f.route {
 			lines = d.routeLines
 		}
-		return nil, d.errorAt(lines[f.index].find(f.key), f.cause)
+		return d.errorAt(lines[f.index].find(f.key), f.cause)
 	}
-	return d, nil
+	return nil
 }
 
 // Errorf returns a "file:line: cause" error for a key of a job, such as "image"

@@ -1,12 +1,14 @@
 package job
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -98,39 +100,51 @@ func (d *Document) syntaxError(text string, err error) error {
 
 // checkExpansion walks a document with its aliases written out, so that what
 // decodes it afterwards can follow them freely.
-func checkExpansion(n *yaml.Node, depth int, budget *int) error {
+func (f folds) checkExpansion(n *yaml.Node, depth int, budget *int) error {
 	const nodeBytes = 4
-	if *budget -= len(n.Value) + nodeBytes; *budget < 0 {
+	size := len(n.Value) + nodeBytes
+	if r, isPlaceholder := f[n.Value]; isPlaceholder {
+		size = r.scalarBytes + r.entries*nodeBytes
+	}
+	if *budget -= size; *budget < 0 {
 		return errors.New("YAML aliases expand the file past the limit of 64 MiB")
 	}
 	if depth > maxDepth {
 		return fmt.Errorf("YAML aliases or nesting go past the limit of %d levels", maxDepth)
 	}
 	if n.Kind == yaml.AliasNode {
-		return checkExpansion(n.Alias, depth+1, budget)
+		return f.checkExpansion(n.Alias, depth+1, budget)
 	}
 	for _, child := range n.Content {
-		if err := checkExpansion(child, depth+1, budget); err != nil {
+		if err := f.checkExpansion(child, depth+1, budget); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-type position struct{ line, column int }
+type position struct{ line, column int32 }
 
-// findBangs returns where the text has "! ". The parser drops one that starts a
-// scalar without a trace, which would turn "! grep x" into its opposite.
-func findBangs(text string) map[position]bool {
-	bangs := map[position]bool{}
-	at := position{1, 1}
+// bangs are the places where a text has "! ", in order. The parser drops one that
+// starts a scalar without a trace, which would turn "! grep x" into its opposite.
+type bangs []position
+
+func findBangs(text string) bangs {
+	found, at := make(bangs, 0, strings.Count(text, "! ")), position{1, 1}
 	for i, r := range text {
 		if strings.HasPrefix(text[i:], "! ") {
-			bangs[at] = true
+			found = append(found, at)
 		}
-		if at.column++; r == '\n' {
+		if at.column++; strings.ContainsRune(lineEnds, r) {
 			at = position{at.line + 1, 1}
 		}
 	}
-	return bangs
+	return found
+}
+
+func (b bangs) startAt(n *yaml.Node) bool {
+	_, found := slices.BinarySearchFunc(b, n, func(at position, n *yaml.Node) int {
+		return cmp.Or(int(at.line)-n.Line, int(at.column)-n.Column)
+	})
+	return found
 }

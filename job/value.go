@@ -62,7 +62,7 @@ func (v value) child(key, n *yaml.Node) value {
 		v.key, v.name = v.key+"."+key.Value, v.name+"."+key.Value
 	}
 	v.node, v.line = follow(n), key.Line
-	v.lines[v.key] = v.line
+	v.lines.keys[v.key] = v.line
 	return v
 }
 
@@ -122,18 +122,24 @@ func listOf[T any](read func(value) (T, error)) func(value) ([]T, error) {
 		if v.node.Kind != yaml.SequenceNode && !v.isNull() {
 			nodes = []*yaml.Node{v.node}
 		}
-		list := make([]T, len(nodes))
-		for i, n := range nodes {
-			entry := v
-			entry.node, entry.key, entry.line = follow(n), entryKey(v.key, i), n.Line
-			if entry.line != v.line {
-				v.lines[entry.key] = entry.line
-			}
-			var err error
-			if list[i], err = read(entry); err != nil {
+		length := v.decoder.folds.countEntries(nodes)
+		list, lines := make([]T, 0, length), make([]int32, 0, length)
+		for _, node := range nodes {
+			entries, err := v.decoder.unfold(node)
+			if err != nil {
 				return nil, err
 			}
+			for _, n := range entries {
+				entry := v
+				entry.node, entry.key, entry.line = follow(n), entryKey(v.key, len(list)), n.Line
+				element, err := read(entry)
+				if err != nil {
+					return nil, err
+				}
+				list, lines = append(list, element), append(lines, int32(n.Line))
+			}
 		}
+		v.lines.lists[v.key] = lines
 		return list, nil
 	}
 }
@@ -153,7 +159,7 @@ func verbatim(v value) (string, error) {
 	switch {
 	case v.node.Kind != yaml.ScalarNode:
 		return "", v.errorf(`%s needs plain text here, not a list or a mapping; put quotes around text that holds ": " or starts with [ or {`, v.name)
-	case v.node.Style&yaml.TaggedStyle != 0 && v.node.Tag != "!!str", v.decoder.bangs[position{v.node.Line, v.node.Column}]:
+	case v.node.Style&yaml.TaggedStyle != 0 && v.node.Tag != "!!str", v.decoder.bangs.startAt(v.node):
 		return "", v.errorf("%s starts with !, which YAML takes for a tag; put quotes around it", v.name)
 	}
 	return v.node.Value, nil
@@ -193,7 +199,7 @@ func nonZero[T comparable](read func(value) (T, error)) func(value) (T, error) {
 }
 
 // wait reads a duration for which zero means "do not wait". A Spec takes zero
-// for "use the default", so it gets the next best thing.
+// for "use the default", so zero becomes a millisecond.
 func wait(v value) (Duration, error) {
 	d, err := parsed(ParseDuration)(v)
 	return max(d, millisecond), err
