@@ -121,8 +121,8 @@ func (s *Service) applyDefaults(ports []string) {
 	s.Drain = cmp.Or(s.Drain, drain)
 }
 
-// thousandths rounds as Mesos does. It leaves a number that would round to
-// zero for validation to refuse, where a second pass would take it for unset.
+// thousandths rounds as Mesos does. A number that would round to zero is left
+// for validation to refuse, since zero would be taken for "use the default".
 func thousandths(x float64) float64 {
 	if math.Abs(x) < 0.001 {
 		return x

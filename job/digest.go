@@ -16,7 +16,7 @@ import (
 func (s *Spec) Digest() string {
 	head := s.cloneForDefaults()
 	head.applyDefaults()
-	// The items are streamed below. Slicing keeps an empty list apart from none.
+	// The items are streamed below. Slicing keeps an empty list, which means no tasks, different from nil.
 	head.Each = s.Each[:0]
 
 	// A new field must be omitted from JSON when unset, or every stored digest changes.

@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	// hashesPerQuestion keeps a question within maxOtherJSON.
-	hashesPerQuestion = 10_000
-	uploadsAtOnce     = 4
+	// hashesPerRequest keeps a request for missing inputs within maxOtherJSON.
+	hashesPerRequest = 10_000
+	uploadsAtOnce    = 4
 	// submitPatience is how long a submission whose fate is unknown is repeated.
 	submitPatience = time.Minute
 )
@@ -47,7 +47,7 @@ func (c *Client) Upload(ctx context.Context, specs []job.Spec) (done Uploaded, _
 		done.Warnings = append(done.Warnings, warnings...)
 	}
 	var missing []string
-	for hashes := range slices.Chunk(slices.Sorted(maps.Keys(inputs)), hashesPerQuestion) {
+	for hashes := range slices.Chunk(slices.Sorted(maps.Keys(inputs)), hashesPerRequest) {
 		list, err := post[hashList](ctx, c, request{path: "/artifacts/missing"}, hashList{hashes})
 		if err != nil {
 			return done, err
@@ -86,7 +86,7 @@ func hashInputs(ctx context.Context, spec *job.Spec, byHash map[string]job.File)
 	return warnings, nil
 }
 
-// inputFault makes an input that cannot be read the kind of error that the scheduler makes it.
+// inputFault reports an input that cannot be read as scheduler.ErrInvalid, as the scheduler itself does.
 func inputFault(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -114,17 +114,17 @@ func (c *Client) upload(ctx context.Context, file job.File) error {
 // Submit adds jobs whose inputs have been uploaded, and routes. If the request
 // may have arrived but its answer has not, it is repeated, which the key makes safe.
 func (c *Client) Submit(ctx context.Context, key string, set job.Set) ([]status.Job, error) {
-	inDoubt := false
+	outcomeUnknown := false
 	list, err := backoff.Retry(ctx, func() (jobList, error) {
 		list, err := post[jobList](ctx, c, request{path: "/jobs", idempotencyKey: key}, set)
-		inDoubt = errors.Is(err, scheduler.ErrUnreachable) && (inDoubt || mayHaveArrived(err))
-		if err != nil && !inDoubt {
+		outcomeUnknown = errors.Is(err, scheduler.ErrUnreachable) && (outcomeUnknown || mayHaveArrived(err))
+		if err != nil && !outcomeUnknown {
 			return list, backoff.Permanent(err)
 		}
 		return list, err
 	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 2 * time.Second}),
 		backoff.WithMaxElapsedTime(submitPatience))
-	if err != nil && inDoubt {
+	if err != nil && outcomeUnknown {
 		return nil, fmt.Errorf("%w; the jobs may have been submitted, and a repeat with the idempotency key %s is safe", err, key)
 	}
 	return list.Jobs, err

@@ -63,7 +63,7 @@ func (h *handler) stopAllJobs(ctx context.Context) error {
 	grace, cancel := context.WithTimeout(ctx, teardownGrace)
 	defer cancel()
 	_ = h.scheduler.Interrupt(grace) // the teardown ends whatever has not ended
-	return h.cancelAll(ctx)          // for a job that came in before the interrupt shut the door
+	return h.cancelAll(ctx)          // a job may have been submitted before Interrupt began to refuse them
 }
 
 func (h *handler) cancelAll(ctx context.Context) error {

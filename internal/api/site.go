@@ -97,7 +97,7 @@ const (
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-// withPolicy tells browsers not to take users' text for anything else.
+// withPolicy sets the headers that keep browsers from running, framing or caching what is served.
 func withPolicy(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()

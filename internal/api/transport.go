@@ -148,7 +148,7 @@ func (c *Client) readProblem(response *http.Response, sentToken bool) error {
 	return &problem
 }
 
-// answerBody tells an answer that breaks off from a fault of whoever it is copied to.
+// answerBody marks its read errors as UnreachableError, so that they differ from errors in writing the answer out.
 type answerBody struct {
 	io.ReadCloser
 	ctx    context.Context

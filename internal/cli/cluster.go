@@ -83,7 +83,7 @@ func (c *ClusterCmd) Config() (cfg localcluster.Config, err error) {
 		UpdateRetryInterval: c.UpdateRetryInterval, OfferTimeout: c.OfferTimeout, RegistrationTimeout: c.RegistrationTimeout,
 		SandboxLifetime: c.SandboxLifetime, Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	}
-	// To Config a zero means the default, which is not what someone who types it asks for.
+	// Refuse a typed zero, which localcluster.Config would replace with its default.
 	switch {
 	case c.Agents == 0:
 		return cfg, errors.New("--agents must be at least 1")

@@ -13,7 +13,7 @@ import (
 	"example.com/mesos-scheduler/scheduler"
 )
 
-// stoppingPatience lets delete follow cancel at once.
+// stoppingPatience is how long delete waits for the tasks of a job that has just been cancelled.
 const stoppingPatience = 45 * time.Second
 
 type deleteCmd struct {

@@ -130,7 +130,7 @@ func (s *screen) logger(level slog.Level) *slog.Logger {
 	return slog.New(screenHandler{screen: s, level: level})
 }
 
-// screenHandler words the scheduler's log like the run's other lines.
+// screenHandler prints the scheduler's log in the style of the run's other lines.
 type screenHandler struct {
 	screen *screen
 	level  slog.Level

@@ -36,7 +36,7 @@ type exam struct {
 	dir       string
 	scheduler *scheduler.Scheduler
 	overview  status.Overview
-	// proof is the content of the artifact, which must come back in the log.
+	// proof is the content of the input file. The task prints it, so its log must have it.
 	proof string
 }
 
@@ -63,7 +63,7 @@ func Examine(ctx context.Context, config scheduler.Config, patience time.Duratio
 		finding, cure, err := step.check(stepCtx)
 		cancel()
 		if errors.Is(err, scheduler.ErrRefused) {
-			return &Failure{Check: "credentials", Err: err} // one SUBSCRIBE answers the first three
+			return &Failure{Check: "credentials", Err: err} // the same SUBSCRIBE serves the checks of master, version and credentials
 		} else if err != nil {
 			return &Failure{Check: step.name, Err: err, Cure: cure}
 		}
@@ -92,8 +92,8 @@ func (e *exam) checkMaster(ctx context.Context) (finding, cure string, err error
 	config := e.config
 	config.StateDir, config.ResultsDir = filepath.Join(e.dir, "state"), filepath.Join(e.dir, "results")
 	config.FrameworkName = cmp.Or(config.FrameworkName, "mesos-scheduler") + "-doctor"
-	config.FailoverTimeout = time.Minute // should we be killed, Mesos cleans up
-	config.RetryDelay = time.Hour        // the first attempt is the finding
+	config.FailoverTimeout = time.Minute // if doctor is killed, Mesos removes its framework
+	config.RetryDelay = time.Hour        // no second attempt, since the checks judge the first
 	if e.scheduler, err = scheduler.Open(config); err == nil {
 		err = e.scheduler.Connect(ctx)
 	}
@@ -167,7 +167,7 @@ func (e *exam) checkTask(ctx context.Context) (finding, cure string, err error) 
 	if attempt.Outcome != status.OutcomeSucceeded {
 		return "", "check that the user exists on every agent and that the master's ACLs allow it, or name another with --user", failureOf(attempt)
 	}
-	// Whether logs can be read is a later check.
+	// An error in reading the log is ignored here, since checkLog reports it.
 	user := "a task"
 	if log, _ := e.log(ctx, "user", false); len(log) > 0 {
 		user = "a task of user " + strings.TrimSpace(string(log))

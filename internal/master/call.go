@@ -10,9 +10,9 @@ import (
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 )
 
-// lastWordsWait is how long a replaced stream is read for the ERROR event that
+// errorEventWait is how long a replaced stream is read for the ERROR event that
 // the master sent before it refused our call.
-const lastWordsWait = time.Second
+const errorEventWait = time.Second
 
 // Call sends a call with the stream's framework id, and leaves its argument
 // unchanged. It sends it at most once; after an error, ask NotApplied. An answer
@@ -39,7 +39,7 @@ func (s *Stream) send(ctx context.Context, call *sched.Call) error {
 		return unsent{errors.New("the call has no type")}
 	case call.GetType() == sched.Call_SUBSCRIBE:
 		return unsent{errors.New("the stream is subscribed already")}
-	case s.live.Err() != nil:
+	case s.callable.Err() != nil:
 		return unsent{errClosed}
 	case ctx.Err() != nil:
 		return unsent{ctx.Err()}
@@ -61,8 +61,8 @@ func (s *Stream) closeIfLost(call sched.Call_Type, answer *statusError) {
 	cause := fmt.Errorf("%s was answered with %w", call, answer)
 	switch answer.status {
 	case http.StatusTemporaryRedirect:
-		// A late answer on an old stream knows less than the stream after it.
-		if leader, err := s.client.redirectTarget(answer); err == nil && s.live.Err() == nil {
+		// A redirect that comes after its stream has ended may be out of date.
+		if leader, err := s.client.redirectTarget(answer); err == nil && s.callable.Err() == nil {
 			s.client.setLeader(leader)
 		}
 		s.end(cause)
@@ -79,8 +79,8 @@ func (s *Stream) closeIfLost(call sched.Call_Type, answer *statusError) {
 		} else if answer.says("didn't match the stream ID") {
 			// Someone has subscribed since. Hanging up now would lose the event
 			// that says so, and we would evict a scheduler that has taken over.
-			s.lose(cause)
-			s.watchdog.finishWithin(lastWordsWait)
+			s.stopCalls(cause)
+			s.watchdog.finishWithin(errorEventWait)
 		}
 	}
 }

@@ -62,10 +62,10 @@ type Client struct {
 	open    context.Context
 	close   context.CancelFunc
 
-	mu        sync.Mutex
-	leader    string      // host:port to try first, or empty
-	elected   string      // ZooKeeper's latest answer
-	abandoned []time.Time // when we gave up on SUBSCRIBEs that may yet arrive
+	mu           sync.Mutex
+	leader       string      // host:port to try first, or empty
+	elected      string      // ZooKeeper's latest answer
+	unansweredAt []time.Time // when we gave up on SUBSCRIBEs that may yet arrive
 }
 
 // New checks the configuration. It does not use the network.

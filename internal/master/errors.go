@@ -58,7 +58,7 @@ type statusError struct {
 
 // readStatusError keeps the start of the body. Mesos's own are one short line.
 func readStatusError(response *http.Response) *statusError {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status counts even without its words
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10)) // the status is enough if the body breaks off
 	return &statusError{response.StatusCode, oneLine(string(body)), response.Header}
 }
 
@@ -157,12 +157,12 @@ func (c *Client) explainEvent(host, message string, subscribed bool) error {
 	case message == "Framework has been removed":
 		return fmt.Errorf("master at %s: %w", host, ErrRemoved)
 	case message == "Framework failed over":
-		if c.blameAbandoned() {
+		if c.ownSubscribeExplainsFailover() {
 			return fmt.Errorf("master at %s: a SUBSCRIBE of ours that had gone unanswered arrived late and replaced the stream", host)
 		}
 		return fmt.Errorf("master at %s: %w", host, ErrTakenOver)
 	case says("Authorization failure"), message == "Framework disconnected":
-		// The authorizer or the connection broke; nobody has said no.
+		// The authorizer or the connection broke. That is no refusal, so we subscribe again.
 	case says("Not authorized"):
 		return refuse("check --principal and --role against the master's ACLs")
 	case says("principal"):

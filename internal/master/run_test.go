@@ -160,7 +160,7 @@ func TestHeartbeatsDoNotKeepAReplacedStreamOpen(t *testing.T) {
 		for err = nil; err == nil; {
 			_, err = stream.Next()
 		}
-		if took := time.Since(start); took != lastWordsWait {
+		if took := time.Since(start); took != errorEventWait {
 			t.Errorf("the stream ended after %s: %v", took, err)
 		}
 	})

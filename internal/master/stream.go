@@ -29,16 +29,16 @@ type Stream struct {
 	// Leader is the master's host:port.
 	Leader string
 
-	client    *Client
-	calls     *pool
-	records   *recordReader
-	watchdog  *watchdog
-	lastWords error // the meaning of an ERROR event; only Next touches it
+	client     *Client
+	calls      *pool
+	records    *recordReader
+	watchdog   *watchdog
+	errorEvent error // the meaning of an ERROR event; only Next touches it
 
-	// live ends, with the reason as its cause, when calls become pointless.
-	// connected ends with it, or just after if last words are expected.
-	live, connected context.Context
-	lose, hangUp    context.CancelCauseFunc
+	// callable ends, with the reason as its cause, once the master would refuse
+	// every call. connected ends with it, or just after if an ERROR event is expected.
+	callable, connected context.Context
+	stopCalls, hangUp   context.CancelCauseFunc
 
 	// tornDown holds one value, except while a TEARDOWN is under way.
 	tornDown chan bool
@@ -49,7 +49,7 @@ func (c *Client) openStream(ctx context.Context, host string, body []byte, crede
 	s := &Stream{Leader: host, client: c, calls: c.newPool(host), tornDown: make(chan bool, 1)}
 	s.tornDown <- false
 	s.connected, s.hangUp = context.WithCancelCause(ctx)
-	s.live, s.lose = context.WithCancelCause(s.connected)
+	s.callable, s.stopCalls = context.WithCancelCause(s.connected)
 	forget := context.AfterFunc(c.open, s.Close)
 	context.AfterFunc(s.connected, func() {
 		forget()
@@ -130,7 +130,7 @@ func (s *Stream) Next() (*sched.Event, error) {
 	}
 	event, err := s.read()
 	if err == nil && event.GetType() == sched.Event_ERROR {
-		s.lastWords = s.client.explainEvent(s.Leader, event.GetError().GetMessage(), true)
+		s.errorEvent = s.client.explainEvent(s.Leader, event.GetError().GetMessage(), true)
 		s.Close()
 	}
 	return event, err
@@ -158,17 +158,17 @@ func (s *Stream) read() (*sched.Event, error) {
 func (s *Stream) Close() { s.end(errClosed) }
 
 func (s *Stream) end(cause error) {
-	s.lose(cause)
+	s.stopCalls(cause)
 	s.hangUp(cause)
 }
 
-// reason says why the stream ended: the master's last words if it had any, and
+// reason says why the stream ended: the master's ERROR event if it sent one, and
 // otherwise the first sign of trouble.
 func (s *Stream) reason() error {
-	if s.lastWords != nil {
-		return s.lastWords
+	if s.errorEvent != nil {
+		return s.errorEvent
 	}
-	return fmt.Errorf("lost the stream from the master at %s: %w", s.Leader, context.Cause(s.live))
+	return fmt.Errorf("lost the stream from the master at %s: %w", s.Leader, context.Cause(s.callable))
 }
 
 // timeoutError is a context.DeadlineExceeded that says how long we waited.

@@ -60,27 +60,27 @@ func (c *Client) Subscribe(ctx context.Context, framework *mesos.FrameworkInfo) 
 	case p.stream != nil:
 		c.setLeader(p.stream.Leader)
 		return p.stream, nil
-	case p.verdict != nil:
-		return nil, p.verdict
+	case p.finalError != nil:
+		return nil, p.finalError
 	case len(p.failures) == 0:
 		return nil, fmt.Errorf("subscribing to the master at %s: %w", c, ctx.Err())
 	}
 	return nil, p.failures
 }
 
-// pass is the state of one Subscribe.
+// pass is one Subscribe, which tries each master at most once.
 type pass struct {
-	client   *Client
-	body     []byte
-	resumes  bool // the SUBSCRIBE has a framework id
-	tried    []string
-	failures failures
-	stream   *Stream
-	verdict  error // an answer that holds for the whole cluster
+	client     *Client
+	body       []byte
+	resumes    bool // the SUBSCRIBE has a framework id
+	tried      []string
+	failures   failures
+	stream     *Stream
+	finalError error // an answer that every master would give
 }
 
 func (p *pass) over(ctx context.Context) bool {
-	return p.stream != nil || p.verdict != nil || ctx.Err() != nil
+	return p.stream != nil || p.finalError != nil || ctx.Err() != nil
 }
 
 // visit tries a master and those that it redirects to, each once in a pass,
@@ -117,7 +117,7 @@ func (p *pass) visit(ctx context.Context, host string) bool {
 func (p *pass) fail(chain []string, err error) {
 	// A bad certificate is one master's fault, and the next may be in order.
 	if isFatal(err) && !errors.As(err, new(unsent)) || errors.Is(err, ErrRemoved) {
-		p.verdict = err
+		p.finalError = err
 		return
 	}
 	if len(chain) > 1 {
@@ -147,7 +147,7 @@ func (p *pass) subscribe(ctx context.Context, host string) (*Stream, error) {
 		stream, err = c.openStream(ctx, host, p.body, true)
 	}
 	if p.resumes && errors.As(err, new(unanswered)) {
-		c.noteAbandoned()
+		c.noteUnanswered()
 	}
 	if answer, ok := errors.AsType[*statusError](err); ok && answer.status != http.StatusTemporaryRedirect {
 		return nil, c.explainStatus(host, answer)
@@ -181,23 +181,23 @@ type unanswered struct{ error }
 
 func (e unanswered) Unwrap() error { return e.error }
 
-func (c *Client) noteAbandoned() {
+func (c *Client) noteUnanswered() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.abandoned = append(slices.DeleteFunc(c.abandoned, tooOldToArrive), time.Now())
+	c.unansweredAt = append(slices.DeleteFunc(c.unansweredAt, tooOldToArrive), time.Now())
 }
 
-// blameAbandoned reports whether a SUBSCRIBE of our own can explain a
+// ownSubscribeExplainsFailover reports whether a SUBSCRIBE of our own can explain a
 // "Framework failed over". Mesos does not say who subscribed. Each one explains
 // it once, so two schedulers still cannot evict each other for ever.
-func (c *Client) blameAbandoned() bool {
+func (c *Client) ownSubscribeExplainsFailover() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.abandoned = slices.DeleteFunc(c.abandoned, tooOldToArrive)
-	if len(c.abandoned) == 0 {
+	c.unansweredAt = slices.DeleteFunc(c.unansweredAt, tooOldToArrive)
+	if len(c.unansweredAt) == 0 {
 		return false
 	}
-	c.abandoned = c.abandoned[1:]
+	c.unansweredAt = c.unansweredAt[1:]
 	return true
 }
 

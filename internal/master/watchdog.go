@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// watchdog is a reader that calls bark when a Read has waited too long. Its
+// watchdog is a reader that calls onSilence when a Read has waited too long. Its
 // clock runs only inside Read, so neither a slow consumer nor a large event
 // that is still arriving looks like a silent master.
 type watchdog struct {
@@ -15,17 +15,17 @@ type watchdog struct {
 
 	mu        sync.Mutex
 	patience  time.Duration
-	finishing bool      // patience is for all reads together, not for each
+	finishing bool      // set by finishWithin: patience is for all reads together
 	since     time.Time // start of the Read under way, or zero
 }
 
-func newWatchdog(reader io.Reader, patience time.Duration, bark func(silence time.Duration)) *watchdog {
+func newWatchdog(reader io.Reader, patience time.Duration, onSilence func(silence time.Duration)) *watchdog {
 	w := &watchdog{reader: reader, patience: patience}
 	w.timer = time.AfterFunc(patience, func() {
 		w.mu.Lock()
 		silence := w.patience
 		w.mu.Unlock()
-		bark(silence)
+		onSilence(silence)
 	})
 	w.timer.Stop()
 	return w
@@ -33,7 +33,7 @@ func newWatchdog(reader io.Reader, patience time.Duration, bark func(silence tim
 
 func (w *watchdog) Read(p []byte) (int, error) {
 	w.mu.Lock()
-	w.wind()
+	w.startTimer()
 	w.mu.Unlock()
 
 	n, err := w.reader.Read(p)
@@ -48,7 +48,7 @@ func (w *watchdog) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (w *watchdog) wind() {
+func (w *watchdog) startTimer() {
 	w.since = time.Now()
 	w.timer.Reset(w.patience)
 }
@@ -69,6 +69,6 @@ func (w *watchdog) finishWithin(total time.Duration) {
 	}
 	w.finishing, w.patience = true, min(w.patience, total)
 	if !w.since.IsZero() {
-		w.wind()
+		w.startTimer()
 	}
 }

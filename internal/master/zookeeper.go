@@ -102,7 +102,7 @@ func readLeader(session *zk.Conn, where *zookeeper) ([]byte, error) {
 			return nil, fmt.Errorf("%w: no master is listed under %s; check the path, and that the masters are running", ErrUnavailable, where.path)
 		}
 		node, _, err := session.Get(strings.TrimSuffix(where.path, "/") + "/" + slices.Min(children))
-		if !errors.Is(err, zk.ErrNoNode) { // else that leader has just left
+		if !errors.Is(err, zk.ErrNoNode) { // with ErrNoNode, that leader has just left
 			return node, err
 		}
 	}
