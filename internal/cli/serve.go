@@ -14,11 +14,16 @@ import (
 	"example.com/mesos-scheduler/scheduler"
 )
 
-const defaultListen = "127.0.0.1:64009"
+const (
+	defaultListen = "127.0.0.1:64009"
+	networkPoll   = 2 * time.Second
+)
 
 type serveCmd struct {
 	State     string       `env:"SCHEDULER_STATE" placeholder:"DIR" help:"Where jobs, outputs and the token are kept (default: ~/.local/state/mesos-scheduler/serve)."`
 	Retention job.Duration `env:"SCHEDULER_RETENTION" default:"7d" placeholder:"TIME" help:"How long ended jobs and their outputs are kept; 0 is until deleted (default: ${default})."`
+
+	WaitForNetwork bool `env:"SCHEDULER_WAIT_FOR_NETWORK" help:"If the master's name does not resolve or has no route at the start, keep trying in place of exiting with 3."`
 
 	httpFlags    `embed:"" group:"Dashboard and API"`
 	clusterFlags `embed:"" group:"Cluster"`
@@ -45,7 +50,10 @@ func (c *serveCmd) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	s, err := c.startServer(config, filepath.Join(config.Scheduler.StateDir, "token"))
+	s, err := c.start(ctx, config)
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -57,6 +65,21 @@ func (c *serveCmd) Run(ctx context.Context) (err error) {
 	}
 	printAddresses(s, &config.Scheduler)
 	return stayUp(ctx, s.Scheduler, &config.Scheduler)
+}
+
+// start fails with ErrUnreachable if there is no route to the master, since that
+// route decides on which address the agents fetch their inputs.
+func (c *serveCmd) start(ctx context.Context, config server.Config) (*startedServer, error) {
+	for {
+		s, err := c.startServer(config, filepath.Join(config.Scheduler.StateDir, "token"))
+		if !c.WaitForNetwork || !errors.Is(err, scheduler.ErrUnreachable) {
+			return s, err
+		}
+		config.Scheduler.Logger.Warn("waiting for the network", "cause", err)
+		if sleep(ctx, networkPoll) != nil {
+			return nil, ctx.Err()
+		}
+	}
 }
 
 func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
