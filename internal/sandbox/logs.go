@@ -78,6 +78,11 @@ func (c *Client) Tail(ctx context.Context, at Location, name string, maxBytes in
 // up to a minute for an agent that has stopped answering. It calls ended often.
 // A file that is emptied, as by `echo >/dev/stderr`, is followed from its new start.
 func (c *Client) Follow(ctx context.Context, w io.Writer, at Location, name string, offset int64, ended func() bool) error {
+	if offset > 0 { // it may have been emptied since the caller got that far
+		if size, err := c.Size(ctx, at, name); err == nil && size < offset {
+			offset = 0
+		}
+	}
 	var lastAnswer time.Time
 	var seen []byte // what comes just before offset
 	for pause := minPoll; ; {

@@ -31,7 +31,8 @@ func TestLogsArriveByteForByte(t *testing.T) {
 	if err := client.Copy(t.Context(), &copied, a.at(), "stdout"); err != nil || copied.String() != want {
 		t.Errorf("Copy gave %d bytes, %v", copied.Len(), err)
 	}
-	for offset, start := range map[int64]int{0: 0, 7: 7, -1: len(want) - 1, -70_000: len(want) - 70_000, -1 << 40: 0, 1 << 20: len(want)} {
+	// An offset past the end means that the file has been emptied since.
+	for offset, start := range map[int64]int{0: 0, 7: 7, -1: len(want) - 1, -70_000: len(want) - 70_000, -1 << 40: 0, int64(len(want)): len(want), 1 << 20: 0} {
 		var got strings.Builder
 		if err := client.Follow(t.Context(), &got, a.at(), "stdout", offset, hasEnded); err != nil || got.String() != want[start:] {
 			t.Errorf("Follow from %d gave %d bytes, %v", offset, got.Len(), err)
