@@ -120,7 +120,7 @@ func (d *decoder) job(v value) error {
 		}
 	}
 	if len(spec.RetryOn) > 0 && spec.Retries == 0 {
-		v.line = v.lines["retry_on"]
+		v.line = v.lines.keys["retry_on"]
 		v.warnf("retry_on has no effect without retries")
 	}
 	d.doc.Jobs = append(d.doc.Jobs, spec)

@@ -28,12 +28,12 @@ func eachEntry(set setter) setter {
 func (d *decoder) files(spec *Spec) setter {
 	return eachEntry(func(v value) error {
 		if !v.hasKey("job") {
-			v.lines[entryKey("files", len(spec.Files))] = v.line
+			v.lines.keys[entryKey("files", len(spec.Files))] = v.line
 			file, err := d.file(v)
 			spec.Files = append(spec.Files, file)
 			return err
 		}
-		v.lines[entryKey("job_files", len(spec.JobFiles))] = v.line
+		v.lines.keys[entryKey("job_files", len(spec.JobFiles))] = v.line
 		var made JobOutputs
 		err := v.decode(fields{"job": into(&made.Job, text), "match": into(&made.Match, text), "as": into(&made.As, text)})
 		spec.JobFiles = append(spec.JobFiles, made)

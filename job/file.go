@@ -166,7 +166,7 @@ func (f File) checkPath() error {
 
 func (f File) hasChecksum() bool { return f.URL != "" && f.SHA256 != "" }
 
-// mayBeFolder allows for a Source that nobody has looked at yet.
+// mayBeFolder is also true of a local input that the artifact store has not examined yet.
 func (f File) mayBeFolder() bool { return f.Folder || f.Source != "" && f.SHA256 == "" && !f.Extract }
 
 // landing is the path that the input makes in the sandbox, or "" for an archive, whose entries are not known.
