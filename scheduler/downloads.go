@@ -11,6 +11,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/status"
 )
@@ -35,7 +36,7 @@ func (s *Scheduler) collect(request core.Collect) {
 	s.post(func() {
 		if err != nil {
 			s.step(core.Collected{Attempt: request.Attempt, Error: err.Error(),
-				SandboxGone: errors.Is(err, sandbox.ErrGone), Incurable: errors.Is(err, sandbox.ErrUncollectable)})
+				SandboxGone: errors.Is(err, sandbox.ErrGone), Incurable: errors.Is(err, sandbox.ErrUncollectable), Passing: results.OutOfDescriptors(err)})
 			return
 		}
 		s.step(core.Collected{Attempt: request.Attempt, Manifest: collection.Manifest, Unmatched: collection.Unmatched})
@@ -48,9 +49,9 @@ func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 	outcome := end.Record.Outcome
 	s.config.Metrics.AttemptEnded(outcome)
 	if !end.Record.WrittenOff && (outcome == status.OutcomeFailed || outcome == status.OutcomeDropped || outcome == status.OutcomeLost) {
-		id, at := end.ID, core.SandboxOf(end.ID, &end.Record)
-		s.loop.logsDue[id.Job]++
-		s.downloads.Put(at.Agent.ID, func() { s.keepLogs(id, at, outcome != status.OutcomeDropped) })
+		answer, at := core.LastLine{Attempt: end.ID, Failure: end.Failure}, core.SandboxOf(end.ID, &end.Record)
+		s.loop.logsDue[end.ID.Job]++
+		s.downloads.Put(at.Agent.ID, func() { s.keepLogs(answer, at, outcome != status.OutcomeDropped) })
 	}
 	if s.config.OnAttemptEnd != nil {
 		s.config.OnAttemptEnd(status.AttemptEnd{JobID: uint64(end.ID.Job), Job: end.ID.Name, Index: end.ID.Index,
@@ -58,13 +59,18 @@ func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 	}
 }
 
-func (s *Scheduler) keepLogs(id record.AttemptID, at core.Sandbox, started bool) {
+// keepLogs fetches the end of a failed attempt's logs, and tells the core its last line.
+func (s *Scheduler) keepLogs(answer core.LastLine, at core.Sandbox, started bool) {
+	id := answer.Attempt
 	if !s.isFromEarlierCluster(at) {
-		if _, err := s.results.KeepLogs(s.ctx, id, s.locate(at), started); err != nil {
+		line, err := s.results.KeepLogs(s.ctx, id, s.locate(at), started)
+		if err != nil {
 			s.config.Logger.Debug("cannot keep the end of the logs", "task", id.String(), "error", err)
 		}
+		answer.Text, answer.From = line.Text, line.From
 	}
 	s.post(func() {
+		s.step(answer)
 		l := &s.loop
 		if l.logsDue[id.Job]--; l.logsDue[id.Job] == 0 {
 			delete(l.logsDue, id.Job)

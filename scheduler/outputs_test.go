@@ -8,8 +8,10 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -59,5 +61,52 @@ func TestResultsAreInPlaceBeforeAChildStartsAndAreOnlyACopy(t *testing.T) {
 	r.reopen()
 	if edited, _ := os.ReadFile(result); string(edited) != "made\nedited\n" || r.output("parent", 0, "out") != "made\n" {
 		t.Errorf("the result is %q, and the stored output %q", edited, r.output("parent", 0, "out"))
+	}
+}
+
+func TestAFailedAttemptKeepsBothLogsAndItsLastLine(t *testing.T) {
+	t.Parallel()
+	r := open(t, scheduler.Config{})
+	spec := shellJob("work", 1, `echo out $TASK_ATTEMPT; [ $TASK_ATTEMPT = 1 ] || echo err >&2; exit 1`)
+	spec.Retries = 1
+	r.submit(spec)
+	if groups := r.wantEnd("work", status.Failed).Failures; len(groups) != 1 || groups[0].LastLine != "err" || groups[0].Count != 1 {
+		t.Errorf("the failures are %+v", groups)
+	}
+	r.reopen() // the embedded cluster's sandboxes go with it
+	for i, want := range []string{"stdout: out 1", "stderr: err"} {
+		if attempt := r.task("work", 0).Attempts[i]; attempt.LastLineFrom+": "+attempt.LastLine != want {
+			t.Errorf("got %+v, want %q", attempt, want)
+		}
+	}
+	var log strings.Builder
+	if err := r.Logs(r.ctx, &log, "work", 0, scheduler.LogOptions{}); err != nil || log.String() != "out 2\n" {
+		t.Errorf("the saved stdout is %q, %v", &log, err)
+	}
+}
+
+func TestAnInterruptDoesNotWaitForOutputsThatCannotBeSaved(t *testing.T) {
+	t.Parallel()
+	r := open(t, scheduler.Config{ResultsDir: filepath.Join(os.DevNull, "results")})
+	spec := shellJob("work", 1, "touch out")
+	spec.Outputs = []string{"out"}
+	r.submit(spec)
+	testenv.Eventually(t, "a failed download", func() bool {
+		j, _ := r.Job(r.ctx, "work")
+		return strings.Contains(j.Waiting, "cannot be saved")
+	})
+	r.check(r.Interrupt(r.ctx)) // the grace period is longer than the test may take
+}
+
+func TestARetryMissesNoTaskThatFailsMeanwhile(t *testing.T) {
+	t.Parallel()
+	r := open(t, scheduler.Config{})
+	r.submit(shellJob("work", 40, "false"))
+	for range 30 {
+		j, err := r.Retry(r.ctx, "work", nil)
+		if r.check(err); j.Tasks.Failed > 0 {
+			t.Fatalf("the retry left %d tasks failed", j.Tasks.Failed)
+		}
+		testenv.Eventually(t, "a failure", func() bool { j, _ := r.Job(r.ctx, "work"); return j.Tasks.Failed > 0 })
 	}
 }

@@ -29,6 +29,9 @@ func (s *Scheduler) Directory() *status.Directory { return s.directory.Load() }
 func (s *Scheduler) Overview(ctx context.Context) (status.Overview, error) {
 	overview, err := ask(ctx, s, func(*core.Core) (status.Overview, error) { return s.overview(), nil })
 	overview.Master = s.masterName()
+	if short := s.checkRoom(); short != nil {
+		overview.ShortOfRoom = short.Error()
+	}
 	return overview, err
 }
 
@@ -52,7 +55,7 @@ func (s *Scheduler) Jobs(ctx context.Context, filter status.JobFilter) (status.J
 // having its rollout stopped is enough. If ctx ends first, Wait returns its
 // error with the last status that it saw.
 func (s *Scheduler) Wait(ctx context.Context, ref string) (status.Job, error) {
-	return await(ctx, s, func(c *core.Core) (status.Job, bool, error) {
+	settled, err := await(ctx, s, func(c *core.Core) (status.Job, bool, error) {
 		id, err := c.Find(ref)
 		if err != nil {
 			return status.Job{}, true, err
@@ -61,6 +64,13 @@ func (s *Scheduler) Wait(ctx context.Context, ref string) (status.Job, error) {
 		j, err := c.Job(now(), id)
 		return j, j.Settled(), err
 	})
+	if err == nil && len(settled.Failures) > 0 {
+		s.awaitLogs(ctx, record.JobID(settled.ID))
+		if withLastLines, err := s.Job(ctx, ref); err == nil && withLastLines.Settled() {
+			settled = withLastLines
+		}
+	}
+	return settled, err
 }
 
 // TaskMap returns the states of all tasks of a batch job, in cells.

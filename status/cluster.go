@@ -11,6 +11,8 @@ type Overview struct {
 	Connection Connection `json:"connection"`
 	// Ready is true while subscribed, once Mesos has answered for every running task.
 	Ready bool `json:"ready"`
+	// ShortOfRoom says how full the disk of the state is while that keeps new work from being taken.
+	ShortOfRoom string `json:"short_of_room,omitempty"`
 	// WantsOffers is true while a task waits for nothing but an offer. Otherwise offers are suppressed.
 	WantsOffers bool `json:"wants_offers"`
 	// Jobs and Tasks count all that is stored, by state.

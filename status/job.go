@@ -69,8 +69,10 @@ type Job struct {
 	Failures []Failure `json:"failures,omitempty"`
 	// Unmatched counts, by output pattern, the tasks in which it matched nothing.
 	Unmatched map[string]int `json:"unmatched_outputs,omitempty"`
-	RunTime   *RunTime       `json:"run_time,omitempty"`
-	Service   *Service       `json:"service,omitempty"`
+	// LeftBehind counts, by reason, what the patterns matched and could not be copied.
+	LeftBehind []LeftBehind `json:"left_behind,omitempty"`
+	RunTime    *RunTime     `json:"run_time,omitempty"`
+	Service    *Service     `json:"service,omitempty"`
 }
 
 // Settled reports whether there is no more to wait for: the job has ended, or
@@ -88,6 +90,15 @@ type Failure struct {
 	Count    int    `json:"count"`
 	// Examples are the indexes of the first few.
 	Examples []int `json:"examples"`
+}
+
+// LeftBehind is a group of outputs that could not be copied. Each task's [Manifest] lists its own.
+type LeftBehind struct {
+	Reason string `json:"reason"`
+	Count  int    `json:"count"`
+	// Task and Path name the first of them.
+	Task int    `json:"task"`
+	Path string `json:"path"`
 }
 
 // RunTime sums up how long the tasks that succeeded ran, in seconds. The

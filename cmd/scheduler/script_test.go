@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -51,10 +52,13 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "outside" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "outside":
+				return testcluster.Outside() != "", nil
+			case "mount":
+				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", os.TempDir()).Run() == nil, nil
 			}
-			return testcluster.Outside() != "", nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: scriptCommands,
 	})

@@ -505,6 +505,7 @@ components:
         ended: {type: string, format: date-time}
         failures: {type: array, description: Commonest first, items: {$ref: "#/components/schemas/Failure"}}
         unmatched_outputs: {type: object, description: "By pattern, the tasks in which it matched nothing", additionalProperties: {type: integer}}
+        left_behind: {type: array, description: "By reason, what the patterns matched and could not be copied", items: {$ref: "#/components/schemas/LeftBehind"}}
         run_time: {$ref: "#/components/schemas/RunTime"}
         service: {$ref: "#/components/schemas/Service"}
     Counts:
@@ -533,6 +534,14 @@ components:
         count: {type: integer}
         last_line: {type: string, description: The last line that each of them wrote}
         examples: {type: array, description: The indexes of the first few, items: {type: integer}}
+    LeftBehind:
+      type: object
+      required: [reason, count, task, path]
+      properties:
+        reason: {type: string}
+        count: {type: integer}
+        task: {type: integer, description: The task of the first one}
+        path: {type: string, description: The path of the first one}
     RunTime:
       type: object
       description: Seconds that the tasks which succeeded ran, within 5%
@@ -625,6 +634,7 @@ components:
         master: {type: string, description: Empty on the embedded cluster}
         connection: {$ref: "#/components/schemas/Connection"}
         ready: {type: boolean}
+        short_of_room: {type: string, description: Set while new work is refused because the disk is nearly full}
         wants_offers: {type: boolean}
         jobs: {$ref: "#/components/schemas/Counts"}
         tasks: {$ref: "#/components/schemas/Counts"}

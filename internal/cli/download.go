@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -70,8 +68,8 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 		fmt.Println(plain.Line(j.Name + ": the job names no outputs, so there is nothing to save"))
 		return nil
 	}
-	for _, pattern := range slices.Sorted(maps.Keys(j.Unmatched)) {
-		warn(fmt.Sprintf("the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task")))
+	for _, warning := range outputWarnings(j) {
+		warn(warning)
 	}
 	if j.Tasks.Succeeded < j.Tasks.Total {
 		warn("only tasks that succeeded have outputs: " + taskTally(j.Tasks))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,8 +24,8 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 	for i := range jobs {
 		j := &jobs[i]
 		r.screen.say("%s", runVerdict(j, filepath.Join(r.Into, j.Name)))
-		for _, pattern := range slices.Sorted(maps.Keys(j.Unmatched)) {
-			r.screen.say("  warning: the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task"))
+		for _, warning := range outputWarnings(j) {
+			r.screen.say("  warning: %s", warning)
 		}
 		if r.leftovers[j.Name] && j.State != status.Succeeded {
 			r.screen.say("  warning: for tasks that did not succeed, %s may hold the outputs of an earlier run, if they were edited or an older release saved them", filepath.Join(r.Into, j.Name))
@@ -45,6 +44,11 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 }
 
 func (r *runner) listFailures(ctx context.Context, j *status.Job) {
+	if j.State.Ended() && len(j.Failures) > 0 {
+		if withLastLines, err := r.scheduler.Wait(ctx, j.Name); err == nil {
+			*j = withLastLines
+		}
+	}
 	page, err := r.scheduler.Tasks(ctx, j.Name, status.TaskFilter{State: status.Failed, Limit: summaryTasks})
 	if err != nil {
 		r.screen.say("  warning: %v", err)
@@ -65,14 +69,18 @@ func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 			line += ", after " + count(len(task.Attempts), "attempt")
 		}
 		r.screen.say("%s", line)
-		for _, text := range r.lastErrorLines(ctx, status.AttemptEnd{JobID: j.ID, Index: task.Index, Attempt: last}) {
+		lines := r.lastErrorLines(ctx, status.AttemptEnd{JobID: j.ID, Index: task.Index, Attempt: last})
+		if len(lines) == 0 && last.LastLine != "" {
+			lines = []string{last.LastLine}
+		}
+		for _, text := range lines {
 			r.screen.say("    | %s", shorten(text))
 		}
 	}
 	if j.Tasks.Failed > len(page.Tasks) {
 		r.screen.say("  and %d more; all %d by cause:", j.Tasks.Failed-len(page.Tasks), j.Tasks.Failed)
 		for _, group := range j.Failures {
-			r.screen.say("  %7d × %s", group.Count, group.Cause)
+			r.screen.say("  %7d × %s", group.Count, strings.TrimSuffix(group.Cause+": "+group.LastLine, ": "))
 		}
 	}
 }

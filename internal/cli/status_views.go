@@ -30,7 +30,7 @@ func (p *page) overview(server string, o *status.Overview) {
 	if o.Tasks.Running > 0 {
 		inUse = resourcesText(o.InUse) + ", by " + count(o.Tasks.Running, "task")
 	}
-	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}})
+	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}, {"Disk", o.ShortOfRoom}})
 }
 
 func (p *page) jobs(jobs []status.Job) {
@@ -70,6 +70,9 @@ func (p *page) job(j *status.Job) {
 	if j.Service != nil {
 		p.instances(j.Service.Instances)
 	}
+	list(p, j.LeftBehind, []string{"LEFT BEHIND", "WHY", "FIRST"}, func(left *status.LeftBehind) []string {
+		return []string{unlessZero(left.Count), left.Reason, fmt.Sprintf("%s in task %d", shorten(left.Path), left.Task)}
+	})
 	p.failures(j)
 }
 
@@ -92,7 +95,8 @@ func runTimesText(t *status.RunTime) string {
 }
 
 func (p *page) failures(j *status.Job) {
-	list(p, j.Failures, []string{"FAILED", "CAUSE", "TASKS"}, func(f *status.Failure) []string {
+	var rows [][]string
+	for _, f := range j.Failures {
 		examples := make([]string, len(f.Examples))
 		for i, index := range f.Examples {
 			examples[i] = strconv.Itoa(index)
@@ -100,8 +104,12 @@ func (p *page) failures(j *status.Job) {
 		if f.Count > len(examples) && j.Service == nil {
 			examples = append(examples, "…")
 		}
-		return []string{unlessZero(f.Count), shorten(f.Cause), strings.Join(examples, ", ")}
-	})
+		rows = append(rows, []string{unlessZero(f.Count), shorten(f.Cause), strings.Join(examples, ", ")})
+		if f.LastLine != "" {
+			rows = append(rows, []string{"", "| " + f.LastLine, ""})
+		}
+	}
+	list(p, rows, []string{"FAILED", "CAUSE", "TASKS"}, func(row *[]string) []string { return *row })
 	if len(j.Failures) > 0 && len(j.Failures[0].Examples) > 0 {
 		p.paragraph(fmt.Sprintf("To see why: scheduler logs %d %d --stderr", j.ID, j.Failures[0].Examples[0]))
 	}
@@ -165,7 +173,11 @@ func (p *page) tasks(tasks []status.Task) {
 }
 
 func (p *page) task(jobName string, t *status.Task, manifest status.Manifest) {
-	p.facts([][]string{{"Task", fmt.Sprintf("%s[%d]", jobName, t.Index)}, {"State", string(t.State)}, {"Item", t.Item}})
+	lastLine := ""
+	if len(t.Attempts) > 0 {
+		lastLine = t.Attempts[len(t.Attempts)-1].LastLine
+	}
+	p.facts([][]string{{"Task", fmt.Sprintf("%s[%d]", jobName, t.Index)}, {"State", string(t.State)}, {"Item", t.Item}, {"Last line", lastLine}})
 	list(p, t.Attempts, []string{"ATTEMPT", "STATE", "AGENT", "LAUNCHED", "TIME", "CAUSE", "MESOS SAYS"}, func(a *status.Attempt) []string {
 		return []string{strconv.Itoa(a.Number), cmp.Or(string(a.Outcome), a.Phase), a.Hostname, p.ago(a.Launched), p.took(a.Started, a.Ended), a.Cause, shorten(a.Message)}
 	})

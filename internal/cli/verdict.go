@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -71,6 +72,21 @@ func runVerdict(j *status.Job, outputsDir string) string {
 		line += "; outputs are in " + outputsDir
 	}
 	return line
+}
+
+// outputWarnings tell what a job's output patterns did not bring home.
+func outputWarnings(j *status.Job) (warnings []string) {
+	for _, pattern := range slices.Sorted(maps.Keys(j.Unmatched)) {
+		warnings = append(warnings, fmt.Sprintf("the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task")))
+	}
+	for _, left := range j.LeftBehind {
+		warning := fmt.Sprintf("the output %q of task %d was left behind, as %s", shorten(left.Path), left.Task, left.Reason)
+		if left.Count > 1 {
+			warning += "; so it is with " + count(left.Count-1, "other")
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }
 
 // taskTally reads "7 of 10 tasks succeeded, 2 failed, 1 running".

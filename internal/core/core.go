@@ -85,8 +85,18 @@ func (Tick) apply(c *Core) error {
 	return nil
 }
 
-// Quiet reports whether nothing runs on the cluster and no outputs are being saved.
-func (c *Core) Quiet() bool { return len(c.attempts.onAgent)+len(c.attempts.saving) == 0 }
+// Quiet reports whether nothing runs on the cluster, and no outputs are being saved but those that cannot be.
+func (c *Core) Quiet() bool {
+	if len(c.attempts.onAgent) > 0 {
+		return false
+	}
+	for a := range c.attempts.saving {
+		if !a.savingIsStuck() {
+			return false
+		}
+	}
+	return true
+}
 
 func (c *Core) notef(level slog.Level, format string, args ...any) {
 	c.effects.Notes = append(c.effects.Notes, Note{level, fmt.Sprintf(format, args...)})

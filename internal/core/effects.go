@@ -8,6 +8,7 @@ import (
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/core/offerflow"
+	"example.com/mesos-scheduler/internal/core/tally"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
@@ -116,6 +117,8 @@ type AttemptEnd struct {
 	Record    record.Attempt
 	Version   *record.Version
 	TaskState status.State
+	// Failure is to be handed back with the attempt's [LastLine].
+	Failure tally.Counted
 }
 
 // Note is a line for the log.

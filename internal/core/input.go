@@ -5,6 +5,7 @@ import (
 
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
+	"example.com/mesos-scheduler/internal/core/tally"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
@@ -14,7 +15,7 @@ import (
 type Input interface{ apply(*Core) error }
 
 var _ = []Input{
-	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Tick{},
+	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, LastLine{}, Tick{},
 	Submit{}, Cancel{}, Retry{}, Scale{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
 }
 
@@ -70,6 +71,16 @@ type Collected struct {
 	SandboxGone bool
 	// Incurable is set if repeating the download cannot help.
 	Incurable bool
+	// Passing is set if the fault is a shortage here that will pass, so that it must not end the attempt.
+	Passing bool
+}
+
+// LastLine is the last that an attempt wrote before its [AttemptEnd]. It is empty if that is nothing, or unknown.
+type LastLine struct {
+	Attempt record.AttemptID
+	Failure tally.Counted
+	// From is "stdout" or "stderr".
+	Text, From string
 }
 
 // Tick says that the time of [Core.Wake] has come.

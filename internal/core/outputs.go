@@ -23,6 +23,8 @@ type downloads struct {
 	// sandboxMissing counts the latest ones that found no sandbox.
 	sandboxMissing int
 	lastError      string
+	// passing is set if the latest one failed of a shortage here.
+	passing bool
 }
 
 // startSaving asks the driver to bring the attempt's outputs home. It answers with Collected.
@@ -44,6 +46,7 @@ func (r Collected) apply(c *Core) error {
 	if r.Error == "" {
 		if r.Manifest != nil {
 			c.writes().Manifests = append(c.writes().Manifests, r.Manifest)
+			j.failures.AddLeftBehind(r.Manifest)
 		}
 		j.failures.AddUnmatched(r.Unmatched)
 		a.handle(attempt.Event{Kind: attempt.FilesSaved})
@@ -54,7 +57,7 @@ func (r Collected) apply(c *Core) error {
 		a.downloads = &downloads{}
 	}
 	d := a.downloads
-	d.failed, d.lastError = d.failed+1, mesosstatus.Clip(r.Error)
+	d.failed, d.lastError, d.passing = d.failed+1, mesosstatus.Clip(r.Error), r.Passing
 	if d.sandboxMissing++; !r.SandboxGone {
 		d.sandboxMissing = 0
 	}
@@ -66,7 +69,7 @@ func (r Collected) apply(c *Core) error {
 	case j.halted == record.HaltCancelled:
 		a.cancelSaving(d.lastError)
 	default:
-		a.handle(attempt.Event{Kind: attempt.DownloadFailed, Ending: attempt.Ending{Message: d.lastError}})
+		a.handle(attempt.Event{Kind: attempt.DownloadFailed, Ending: attempt.Ending{Message: d.lastError, Excused: r.Passing}})
 	}
 	return nil
 }
@@ -76,13 +79,19 @@ func (a *liveAttempt) pauseSaving() {
 	if d.failed == 1 {
 		c.notef(slog.LevelDebug, "cannot save the outputs of task %s yet: %s", a.id(), d.lastError)
 	}
+	c.effects.JobsChanged = c.effects.JobsChanged || c.stopping // it may be quiet now
 	c.clock.Set(&a.task.alarm, c.clock.In(clock.BackOff(firstDownloadPause, d.failed-1, maxDownloadPause)))
+}
+
+// savingIsStuck reports whether an attempt's downloads keep failing, so that stopping does not wait for them.
+func (a *liveAttempt) savingIsStuck() bool {
+	return a.State() != attempt.Saving && a.downloads.failed > 1
 }
 
 // resumeSaving follows a pause. A missing sandbox gets all its tries, however late it is.
 func (a *liveAttempt) resumeSaving() {
 	c := a.core()
-	if c.clock.Since(a.Since()) >= c.config.UnreachableGrace && c.connection.connected && a.downloads.sandboxMissing == 0 {
+	if c.clock.Since(a.Since()) >= c.config.UnreachableGrace && c.connection.connected && a.downloads.sandboxMissing == 0 && !a.downloads.passing {
 		a.handle(attempt.Event{Kind: attempt.DownloadOverdue})
 	} else {
 		a.handle(attempt.Event{Kind: attempt.DownloadDue})
@@ -98,4 +107,18 @@ func (a *liveAttempt) askAboutAgent() {
 
 func (a *liveAttempt) cancelSaving(lastError string) {
 	a.giveUp(attempt.Ending{Way: attempt.Stopped, Cause: "cancelled before its outputs were saved", Message: lastError})
+}
+
+func (r LastLine) apply(c *Core) error {
+	j := c.jobs.byID[r.Attempt.Job]
+	if j == nil {
+		return nil
+	}
+	if r.Text != "" {
+		c.amend(record.Amendment{Attempt: r.Attempt, LastLine: r.Text, LastLineFrom: r.From})
+	}
+	if j.failures.SetLastLine(r.Failure, r.Attempt.Index, r.Text) {
+		j.save()
+	}
+	return nil
 }

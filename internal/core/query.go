@@ -93,20 +93,6 @@ func (c *Core) Version(id record.JobID) (*record.Version, error) {
 	return j.current.Version, nil
 }
 
-// Versions returns every spec that may still be launched, if only by a retry.
-func (c *Core) Versions() []*record.Version {
-	var versions []*record.Version
-	for _, j := range c.jobs.byAge {
-		if j.state() == status.Succeeded {
-			continue
-		}
-		for _, v := range j.versions {
-			versions = append(versions, v.Version)
-		}
-	}
-	return versions
-}
-
 // EndedBefore returns the jobs that ended before a time.
 func (c *Core) EndedBefore(limit time.Time) []record.JobID {
 	var ids []record.JobID

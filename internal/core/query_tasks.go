@@ -89,6 +89,7 @@ func DescribeAttempt(id record.AttemptID, a *record.Attempt, phase string) statu
 	described := status.Attempt{
 		Number: a.Number, MesosID: id.String(), AgentID: a.Agent.ID, Hostname: a.Agent.Hostname, Ports: a.Ports,
 		Outcome: a.Outcome, Cause: a.Cause, Message: a.Message, Launched: a.Launched, Started: a.Started, Ended: a.Ended,
+		LastLine: a.LastLine, LastLineFrom: a.LastLineFrom,
 	}
 	if a.Outcome == "" {
 		described.Phase = phase

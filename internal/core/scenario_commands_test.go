@@ -45,7 +45,7 @@ func (s *script) do(line string) {
 		s.step(core.FrameworkRemoved{Why: "the master removed the framework", SandboxesGone: rest == "with sandboxes"})
 	case "downloaded": // TASK [gone|ERROR]
 		attempt, _ := record.ParseAttemptID(first)
-		s.step(core.Collected{Attempt: attempt, Error: second, SandboxGone: second == "gone"})
+		s.step(core.Collected{Attempt: attempt, Error: second, SandboxGone: second == "gone", Passing: second == "too many open files"})
 	case "submit": // {YAML}; {YAML} ...
 		s.step(core.Submit{Jobs: s.parseJobs(rest)})
 	case "retry": // JOB [{YAML}]

@@ -40,7 +40,7 @@ func (c *Core) statusUpdated(s *mesos.TaskStatus) error {
 	return err
 }
 
-// amend gives an attempt whose end we had second-hand its exit status.
+// amend fills in an attempt that has ended, wherever its record is.
 func (c *Core) amend(amendment record.Amendment) {
 	if t := c.jobs.openTask(amendment.Attempt); t == nil {
 		c.writes().Amendments = append(c.writes().Amendments, amendment)

@@ -38,11 +38,12 @@ type Job struct {
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
 
-	Tally     Tally          `json:"tally"`
-	Cells     []Tally        `json:"cells,omitempty"`
-	RunTimes  RunTimes       `json:"run_times,omitzero"`
-	Failures  []Failure      `json:"failures,omitempty"`
-	Unmatched map[string]int `json:"unmatched,omitempty"`
+	Tally      Tally          `json:"tally"`
+	Cells      []Tally        `json:"cells,omitempty"`
+	RunTimes   RunTimes       `json:"run_times,omitzero"`
+	Failures   []Failure      `json:"failures,omitempty"`
+	Unmatched  map[string]int `json:"unmatched,omitempty"`
+	LeftBehind []LeftBehind   `json:"left_behind,omitempty"`
 
 	Instances int `json:"instances,omitempty"`
 	// Stable is the version of a service that a failed rollout goes back to.
@@ -112,6 +113,14 @@ type Failure struct {
 	LastLine string `json:"last_line,omitempty"`
 	Count    int    `json:"count"`
 	Examples []int  `json:"examples"`
+}
+
+// LeftBehind counts the outputs that could not be copied for one reason, and names the first.
+type LeftBehind struct {
+	Reason string `json:"reason"`
+	Count  int    `json:"count"`
+	Task   int    `json:"task"`
+	Path   string `json:"path"`
 }
 
 // Version is one spec of a job. It never changes, so it may be shared.

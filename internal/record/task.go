@@ -53,6 +53,9 @@ type Attempt struct {
 	Outcome status.Outcome `json:"outcome,omitempty"`
 	Cause   string         `json:"cause,omitempty"`
 	Message string         `json:"message,omitempty"`
+	// LastLine is read from the logs after the end is stored. LastLineFrom is "stdout" or "stderr".
+	LastLine     string `json:"last_line,omitempty"`
+	LastLineFrom string `json:"last_line_from,omitempty"`
 
 	// Healthy lets the gateway route after a restart, while the master is away.
 	Healthy bool `json:"healthy,omitempty"`
@@ -73,16 +76,23 @@ type Agent struct {
 	Port     int    `json:"port"`
 }
 
-// Amendment is the agent's own report of an end that was stored second-hand.
+// Amendment is what is learnt of an attempt after its end has been stored: its
+// last line, or else the agent's own report of an end that was second-hand.
 type Amendment struct {
-	Attempt        AttemptID
-	Cause, Message string
+	Attempt                AttemptID
+	Cause, Message         string
+	LastLine, LastLineFrom string
 }
 
-// Apply fills in the attempt if its end was second-hand, and reports whether it was.
+// Apply fills in the attempt, and reports whether that changed it.
 func (a Amendment) Apply(attempts []Attempt) bool {
 	for i := range attempts {
-		if attempt := &attempts[i]; attempt.Number == a.Attempt.Number && attempt.SecondHand {
+		switch attempt := &attempts[i]; {
+		case attempt.Number != a.Attempt.Number:
+		case a.LastLine != "":
+			attempt.LastLine, attempt.LastLineFrom = a.LastLine, a.LastLineFrom
+			return true
+		case attempt.SecondHand:
 			attempt.Cause, attempt.Message, attempt.SecondHand = a.Cause, a.Message, false
 			return true
 		}

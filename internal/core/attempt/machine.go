@@ -74,7 +74,7 @@ func (m *Machine) Apply(now time.Time, e *Event) bool {
 		}
 	case SavingPaused:
 		m.downloadError = new(e.Ending.Message)
-		if m.since.IsZero() {
+		if m.since.IsZero() || e.Ending.Excused { // the grace period starts over
 			m.since = clock.MomentOf(now)
 		}
 	case Ended:
