@@ -172,6 +172,9 @@ func (p *Placer) Update(j *Job) {
 func (p *Placer) enqueue(d *Demand) {
 	if !d.Waits() {
 		d.job.WaitingSince = p.clock.Now()
+		if p.hold != nil {
+			p.queueHeldOffers() // the hold may let this demand in
+		}
 		if d.shape = p.shapes[d.shapeKey]; d.shape == nil {
 			d.shape = &shape{}
 			p.shapes[d.shapeKey] = d.shape

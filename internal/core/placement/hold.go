@@ -81,3 +81,10 @@ func (p *Placer) dropHold() {
 		h.agent.reservations, p.hold = without(h.agent.reservations, &h.reservation), nil
 	}
 }
+
+// queueHeldOffers puts the offers that are held into the next round, from which they may come back.
+func (p *Placer) queueHeldOffers() {
+	if a := p.hold.agent; len(p.hold.offers) > 0 {
+		p.unanswered = append(p.unanswered, p.openOffer(a))
+	}
+}

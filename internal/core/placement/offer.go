@@ -47,14 +47,7 @@ func (p *Placer) AddOffers(list []mesos.Offer) {
 	for i := range list {
 		a := p.agentOffering(&list[i])
 		if a.offer == nil {
-			a.offer = &agentOffer{agent: a}
-			added = append(added, a.offer)
-			if p.isHeld(a) {
-				for _, held := range p.hold.offers {
-					a.offer.add(held)
-				}
-				p.hold.offers = nil
-			}
+			added = append(added, p.openOffer(a))
 		}
 		a.offer.add(&list[i])
 	}
@@ -71,6 +64,18 @@ func (p *Placer) AddOffers(list []mesos.Offer) {
 		return cmp.Or(cmp.Compare(x.GPUs, y.GPUs), cmp.Compare(x.CPUs, y.CPUs), cmp.Compare(x.Mem, y.Mem))
 	})
 	p.unanswered = append(p.unanswered, added...)
+}
+
+// openOffer starts an agent's merged offer, with what is held of it.
+func (p *Placer) openOffer(a *Agent) *agentOffer {
+	a.offer = &agentOffer{agent: a}
+	if p.isHeld(a) {
+		for _, held := range p.hold.offers {
+			a.offer.add(held)
+		}
+		p.hold.offers = nil
+	}
+	return a.offer
 }
 
 // OffersWait reports whether there are offers for a round.

@@ -15,7 +15,9 @@ import (
 // fault, since all of them at once would mostly hide one another.
 type weather struct {
 	// calm seeds have no faults, so that more can be asked of them. Roomy ones never lack resources.
-	calm, roomy  bool
+	calm, roomy bool
+	// In a crowded seed all jobs have one shape, and there are more tasks than room.
+	crowded      bool
 	stormEnds    time.Duration
 	offerTimeout time.Duration
 	// These are chances per effect, call, update, launch and download.
@@ -36,8 +38,10 @@ func (w *world) planWeather() {
 		w.config.AgentsPerRound, w.config.MaxLaunching = 1, 1
 	}
 	w.stormEnds = w.between(20*time.Second, 4*time.Minute)
-	if w.calm = w.chance(0.2); w.calm {
-		w.roomy = w.chance(0.4)
+	w.crowded = w.chance(0.2)
+	if w.calm = w.chance(0.25); w.calm {
+		w.roomy = !w.crowded && w.chance(0.4)
+		w.after(0, w.referee.watchWaitingWork)
 		return
 	}
 	w.crashes = pick(w, 0, 0.005, 0.03)
@@ -56,6 +60,9 @@ func (w *world) planWeather() {
 
 func (w *world) planCluster() {
 	for slot := range 2 + w.random.IntN(3) {
+		if w.crowded && slot == 2 {
+			break
+		}
 		total := resources{cpus: 4000, mem: 2048_000, ports: 1<<12 - 1}
 		if w.roomy {
 			total = resources{cpus: 200_000, mem: 100_000_000, ports: 1<<64 - 1}
@@ -181,5 +188,18 @@ func (w *world) harmTask() {
 		})
 	default:
 		r.report(mesos.TASK_FAILED, mesos.REASON_EXECUTOR_TERMINATED.Enum(), "Executor terminated")
+	}
+}
+
+// crashInstance is a service's own fault, so it happens in calm seeds too.
+func (w *world) crashInstance() {
+	for _, r := range pick(w, w.agents...).runs {
+		if r.serves() {
+			w.logf("instance %s crashes", r.id)
+			w.seen["instance crashed"]++
+			w.referee.crashed[r.attempt.Name] = true
+			r.exit(true)
+			return
+		}
 	}
 }

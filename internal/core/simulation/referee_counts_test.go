@@ -127,7 +127,7 @@ func (r *referee) checkFloors(directory *status.Directory) {
 	for i := range r.user.specs {
 		name := r.user.specs[i].Name
 		service, ok := directory.Services[name]
-		if j := r.storedJob(name); !ok || j == nil || r.user.cancelled[name] {
+		if j := r.storedJob(name); !ok || j == nil || r.user.cancelled[name] || r.crashed[name] {
 			continue
 		}
 		healthy, floor := r.reallyHealthy(name, &service), min(r.floors[name], service.Wanted)

@@ -36,6 +36,10 @@ type referee struct {
 	uncounted bool
 	// floors are how many healthy instances each service must keep in a calm seed.
 	floors map[string]int
+	// crashed names the services that have lost an instance by their own fault.
+	crashed map[string]bool
+	// hasFitSince is how long each waiting task has had room to go to.
+	hasFitSince map[coretest.Key]time.Duration
 }
 
 // attempt is what is known of an attempt that has been on disk.
@@ -55,7 +59,7 @@ type attempt struct {
 func newReferee(w *world) referee {
 	return referee{world: w, attempts: map[record.AttemptID]*attempt{}, rounds: map[coretest.Key][]*attempt{}, lives: map[coretest.Key][]*attempt{},
 		mayReopen: map[coretest.Key]bool{}, removed: map[string]bool{}, ends: map[string]*mesos.TaskStatus{},
-		unconfirmed: map[record.AttemptID]bool{}, offers: map[string]*heardOffer{}, floors: map[string]int{}}
+		unconfirmed: map[record.AttemptID]bool{}, offers: map[string]*heardOffer{}, floors: map[string]int{}, crashed: map[string]bool{}}
 }
 
 func keyOf(id record.AttemptID) coretest.Key { return coretest.Key{Job: id.Job, Number: id.Index} }

@@ -47,7 +47,7 @@ func TestSimulation(t *testing.T) {
 		"attempt succeeded", "attempt failed", "attempt invalid", "attempt dropped", "attempt lost", "attempt killed",
 		"attempt written off", "attempt taken back", "end by hearsay", "stray killed", "held offer rescinded",
 		"crash before a commit", "crash after a commit", "crash between effects", "call ACCEPT", "call SHUTDOWN", "call TEARDOWN",
-		"rollout done", "rollout stopped", "rollout without room", "task retried by the user",
+		"rollout done", "rollout stopped", "rollout without room", "task retried by the user", "instance crashed", "waiting task had room",
 	} {
 		if seen[what] == 0 && *seeds >= 2000 {
 			t.Errorf("no seed led to %q", what)

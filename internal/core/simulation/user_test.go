@@ -38,6 +38,9 @@ func (w *world) planWork() {
 		w.user.unsubmitted++
 		w.after(time.Duration(group)*w.between(0, w.stormEnds/2), func() { w.submit(jobs) })
 	}
+	for range pick(w, 0, 0, 1, 4) {
+		w.after(w.between(0, w.stormEnds), w.crashInstance)
+	}
 	for range w.random.IntN(7) {
 		w.after(w.between(0, w.stormEnds), w.meddle)
 	}
@@ -53,10 +56,12 @@ func (w *world) inventJob() job.Spec {
 		spec.Constraints = []job.Constraint{{Field: "hostname", Operator: job.Unique}}
 	}
 	services := len(slices.DeleteFunc(slices.Clone(w.user.specs), func(s job.Spec) bool { return s.Service == nil }))
+	if w.crowded {
+		return w.inventCrowdingJob(spec.Name, services == 0)
+	}
 	if services < 2 && w.chance(0.25) {
 		spec.Command.Shell, spec.Resources.CPUs, spec.Ports = server, 0.25, []string{"http"}
-		spec.Service = &job.Service{Instances: 2, Drain: job.Duration(2 * time.Second), RolloutTimeout: job.Duration(40 * time.Second),
-			Health: pick(w, nil, &job.Health{Port: "http"})}
+		spec.Service = w.inventService()
 		return spec
 	}
 	spec.Count = 1 + w.random.IntN(7)
@@ -73,6 +78,22 @@ func (w *world) inventJob() job.Spec {
 	case 4:
 		spec.Timeout = job.Duration(5 * time.Minute)
 		spec.Constraints = append(spec.Constraints, job.Constraint{Field: "rack", Operator: job.Equal, Values: []string{"x"}})
+	}
+	return spec
+}
+
+func (w *world) inventService() *job.Service {
+	return &job.Service{Instances: 2, Drain: job.Duration(2 * time.Second), RolloutTimeout: job.Duration(40 * time.Second),
+		Health: pick(w, nil, &job.Health{Port: "http"})}
+}
+
+// inventCrowdingJob gives a service and batch jobs the same shape.
+func (w *world) inventCrowdingJob(name string, service bool) job.Spec {
+	spec := job.Spec{Name: name, Resources: job.Resources{CPUs: 2, MemMiB: 128}, Ports: []string{"http"}, Priority: pick(w, 0, 0, 0, 1)}
+	if service {
+		spec.Command.Shell, spec.Service = server, w.inventService()
+	} else {
+		spec.Command.Shell, spec.Count, spec.OnLost = slow, 2+w.random.IntN(6), job.OnLostRetry
 	}
 	return spec
 }
