@@ -172,7 +172,7 @@ func (a *liveAttempt) noteStart(e *attempt.Event) {
 	if a.Restored() && (!e.FirstHand || e.Kind != attempt.IsStarting) {
 		a.started = a.launched // an earlier process saw the start, and did not store its time
 	}
-	j.lastStart = now
+	j.noteStart(a.task.version)
 	a.seat.Agent.Started(&j.placement)
 }
 

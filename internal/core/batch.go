@@ -37,12 +37,13 @@ func (b *batch) attemptEnded(t *task, _ *placement.Seat, ending attempt.Ending) 
 		t.end(status.Cancelled)
 	case outcome == status.OutcomeInvalid && mendedSince:
 		t.runAgain(0, ending.Cause)
-	case outcome == status.OutcomeInvalid || (!mendedSince && t.failsEverywhere(ending)):
+	case outcome == status.OutcomeInvalid || (!mendedSince && t.isHopeless(ending)):
 		b.failTask(t, ending.Cause)
 		b.halt(record.HaltHopeless, "its tasks cannot be launched: "+ending.Cause)
 	case outcome != status.OutcomeDropped && spec.OnLost == job.OnLostFail:
 		b.failTask(t, "lost, and on_lost is fail: "+ending.Cause)
-	case outcome == status.OutcomeKilled || ending.Excused:
+	case outcome == status.OutcomeKilled || ending.Excused || t.waitOutFault(ending):
+		t.forgetOldDrops()
 		t.runAgain(0, ending.Cause)
 	default:
 		b.attemptLost(t, ending)

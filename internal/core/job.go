@@ -44,6 +44,9 @@ type jobState struct {
 	submitted, started, endedAt time.Time
 	// readyAt is when its tasks could first be launched, and lastStart when an attempt last started.
 	readyAt, lastStart time.Time
+	// startedVersion is the latest version of which an attempt has started.
+	startedVersion int
+	pause          *launchPause
 	// lastRetryCause and lastSavingError explain a wait.
 	lastRetryCause, lastSavingError string
 
@@ -122,6 +125,7 @@ func (j *jobState) settle() {
 
 func (j *jobState) end() {
 	j.endedAt = j.core.clock.Now()
+	j.endPause()
 	j.save()
 	j.markChildrenChanged()
 	j.core.onceStored().JobsChanged = true

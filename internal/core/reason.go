@@ -31,6 +31,8 @@ func (j *jobState) waitingReason() string {
 		return fmt.Sprintf("service %s has no healthy instance", j.current.unavailableService())
 	case !c.connection.connected:
 		return "not connected to the master"
+	case j.paused():
+		return "launches fail on every agent, and are tried again shortly: " + j.lastRetryCause
 	case j.atMaxRunning():
 		return fmt.Sprintf("at max_running (%d)", j.spec().MaxRunning)
 	}

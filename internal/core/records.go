@@ -47,7 +47,7 @@ func (j *jobState) record() record.Job {
 	stored := record.Job{
 		ID: j.id, Name: j.name, Version: j.current.Number, LastVersion: j.lastVersion, Next: j.nextIndex,
 		WaitsFor: slices.Clone(j.waitsFor), Uses: slices.Clone(j.servicesUsed), Halt: j.halted, Message: j.haltMessage,
-		Submitted: j.submitted, Started: j.started, Ended: j.endedAt,
+		StartedVersion: j.startedVersion, Submitted: j.submitted, Started: j.started, Ended: j.endedAt,
 	}
 	j.tally.Store(&stored)
 	j.failures.Store(&stored)
@@ -64,6 +64,9 @@ func (c *Core) restoreJob(stored *record.Job, versions []*record.Version) error 
 	j.waitsFor, j.servicesUsed, j.halted, j.haltMessage = stored.WaitsFor, stored.Uses, stored.Halt, stored.Message
 	j.submitted, j.started, j.endedAt = stored.Submitted, stored.Started, stored.Ended
 	j.tally, j.failures = tally.RestoreTasks(stored), tally.RestoreFailures(stored)
+	if j.startedVersion = stored.StartedVersion; j.startedVersion == 0 && stored.Tally.Succeeded > 0 {
+		j.startedVersion = stored.Version // format 1 did not say
+	}
 	j.kind.restoreJob(stored)
 	for _, v := range versions {
 		if _, err := j.loadVersion(v); err != nil {

@@ -86,7 +86,7 @@ func (s *service) instanceFailed(t *task, ending attempt.Ending) {
 	if !last.Started.IsZero() && last.Ended.Sub(last.Started) >= steadyAfter && t.instance.proven {
 		t.failures, t.losses = 0, 0
 	}
-	if (outcome == status.OutcomeInvalid || t.failsEverywhere(ending)) && s.stable == 0 {
+	if (outcome == status.OutcomeInvalid || t.isHopeless(ending)) && s.stable == 0 {
 		t.end(status.Failed)
 		s.halt(record.HaltFailures, "its instances cannot be launched: "+ending.Cause)
 		return

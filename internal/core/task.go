@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
@@ -64,6 +65,14 @@ func (t *task) onCluster() bool { return t.current != nil && t.current.State().O
 
 // lastAttempt returns the latest attempt that has ended. There must be one.
 func (t *task) lastAttempt() *record.Attempt { return &t.past[len(t.past)-1] }
+
+// forgetOldDrops bounds the history of a task, whose excused attempts have no cap.
+func (t *task) forgetOldDrops() {
+	dropped := func(a record.Attempt) bool { return a.Outcome == status.OutcomeDropped }
+	if i := slices.IndexFunc(t.past, dropped); i >= 0 && len(t.past) > 2*MaxLosses+t.failures && i < len(t.past)-1 {
+		t.past = slices.Delete(t.past, i, i+1)
+	}
+}
 
 // Wake is called when the task's alarm rings.
 func (t *task) Wake() {

@@ -81,7 +81,7 @@ func (j *jobState) clearReadyTasks() {
 // Ready reports whether a task could be launched, given an offer.
 func (v *version) Ready() bool {
 	j := v.job
-	return j.mayLaunch() && !j.atMaxRunning() && (len(v.ready) > 0 || j.kind.hasUnopenedTasks(v)) && v.parentsAllow()
+	return j.mayLaunch() && !j.paused() && !j.atMaxRunning() && (len(v.ready) > 0 || j.kind.hasUnopenedTasks(v)) && v.parentsAllow()
 }
 
 // Aversion steers a retry away from the agents that it has been on.

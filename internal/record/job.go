@@ -21,8 +21,10 @@ type Job struct {
 	Version int `json:"version"`
 	// LastVersion is the highest number ever used, which differs after a rollback.
 	LastVersion int `json:"last_version"`
-	Total       int `json:"total"`
-	Next        int `json:"next"`
+	// StartedVersion is the latest version of which an attempt has started.
+	StartedVersion int `json:"started_version,omitempty"`
+	Total          int `json:"total"`
+	Next           int `json:"next"`
 	// WaitsFor are the parents that have yet to succeed or become healthy.
 	WaitsFor []Parent `json:"waits_for,omitempty"`
 	// Uses are the parents that are services.

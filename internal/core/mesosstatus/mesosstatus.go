@@ -39,6 +39,7 @@ func Read(s *mesos.TaskStatus, spec *job.Spec) (attempt.Event, error) {
 			explainCheck(&e.Ending, spec)
 		}
 		e.Kind = kindOfEnd(s, &e.Ending)
+		e.Ending.Excused = e.Kind == attempt.LaunchRefused // an offer that was rescinded says nothing of the task
 	default:
 		e.Kind, e.Outage, e.Ending.Message = attempt.BecameUnreachable, s.UnreachableTime.GetNanoseconds(), Clip(s.GetMessage())
 		if reasonIs(s, mesos.REASON_RECONCILIATION) {
