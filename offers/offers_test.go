@@ -148,7 +148,7 @@ func TestShortfall(t *testing.T) {
 		{job.Resources{CPUs: 1, MemMiB: 64 * 1024}, nil, "needs 64 GiB of memory; the largest of 2 offers had 31 GiB"},
 		{job.Resources{CPUs: 9, GPUs: 1}, nil, "needs 1 GPU and 9 CPUs; the largest of 2 offers had 0 GPUs and 8 CPUs"},
 		{job.Resources{CPUs: 2, MemMiB: 2048}, nil, "needs 2 CPUs and 2 GiB of memory on one agent; none of 2 offers had all of that"},
-		{job.Resources{CPUs: 1}, []string{"hostname == b"}, `needs 1 CPU; the offer had 0.5 CPUs; the constraint "hostname == b" rules out 1 agent`},
+		{job.Resources{CPUs: 1}, []string{"hostname == b"}, `needs 1 CPU; the offer had 0.5 CPUs; the constraint "hostname == b" rules out 1 agent, with hostname a`},
 	} {
 		shortfall := needOf(t, job.Spec{Resources: test.resources}, test.constraints...).Shortfall(time.Time{})
 		shortfall.Add(&offers.Host{Hostname: "a"}, free[0], 0)

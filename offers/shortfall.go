@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // Shortfall works out, for a person, why a need fits none of some offers.
@@ -14,6 +16,10 @@ type Shortfall struct {
 	need     *Need
 	now      time.Time
 	ruledOut map[string]int
+	// ofAgents is set if the amounts are all that agents have, not what they offer now.
+	ofAgents bool
+	// values has, by cause, what the agents that a constraint rules out have in its field.
+	values map[string]*fieldValues
 	// Of the offers that were not ruled out:
 	offers       int
 	largest      Resources
@@ -23,16 +29,29 @@ type Shortfall struct {
 
 // Shortfall starts an explanation. Give it every offer, then call String.
 func (n *Need) Shortfall(now time.Time) *Shortfall {
-	return &Shortfall{need: n, now: now, ruledOut: map[string]int{}}
+	return &Shortfall{need: n, now: now, ruledOut: map[string]int{}, values: map[string]*fieldValues{}}
+}
+
+// AgentShortfall starts an explanation of why a need could never fit. Give it all
+// that each agent has. It leaves out maintenance, which passes.
+func (n *Need) AgentShortfall() *Shortfall {
+	s := n.Shortfall(time.Time{})
+	s.ofAgents = true
+	return s
 }
 
 // Add records an offer.
 func (s *Shortfall) Add(host *Host, free Resources, ports int) {
 	if broken := s.need.brokenRule(host); broken != nil {
-		s.RuleOut(fmt.Sprintf("the constraint %q", broken.Constraint))
+		cause := fmt.Sprintf("the constraint %q", broken.Constraint)
+		s.RuleOut(cause)
+		if s.values[cause] == nil {
+			s.values[cause] = &fieldValues{field: broken.Field, seen: map[string]bool{}}
+		}
+		s.values[cause].add(host)
 		return
 	}
-	if host.downWithin(s.now, s.need.timeout) {
+	if !s.ofAgents && host.downWithin(s.now, s.need.timeout) {
 		s.RuleOut("announced maintenance")
 		return
 	}
@@ -54,7 +73,11 @@ func (s *Shortfall) String() string {
 		clauses = append(clauses, s.tooSmall())
 	}
 	for _, cause := range slices.Sorted(maps.Keys(s.ruledOut)) {
-		clauses = append(clauses, cause+" rules out "+plural(Amount(s.ruledOut[cause])*unit, "agent"))
+		clause := cause + " rules out " + plural(Amount(s.ruledOut[cause])*unit, "agent")
+		if values := s.values[cause]; values != nil {
+			clause += ", with " + values.String()
+		}
+		clauses = append(clauses, clause)
 	}
 	return strings.Join(clauses, "; ")
 }
@@ -80,7 +103,16 @@ func (s *Shortfall) tooSmall() string {
 			needs, had = append(needs, kind.text(kind.need)+kind.suffix), append(had, kind.text(kind.had))
 		}
 	}
-	if len(needs) == 0 {
+	switch {
+	case s.ofAgents && len(needs) == 0:
+		return fmt.Sprintf("needs %s on one agent; none has all of that", strings.Join(all, " and "))
+	case s.ofAgents && len(s.ruledOut) > 0:
+		return fmt.Sprintf("needs %s; the largest agent that is allowed has %s", strings.Join(needs, " and "), strings.Join(had, " and "))
+	case s.ofAgents && s.offers == 1:
+		return fmt.Sprintf("needs %s; the agent has %s", strings.Join(needs, " and "), strings.Join(had, " and "))
+	case s.ofAgents:
+		return fmt.Sprintf("needs %s; the largest agent has %s", strings.Join(needs, " and "), strings.Join(had, " and "))
+	case len(needs) == 0:
 		return fmt.Sprintf("needs %s on one agent; none of %d offers had all of that", strings.Join(all, " and "), s.offers)
 	}
 	offer := fmt.Sprintf("the largest of %d offers", s.offers)
@@ -88,6 +120,37 @@ func (s *Shortfall) tooSmall() string {
 		offer = "the offer"
 	}
 	return fmt.Sprintf("needs %s; %s had %s", strings.Join(needs, " and "), offer, strings.Join(had, " and "))
+}
+
+// fieldValues collects what some agents have in one field.
+type fieldValues struct {
+	field   string
+	seen    map[string]bool
+	missing bool
+}
+
+func (f *fieldValues) add(host *Host) {
+	if value, ok := host.Field(f.field); ok {
+		f.seen[value] = true
+	} else {
+		f.missing = true
+	}
+}
+
+// String reads "rack a, b or no rack".
+func (f *fieldValues) String() string {
+	const named = 8
+	if len(f.seen) == 0 {
+		return "no " + f.field
+	}
+	values := slices.Sorted(maps.Keys(f.seen))
+	if len(values) > named+1 {
+		values = append(values[:named], fmt.Sprintf("%d others", len(values)-named))
+	}
+	if f.missing {
+		values = append(values, "no "+f.field)
+	}
+	return f.field + " " + english.WordSeries(values, "or")
 }
 
 func plural(count Amount, noun string) string {
