@@ -50,7 +50,7 @@ func newOwn(factory promauto.Factory) own {
 		jobs:        states("jobs", "Stored jobs, by state."),
 		connected:   gauge("connected", "1 while subscribed to the master."),
 		wantsOffers: gauge("wants_offers", "1 while a task waits for nothing but an offer."),
-		agents:      gauge("agents", "Agents that have made offers or run our tasks."),
+		agents:      gauge("agents", "Active agents that have made offers or run our tasks."),
 		cpus:        gauge("used_cpus", "CPUs of our running tasks."),
 		memoryBytes: gauge("used_memory_bytes", "Memory of our running tasks."),
 		diskBytes:   gauge("used_disk_bytes", "Disk of our running tasks."),

@@ -78,9 +78,21 @@ func (s *Scheduler) TaskMap(ctx context.Context, ref string) (status.TaskMap, er
 	return askAbout(ctx, s, ref, (*core.Core).TaskMap)
 }
 
-// Agents returns a page of the agents that have made offers or run our tasks.
+// Agents returns a page of the agents that have made offers or run our tasks, in the order first seen.
 func (s *Scheduler) Agents(ctx context.Context, offset, limit int) (status.AgentPage, error) {
-	return ask(ctx, s, func(c *core.Core) (status.AgentPage, error) { return c.Agents(offset, pageSize(limit)), nil })
+	return s.FindAgents(ctx, status.AgentFilter{Offset: offset, Limit: limit})
+}
+
+// FindAgents is Agents with a search and an order.
+func (s *Scheduler) FindAgents(ctx context.Context, filter status.AgentFilter) (status.AgentPage, error) {
+	filter.Limit = pageSize(filter.Limit)
+	return ask(ctx, s, func(c *core.Core) (status.AgentPage, error) { return c.Agents(filter), nil })
+}
+
+// Agent returns an agent with all our tasks there, and its latest offers. ref is
+// an id or a hostname. Of agents with one hostname it means the newest that is still there.
+func (s *Scheduler) Agent(ctx context.Context, ref string) (status.Agent, error) {
+	return ask(ctx, s, func(c *core.Core) (status.Agent, error) { return c.Agent(ref) })
 }
 
 // Task returns one task of a job.

@@ -16,12 +16,18 @@ type Overview struct {
 	// WantsOffers is true while a task waits for nothing but an offer. Otherwise offers are suppressed.
 	WantsOffers bool `json:"wants_offers"`
 	// Jobs and Tasks count all that is stored, by state.
-	Jobs   Counts    `json:"jobs"`
-	Tasks  Counts    `json:"tasks"`
-	Agents int       `json:"agents"`
-	InUse  Resources `json:"in_use"`
+	Jobs  Counts `json:"jobs"`
+	Tasks Counts `json:"tasks"`
+	// Agents counts those that are active, and AgentsAway those that are drained, silent or lost.
+	Agents     int `json:"agents"`
+	AgentsAway int `json:"agents_away"`
+	// AgentsUnmeasured are the Agents that have made no offer since the scheduler started. Of them, Capacity has only what is in use.
+	AgentsUnmeasured int       `json:"agents_unmeasured"`
+	InUse            Resources `json:"in_use"`
 	// Capacity is an estimate: the most that each agent has offered and run for us at once.
 	Capacity Resources `json:"capacity"`
+	// Gateway is the base URL of the inference gateway. Only a server that runs one sets it.
+	Gateway string `json:"gateway,omitempty"`
 }
 
 // Connection is the state of the subscription.
@@ -32,34 +38,4 @@ type Connection struct {
 	Version   string    `json:"version,omitempty"`
 	// Error is why there is no connection.
 	Error string `json:"error,omitempty"`
-}
-
-// Agent is what the scheduler knows of an agent, from its offers and our tasks there.
-type Agent struct {
-	ID         string            `json:"id"`
-	Hostname   string            `json:"hostname"`
-	Attributes map[string]string `json:"attributes,omitempty"`
-
-	OfferedAt    time.Time `json:"offered_at,omitzero"`
-	Offered      Resources `json:"offered"`
-	OfferedPorts int       `json:"offered_ports"`
-	// Declined says why its last offer was not used, or is empty if it was.
-	Declined string `json:"declined,omitempty"`
-
-	InUse Resources `json:"in_use"`
-	// Tasks counts our tasks there, by job name.
-	Tasks map[string]int `json:"tasks,omitempty"`
-
-	// Lost is true from Mesos's report of its failure until it offers again.
-	Lost         bool      `json:"lost,omitempty"`
-	AvoidedUntil time.Time `json:"avoided_until,omitzero"`
-	Maintenance  time.Time `json:"maintenance,omitzero"`
-}
-
-// AgentPage is one page of agents, in the order first seen. Next is the offset
-// of the following page, or zero on the last.
-type AgentPage struct {
-	Agents []Agent `json:"agents"`
-	Total  int     `json:"total"`
-	Next   int     `json:"next,omitempty"`
 }

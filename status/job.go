@@ -48,6 +48,8 @@ type Job struct {
 	State State  `json:"state"`
 	// Waiting says why tasks wait, or is empty.
 	Waiting string `json:"waiting"`
+	// NeverFits is true if they wait because no known agent would do, even if it were idle.
+	NeverFits bool `json:"never_fits,omitempty"`
 	// WaitingSince is when the job last launched a task, or else became ready to.
 	WaitingSince time.Time `json:"waiting_since,omitzero"`
 	// Message says why the job was stopped early.
@@ -64,6 +66,15 @@ type Job struct {
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
+	// IdleSeconds is the time since Started in which the job lay ended or interrupted, before it was taken up again.
+	IdleSeconds float64 `json:"idle_seconds,omitempty"`
+
+	// NoRetry says why a retry of its failed and cancelled tasks would be refused, or is empty.
+	NoRetry string `json:"no_retry,omitempty"`
+	// CancelsToo names the jobs that would be cancelled with it, and UsedBy those that
+	// could start no more tasks without this service. Lists of jobs leave both out.
+	CancelsToo []string `json:"cancels_too,omitempty"`
+	UsedBy     []string `json:"used_by,omitempty"`
 
 	// Failures groups the failed tasks by cause and last line, commonest first. For a service it counts attempts.
 	Failures []Failure `json:"failures,omitempty"`
@@ -79,6 +90,17 @@ type Job struct {
 // it is a service that is ready or whose rollout has stopped.
 func (j *Job) Settled() bool {
 	return j.State.Ended() || (j.Service != nil && j.Message == "" && (j.Service.Ready() || j.Service.Rollout == RolloutStopped))
+}
+
+// Took returns how long the job has been at work: from its first launch to its end, or else to now, less its idle time.
+func (j *Job) Took(now time.Time) time.Duration {
+	if j.Started.IsZero() {
+		return 0
+	}
+	if !j.Ended.IsZero() {
+		now = j.Ended
+	}
+	return max(now.Sub(j.Started)-time.Duration(j.IdleSeconds*float64(time.Second)), 0)
 }
 
 // Failure is a group of tasks that failed alike.
@@ -122,13 +144,18 @@ type JobFilter struct {
 	// State and Search, a part of the name in any letter case, match all when empty.
 	State  State
 	Search string
-	// Before, unless zero, is the Next of the page before.
+	// Services keeps only services, and of those with one name only the latest.
+	Services bool
+	// Before, unless zero, is the Next or Previous of another page.
 	Before uint64
 	Limit  int
 }
 
-// JobPage is one page of jobs. Next is zero on the last.
+// JobPage is one page of jobs. Next is zero on the last, and Previous on the first two.
 type JobPage struct {
-	Jobs []Job  `json:"jobs"`
-	Next uint64 `json:"next,omitempty"`
+	Jobs     []Job  `json:"jobs"`
+	Next     uint64 `json:"next,omitempty"`
+	Previous uint64 `json:"previous,omitempty"`
+	// Counts are of all the jobs that the filter would find, were it not for its State and its page.
+	Counts Counts `json:"counts"`
 }

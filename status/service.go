@@ -1,6 +1,10 @@
 package status
 
-import "example.com/mesos-scheduler/job"
+import (
+	"time"
+
+	"example.com/mesos-scheduler/job"
+)
 
 // Service is the part of a job's status that only services have.
 type Service struct {
@@ -8,11 +12,17 @@ type Service struct {
 	Wanted  int `json:"wanted"`
 	Healthy int `json:"healthy"`
 	// Version counts the distinct specs that were submitted, from 1.
-	Version int     `json:"version"`
-	Rollout Rollout `json:"rollout"`
+	Version int `json:"version"`
+	// RunningVersions are those of the instances that are on an agent, rising. Version need not be among them.
+	RunningVersions []int   `json:"running_versions,omitempty"`
+	Rollout         Rollout `json:"rollout"`
 	// RolloutMessage says how far a rollout has come, or why it stopped.
-	RolloutMessage string     `json:"rollout_message,omitempty"`
-	Instances      []Instance `json:"instances"`
+	RolloutMessage string `json:"rollout_message,omitempty"`
+	// StoppedBy is the index of the instance at which a rollout has stopped.
+	StoppedBy *int `json:"stopped_by,omitempty"`
+	// Trouble says why an instance is down or keeps ending. It is empty once that is over.
+	Trouble   string     `json:"trouble,omitempty"`
+	Instances []Instance `json:"instances"`
 }
 
 // Ready reports whether every wanted instance is healthy and of the latest version.
@@ -48,6 +58,12 @@ type Instance struct {
 	Version  int    `json:"version"`
 	Health   Health `json:"health"`
 	Restarts int    `json:"restarts"`
+	// RecentRestarts counts those of its kept attempts that ended unasked within the last hour.
+	RecentRestarts int `json:"recent_restarts,omitempty"`
+	// Flapping is true if it keeps ending, and its present attempt has not yet lasted much longer than those before.
+	Flapping bool `json:"flapping,omitempty"`
+	// LastEnd is the latest attempt that ended unasked, however long ago.
+	LastEnd *InstanceEnd `json:"last_end,omitempty"`
 	// Running is whether its process is up, healthy or not.
 	Running  bool   `json:"running"`
 	AgentID  string `json:"agent_id,omitempty"`
@@ -57,6 +73,13 @@ type Instance struct {
 	// Metrics and Models are those that the instance's version declares.
 	Metrics *job.Metrics `json:"metrics,omitempty"`
 	Models  *job.Models  `json:"models,omitempty"`
+}
+
+// InstanceEnd is why an instance was started again.
+type InstanceEnd struct {
+	Attempt int       `json:"attempt"`
+	At      time.Time `json:"at"`
+	Cause   string    `json:"cause"`
 }
 
 // Directory is a snapshot of all services and routes. It is shared: do not change it.

@@ -19,16 +19,26 @@ const (
 )
 
 func (h *handler) overview(r *http.Request) (status.Overview, error) {
-	return h.scheduler.Overview(r.Context())
+	overview, err := h.scheduler.Overview(r.Context())
+	overview.Gateway = h.gatewayURL
+	return overview, err
 }
 
 func (h *handler) agents(r *http.Request) (status.AgentPage, error) {
 	p := parametersOf(r)
-	offset, limit := p.position("offset"), p.limit()
+	filter := status.AgentFilter{
+		Search: p.query.Get("search"), Offset: p.position("offset"), Limit: p.limit(),
+		State: status.AgentState(p.oneOf("state", string(status.AgentActive), string(status.AgentDrained), string(status.AgentSilent), string(status.AgentLost))),
+		Order: status.AgentOrder(p.oneOf("order", string(status.ByName), string(status.ByTasks), string(status.ByCapacity), string(status.ByOffer))),
+	}
 	if p.err != nil {
 		return status.AgentPage{}, p.err
 	}
-	return h.scheduler.Agents(r.Context(), offset, limit)
+	return h.scheduler.FindAgents(r.Context(), filter)
+}
+
+func (h *handler) agent(r *http.Request) (status.Agent, error) {
+	return h.scheduler.Agent(r.Context(), r.PathValue("agent"))
 }
 
 func (h *handler) teardown(r *http.Request) error {

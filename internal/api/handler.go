@@ -17,9 +17,10 @@ const prefix = "/api/v1"
 var description string
 
 type handler struct {
-	scheduler *scheduler.Scheduler
-	logger    *slog.Logger
-	budget    *budget
+	scheduler  *scheduler.Scheduler
+	logger     *slog.Logger
+	budget     *budget
+	gatewayURL string
 }
 
 // An endpoint returns an error only if it has written nothing.
@@ -33,6 +34,7 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/openapi.yaml", serveDescription},
 		{http.MethodGet, "/overview", answer(h.overview)},
 		{http.MethodGet, "/agents", answer(h.agents)},
+		{http.MethodGet, "/agents/{agent}", answer(h.agent)},
 		{http.MethodPost, "/teardown", perform(h.teardown)},
 
 		{http.MethodPost, "/artifacts/missing", answer(withBody(h.budget, maxOtherJSON, h.missingArtifacts))},
@@ -58,8 +60,8 @@ func (h *handler) endpoints() []endpoint {
 	}
 }
 
-func newHandler(s *scheduler.Scheduler, logger *slog.Logger) http.Handler {
-	h := &handler{scheduler: s, logger: logger, budget: newBudget()}
+func newHandler(config Config) http.Handler {
+	h := &handler{scheduler: config.Scheduler, logger: config.Logger, budget: newBudget(), gatewayURL: config.GatewayURL}
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, e := range h.endpoints() {

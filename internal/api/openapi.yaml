@@ -34,14 +34,37 @@ paths:
   /agents:
     get:
       operationId: listAgents
-      summary: The agents that have made offers or run tasks, in the order first seen
+      summary: The agents that have made offers or run tasks
       parameters:
+        - name: search
+          in: query
+          description: A part of a hostname, of an attribute as name=value, or of the name of a job that runs there; or a whole id
+          schema: {type: string}
+        - {name: state, in: query, description: Only those in this state, schema: {$ref: "#/components/schemas/AgentState"}}
+        - name: order
+          in: query
+          description: >-
+            By hostname, or beginning with the most tasks, the most CPUs or the latest offer; silent and lost
+            agents come last. The default is the order first seen.
+          schema: {type: string, enum: [name, tasks, capacity, offer]}
         - {name: offset, in: query, description: The next of the page before, schema: {type: integer, minimum: 0}}
         - $ref: "#/components/parameters/limit"
       responses:
         "200":
           description: A page of agents
           content: {application/json: {schema: {$ref: "#/components/schemas/AgentPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /agents/{agent}:
+    get:
+      operationId: getAgent
+      summary: An agent with all our tasks there, and its latest offers
+      parameters:
+        - {name: agent, in: path, required: true, description: "An id, or a hostname, which means the newest agent of that name that is still there", schema: {type: string}}
+      responses:
+        "200":
+          description: The agent
+          content: {application/json: {schema: {$ref: "#/components/schemas/Agent"}}}
         default: {$ref: "#/components/responses/Problem"}
 
   /teardown:
@@ -86,7 +109,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/state"
         - {name: search, in: query, description: A part of the name in any letter case, schema: {type: string}}
-        - {name: before, in: query, description: The next of the page before, schema: {type: integer, minimum: 0}}
+        - {name: before, in: query, description: The next or previous of another page, schema: {type: integer, minimum: 0}}
         - $ref: "#/components/parameters/limit"
       responses:
         "200":
@@ -484,6 +507,8 @@ components:
       properties:
         jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
         next: {type: integer, description: The before of the next page; absent on the last}
+        previous: {type: integer, description: The before of the previous page; absent on the first two}
+        counts: {$ref: "#/components/schemas/Counts"}
     Job:
       type: object
       required: [id, name, state, waiting, tasks, resources, priority, submitted]
@@ -492,6 +517,7 @@ components:
         name: {type: string}
         state: {$ref: "#/components/schemas/State"}
         waiting: {type: string, description: Why tasks wait; empty if none does}
+        never_fits: {type: boolean, description: "No known agent would do, even if it were idle"}
         waiting_since: {type: string, format: date-time}
         message: {type: string, description: Why the job was stopped early}
         tasks: {$ref: "#/components/schemas/Counts"}
@@ -503,7 +529,11 @@ components:
         submitted: {type: string, format: date-time}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
-        failures: {type: array, description: Commonest first, items: {$ref: "#/components/schemas/Failure"}}
+        idle_seconds: {type: number, description: The time since started in which it lay ended or interrupted}
+        no_retry: {type: string, description: Why a retry of its failed and cancelled tasks would be refused}
+        cancels_too: {type: array, description: The jobs that would be cancelled with it; not in lists, items: {type: string}}
+        used_by: {type: array, description: The jobs that could start no more tasks without this service; not in lists, items: {type: string}}
+        failures: {type: array, description: Commonest first; for a service all that it ever had, items: {$ref: "#/components/schemas/Failure"}}
         unmatched_outputs: {type: object, description: "By pattern, the tasks in which it matched nothing", additionalProperties: {type: integer}}
         left_behind: {type: array, description: "By reason, what the patterns matched and could not be copied", items: {$ref: "#/components/schemas/LeftBehind"}}
         run_time: {$ref: "#/components/schemas/RunTime"}
@@ -558,8 +588,11 @@ components:
         wanted: {type: integer}
         healthy: {type: integer}
         version: {type: integer}
+        running_versions: {type: array, description: Those of the instances that are on an agent, items: {type: integer}}
         rollout: {type: string, enum: [done, running, stopped]}
         rollout_message: {type: string}
+        stopped_by: {type: integer, description: The instance at which a rollout has stopped}
+        trouble: {type: string, description: Why an instance is down or keeps ending; absent once that is over}
         instances: {type: array, items: {$ref: "#/components/schemas/Instance"}}
     Instance:
       type: object
@@ -569,12 +602,23 @@ components:
         version: {type: integer}
         health: {type: string, enum: [pending, starting, healthy, unhealthy, crash-loop, unreachable, draining]}
         restarts: {type: integer}
+        recent_restarts: {type: integer, description: Those of its kept attempts that ended unasked within the last hour}
+        flapping: {type: boolean, description: "It keeps ending, though it may be healthy just now"}
+        last_end: {$ref: "#/components/schemas/InstanceEnd"}
         running: {type: boolean}
         agent_id: {type: string}
         hostname: {type: string}
         addresses: {type: object, description: "host:port by port name", additionalProperties: {type: string}}
         metrics: {$ref: "#/components/schemas/Metrics"}
         models: {$ref: "#/components/schemas/Models"}
+    InstanceEnd:
+      type: object
+      description: The latest attempt that ended unasked
+      required: [attempt, at, cause]
+      properties:
+        attempt: {type: integer}
+        at: {type: string, format: date-time}
+        cause: {type: string}
     TaskPage:
       type: object
       required: [tasks]
@@ -638,7 +682,10 @@ components:
         wants_offers: {type: boolean}
         jobs: {$ref: "#/components/schemas/Counts"}
         tasks: {$ref: "#/components/schemas/Counts"}
-        agents: {type: integer}
+        agents: {type: integer, description: Those that are active}
+        agents_away: {type: integer, description: "Those that are drained, silent or lost"}
+        agents_unmeasured: {type: integer, description: "Those that are active, but have made no offer since the scheduler started"}
+        gateway: {type: string, description: The base URL of the inference gateway; absent if it is off}
         in_use: {$ref: "#/components/schemas/Resources"}
         capacity: {$ref: "#/components/schemas/Resources"}
     Connection:
@@ -655,15 +702,38 @@ components:
       required: [agents, total]
       properties:
         agents: {type: array, items: {$ref: "#/components/schemas/Agent"}}
-        total: {type: integer}
+        total: {type: integer, description: The agents on all pages}
+        counts: {type: object, description: The agents that the search finds in each state, additionalProperties: {type: integer}}
         next: {type: integer, description: The offset of the next page; absent on the last}
+    AgentState: {type: string, enum: [active, drained, silent, lost]}
+    AgentTask:
+      type: object
+      required: [job_id, job, index, resources, attempt]
+      properties:
+        job_id: {type: integer}
+        job: {type: string}
+        index: {type: integer}
+        resources: {$ref: "#/components/schemas/Resources"}
+        attempt: {$ref: "#/components/schemas/Attempt"}
+    Offer:
+      type: object
+      required: [at, resources, ports, launched]
+      properties:
+        at: {type: string, format: date-time}
+        resources: {$ref: "#/components/schemas/Resources"}
+        ports: {type: integer}
+        launched: {type: integer, description: The tasks that were launched on it}
     Agent:
       type: object
-      required: [id, hostname, offered, offered_ports, in_use]
+      required: [id, hostname, state, capacity, offered, offered_ports, in_use]
       properties:
         id: {type: string}
         hostname: {type: string}
         attributes: {type: object, additionalProperties: {type: string}}
+        state: {$ref: "#/components/schemas/AgentState"}
+        capacity: {$ref: "#/components/schemas/Resources"}
+        running: {type: array, description: Our tasks there; not in lists, items: {$ref: "#/components/schemas/AgentTask"}}
+        offers: {type: array, description: Its latest offers from the newest; not in lists, items: {$ref: "#/components/schemas/Offer"}}
         offered_at: {type: string, format: date-time}
         offered: {$ref: "#/components/schemas/Resources"}
         offered_ports: {type: integer}

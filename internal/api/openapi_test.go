@@ -58,7 +58,7 @@ func (f *referee) watch(next http.Handler) http.Handler {
 		mux.HandleFunc(e.Method+" "+api.Prefix+e.Path, func(w http.ResponseWriter, r *http.Request) {
 			input := &openapi3filter.RequestValidationInput{Request: r.Clone(context.Background()), PathParams: map[string]string{},
 				Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true, SkipSettingDefaults: true}}
-			for _, name := range []string{"job", "index", "path", "model", "sha256"} {
+			for _, name := range []string{"job", "index", "path", "model", "sha256", "agent"} {
 				input.PathParams[name] = r.PathValue(name)
 			}
 			var sent bytes.Buffer
@@ -180,7 +180,8 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	must(r.client.Submit(r.ctx, "key", set))(t)
 	r.settle("batch")
 	r.settle("service")
-	for _, path := range []string{"/openapi.yaml", "/overview", "/agents", "/routes", "/jobs?limit=1", "/jobs/batch/tasks?limit=1", "/jobs/service/tasks",
+	for _, path := range []string{"/openapi.yaml", "/overview", "/agents?search=service&state=active&order=tasks", "/agents/127.0.0.1",
+		"/routes", "/jobs?limit=1", "/jobs/batch/tasks?limit=1", "/jobs/service/tasks",
 		"/jobs/batch/tasks/1", "/jobs/batch/tasks/0/logs", "/jobs/batch/tasks/0/logs/size", "/jobs/batch/tasks/0/outputs", "/jobs/batch/tasks/0/outputs/out"} {
 		r.call(http.MethodGet, path, "")
 	}

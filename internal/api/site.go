@@ -18,7 +18,7 @@ import (
 	"example.com/mesos-scheduler/scheduler"
 )
 
-// Config is what a server serves, and to whom. Every field but Pprof is required.
+// Config is what a server serves, and to whom. Every field but GatewayURL and Pprof is required.
 type Config struct {
 	Scheduler *scheduler.Scheduler
 	Metrics   prometheus.Gatherer
@@ -27,6 +27,8 @@ type Config struct {
 	Token     string
 	// Port names the cookie, since browsers share cookies among the ports of a host.
 	Port int
+	// GatewayURL is where the inference gateway is, if it is on.
+	GatewayURL string
 	// Pprof serves Go's profiles at /debug/pprof/.
 	Pprof bool
 }
@@ -46,7 +48,7 @@ func NewServer(config Config) *http.Server {
 func site(config Config) http.Handler {
 	private := http.NewServeMux()
 	private.Handle("/", withoutTrailingSlash(config.Dashboard))
-	private.Handle("/api/", withoutTrailingSlash(newHandler(config.Scheduler, config.Logger)))
+	private.Handle("/api/", withoutTrailingSlash(newHandler(config)))
 	if config.Pprof {
 		private.HandleFunc("/debug/pprof/", pprof.Index)
 		private.HandleFunc("/debug/pprof/profile", pprof.Profile)

@@ -113,7 +113,7 @@ func (a *liveAttempt) handle(e attempt.Event) {
 		return
 	}
 	if from.OnCluster() && !a.State().OnCluster() {
-		a.leaveCluster(&e)
+		a.leaveCluster(from, &e)
 	}
 	switch a.State() {
 	case attempt.Recalled, attempt.Refused:
@@ -121,6 +121,7 @@ func (a *liveAttempt) handle(e attempt.Event) {
 	case attempt.Staging, attempt.Starting, attempt.Running, attempt.Killing:
 		a.noteProgress(from, &e)
 	case attempt.Unreachable:
+		a.seat.Agent.MarkLost()
 		a.waitOutGracePeriod(&e)
 	case attempt.AwaitingCause:
 		a.waitForCause(&e)
@@ -150,6 +151,7 @@ func (a *liveAttempt) noteProgress(from attempt.State, e *attempt.Event) {
 		return
 	}
 	a.question = repeatedCall{}
+	a.seat.Agent.MarkReachable()
 	if a.State() > attempt.Staging && a.started.IsZero() {
 		a.noteStart(e)
 	}
@@ -208,7 +210,7 @@ func (a *liveAttempt) takeSeat() {
 }
 
 // leaveCluster notes when the attempt ended, and frees its room.
-func (a *liveAttempt) leaveCluster(e *attempt.Event) {
+func (a *liveAttempt) leaveCluster(from attempt.State, e *attempt.Event) {
 	c, way := a.core(), a.Ending().Way
 	exited := e.Kind == attempt.Exited || e.Kind == attempt.ExitedWithFiles
 	if exited && a.started.IsZero() && (way == attempt.Succeeded || way.Outcome() == status.OutcomeFailed) {
@@ -216,7 +218,7 @@ func (a *liveAttempt) leaveCluster(e *attempt.Event) {
 	}
 	a.ended = clock.MomentOf(cmp.Or(e.At, c.clock.Now()))
 	c.attempts.removeFromAgent(a)
-	c.placer.Vacate(&a.seat)
+	c.placer.Vacate(&a.seat, from == attempt.Running || from == attempt.Killing)
 	c.offers.flow.RoomFreed()
 	c.reconciler.confirm(a)
 	c.clock.Clear(&a.task.alarm)

@@ -109,10 +109,16 @@ func (b *batch) taskOpened(*task)                            {}
 func (b *batch) aversion(*task, *placement.Agent) int        { return 0 }
 func (b *batch) attemptChanged(*liveAttempt, *attempt.Event) {}
 
-func (b *batch) counts() status.Counts          { return b.tally.Counts(b.firstCancelledUnopened()) }
-func (b *batch) describe(described *status.Job) { described.RunTime = b.runTimes.Describe() }
-func (b *batch) storeJob(stored *record.Job)    { b.runTimes.Store(stored) }
-func (b *batch) restoreJob(stored *record.Job)  { b.runTimes = tally.RestoreRunTimes(stored) }
+func (b *batch) counts() status.Counts { return b.tally.Counts(b.firstCancelledUnopened()) }
+func (b *batch) describe(described *status.Job) {
+	described.RunTime = b.runTimes.Describe()
+	if described.Tasks.Failed+described.Tasks.Cancelled > 0 {
+		described.NoRetry = b.whyNoRetry()
+	}
+}
+
+func (b *batch) storeJob(stored *record.Job)   { b.runTimes.Store(stored) }
+func (b *batch) restoreJob(stored *record.Job) { b.runTimes = tally.RestoreRunTimes(stored) }
 
 // firstCancelledUnopened is the index from which a halt has cancelled tasks that never had a record.
 func (j *jobState) firstCancelledUnopened() int {

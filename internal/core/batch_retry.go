@@ -27,9 +27,31 @@ func (r Retry) apply(c *Core) error {
 	case !isBatch:
 		return Refuse(ErrInvalid, "%s is a service; submit it again instead", j.name)
 	case c.jobs.latest(j.name) != j:
-		return Refuse(ErrConflict, "job %d has been followed by a newer job named %s; retry that one", j.id, j.name)
+		return b.errFollowed()
 	}
 	return b.retry(r)
+}
+
+// whyNoRetry returns the refusal that a retry without a mended spec would get, or "".
+func (b *batch) whyNoRetry() string {
+	jobs := &b.core.jobs
+	switch why := jobs.failedParent(b.successorsOfFailedParents()); {
+	case b.core.stopping:
+		return errStopping().Error()
+	case jobs.latest(b.name) != b.jobState:
+		return b.errFollowed().Error()
+	case why != "":
+		return b.errParent(why).Error()
+	}
+	return ""
+}
+
+func (b *batch) errFollowed() error {
+	return Refuse(ErrConflict, "job %d has been followed by a newer job named %s; retry that one", b.id, b.name)
+}
+
+func (b *batch) errParent(why string) error {
+	return Refuse(ErrConflict, "job %s cannot run: %s; retry that first", b.name, why)
 }
 
 func (b *batch) retry(r Retry) error {
@@ -47,7 +69,7 @@ func (b *batch) retry(r Retry) error {
 	case b.state() == status.Succeeded:
 		return nil
 	case why != "":
-		return Refuse(ErrConflict, "job %s cannot run: %s; retry that first", b.name, why)
+		return b.errParent(why)
 	case r.Ended != b.core.Unsuccessful(b.id):
 		return Refuse(ErrStale, "more tasks of job %s have ended meanwhile", b.name)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core/attempt"
 	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/status"
 )
 
 // failedCallPause is the pause before a failed call is made again.
@@ -108,6 +109,9 @@ func (c *Core) stopLaunching() {
 	c.stopping = true
 	for _, j := range c.jobs.byAge {
 		c.placer.Update(&j.placement)
+		if j.state() == status.Running {
+			j.save() // its record notes when it was interrupted
+		}
 	}
 }
 

@@ -95,6 +95,9 @@ func (v *version) parentsAllow() bool {
 func (j *jobState) reopen() {
 	jobs := &j.core.jobs
 	j.halted, j.haltMessage = "", ""
+	if j.ended() && !j.started.IsZero() {
+		j.idle += j.core.clock.Since(j.endedAt)
+	}
 	j.endedAt, j.readyAt = time.Time{}, time.Time{}
 	j.save()
 	for _, child := range jobs.children[j.name] {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/core/tally"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
@@ -33,28 +34,39 @@ func (c *Core) Job(now time.Time, id record.JobID) (status.Job, error) {
 		return status.Job{}, err
 	}
 	c.clock.MoveTo(now)
-	return j.report(), nil
+	described := j.report()
+	described.CancelsToo, described.UsedBy = j.consequencesOfCancel()
+	return described, nil
 }
 
 // Jobs returns a page of jobs, newest first.
 func (c *Core) Jobs(now time.Time, filter status.JobFilter) status.JobPage {
 	c.clock.MoveTo(now)
-	end := len(c.jobs.byAge)
-	if filter.Before != 0 {
-		end = c.jobs.olderThan(record.JobID(filter.Before))
-	}
 	search := strings.ToLower(filter.Search)
+	var counted tally.Totals
+	// newer are the jobs of the pages before this one.
+	var newer []record.JobID
 	page := status.JobPage{Jobs: []status.Job{}}
-	for _, j := range slices.Backward(c.jobs.byAge[:end]) {
-		if (filter.State != "" && j.state() != filter.State) || !strings.Contains(strings.ToLower(j.name), search) {
+	for _, j := range slices.Backward(c.jobs.byAge) {
+		if !strings.Contains(strings.ToLower(j.name), search) || (filter.Services && (j.spec().Service == nil || c.jobs.latest(j.name) != j)) {
 			continue
 		}
-		if filter.Limit > 0 && len(page.Jobs) == filter.Limit {
+		state := j.state()
+		counted.Replace(&tally.Part{}, tally.Part{State: state})
+		switch {
+		case filter.State != "" && state != filter.State:
+		case filter.Before != 0 && uint64(j.id) >= filter.Before:
+			newer = append(newer, j.id)
+		case filter.Limit > 0 && len(page.Jobs) == filter.Limit:
 			page.Next = page.Jobs[len(page.Jobs)-1].ID
-			break
+		default:
+			page.Jobs = append(page.Jobs, j.report())
 		}
-		page.Jobs = append(page.Jobs, j.report())
 	}
+	if filter.Limit > 0 && len(newer) > filter.Limit {
+		page.Previous = uint64(newer[len(newer)-filter.Limit-1])
+	}
+	page.Counts = counted.Jobs
 	return page
 }
 
@@ -65,10 +77,11 @@ func (j *jobState) report() status.Job {
 		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
 		Resources: placement.DescribeResources(j.current.demand.Resources()),
 		Priority:  spec.Priority, After: spec.After, Outputs: spec.Outputs,
-		Submitted: j.submitted, Started: j.started, Ended: j.endedAt,
+		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.Seconds(),
 	}
 	if described.Waiting != "" {
 		described.WaitingSince = j.placement.WaitingSince
+		described.NeverFits = slices.ContainsFunc(j.versions, func(v *version) bool { return v.demand.Waits() && j.core.placer.NeverFits(v.demand) })
 	}
 	j.failures.Describe(&described)
 	j.kind.describe(&described)
@@ -109,25 +122,4 @@ func (c *Core) Totals() status.Overview {
 	overview := status.Overview{FrameworkID: c.connection.frameworkID, Ready: c.reconciler.inStep, Jobs: c.jobs.totals.Jobs, Tasks: c.jobs.totals.Tasks}
 	c.placer.Describe(&overview)
 	return overview
-}
-
-// AgentLost reports whether Mesos has lately said that an agent is lost or unreachable.
-func (c *Core) AgentLost(id string) bool {
-	agent := c.placer.Agent(id)
-	return agent != nil && agent.Lost()
-}
-
-// Agents returns a page of agents.
-func (c *Core) Agents(offset, limit int) status.AgentPage {
-	agents := c.placer.Agents()
-	page := status.AgentPage{Agents: []status.Agent{}, Total: len(agents)}
-	offset = min(max(offset, 0), page.Total)
-	end := min(offset+limit, page.Total)
-	if end < page.Total {
-		page.Next = end
-	}
-	for _, agent := range agents[offset:end] {
-		page.Agents = append(page.Agents, agent.Describe())
-	}
-	return page
 }

@@ -47,7 +47,10 @@ func (j *jobState) record() record.Job {
 	stored := record.Job{
 		ID: j.id, Name: j.name, Version: j.current.Number, LastVersion: j.lastVersion, Next: j.nextIndex,
 		WaitsFor: slices.Clone(j.waitsFor), Uses: slices.Clone(j.servicesUsed), Halt: j.halted, Message: j.haltMessage,
-		StartedVersion: j.startedVersion, Submitted: j.submitted, Started: j.started, Ended: j.endedAt,
+		StartedVersion: j.startedVersion, Submitted: j.submitted, Started: j.started, Ended: j.endedAt, Idle: j.idle,
+	}
+	if j.core.stopping && j.state() == status.Running {
+		stored.Interrupted = j.core.clock.Now()
 	}
 	j.tally.Store(&stored)
 	j.failures.Store(&stored)
@@ -63,6 +66,9 @@ func (c *Core) restoreJob(stored *record.Job, versions []*record.Version) error 
 	j.lastVersion, j.nextIndex = stored.LastVersion, stored.Next
 	j.waitsFor, j.servicesUsed, j.halted, j.haltMessage = stored.WaitsFor, stored.Uses, stored.Halt, stored.Message
 	j.submitted, j.started, j.endedAt = stored.Submitted, stored.Started, stored.Ended
+	if j.idle = stored.Idle; !stored.Interrupted.IsZero() {
+		j.idle += max(c.clock.Since(stored.Interrupted), 0)
+	}
 	j.tally, j.failures = tally.RestoreTasks(stored), tally.RestoreFailures(stored)
 	if j.startedVersion = stored.StartedVersion; j.startedVersion == 0 && stored.Tally.Succeeded > 0 {
 		j.startedVersion = stored.Version // format 1 did not say

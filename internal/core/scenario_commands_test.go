@@ -72,6 +72,10 @@ func (s *script) do(line string) {
 		s.showJobs()
 	case "attempts": // JOB: as stored
 		s.showAttempts(id)
+	case "figures": // JOB: what status leaves out
+		s.showFigures(must(s.core.Job(s.now, id)))
+	case "agents":
+		s.showAgents()
 	case "ready":
 		s.say("%v", s.core.Totals().Ready)
 	default:

@@ -75,6 +75,8 @@ func (s *script) parseOffer(words []string) mesos.Offer {
 			offer.ExecutorIDs = append(offer.ExecutorIDs, mesos.ExecutorID{Value: s.executorOn[words[0]]})
 		case "maintenance":
 			offer.Unavailability = s.maintenanceIn(value)
+		case "host":
+			offer.Hostname = value
 		case "rack":
 			offer.Attributes = append(offer.Attributes, mesos.Attribute{Name: name, Text: &mesos.Value_Text{Value: value}})
 		case "ports":

@@ -16,8 +16,9 @@ type service struct {
 	wanted int
 	// stable is the number of the last version that was fully healthy. A rollout that stops falls back on it.
 	stable int
-	// stalled says why a rollout has stopped.
-	stalled string
+	// stalled says why a rollout has stopped, and stalledBy at which instance, if one was the cause.
+	stalled   string
+	stalledBy *int
 
 	// healthy is how many instances took requests when it was last settled.
 	healthy int
@@ -72,7 +73,7 @@ func (s *service) checkResubmission(submitted NewJob, together map[string]*NewJo
 
 // resubmit starts a rollout if the spec has changed.
 func (s *service) resubmit(submitted NewJob) bool {
-	s.wanted, s.stalled = submitted.Spec.Service.Instances, ""
+	s.wanted, s.stalled, s.stalledBy = submitted.Spec.Service.Instances, "", nil
 	s.save()
 	switch i := slices.IndexFunc(s.versions, func(v *version) bool { return v.Digest == submitted.Digest }); {
 	case i < 0:
@@ -168,9 +169,9 @@ func (s *service) counts() status.Counts {
 }
 
 func (s *service) storeJob(stored *record.Job) {
-	stored.Instances, stored.Stable, stored.Stalled = s.wanted, s.stable, s.stalled
+	stored.Instances, stored.Stable, stored.Stalled, stored.StalledBy = s.wanted, s.stable, s.stalled, s.stalledBy
 }
 
 func (s *service) restoreJob(stored *record.Job) {
-	s.wanted, s.stable, s.stalled = stored.Instances, stored.Stable, stored.Stalled
+	s.wanted, s.stable, s.stalled, s.stalledBy = stored.Instances, stored.Stable, stored.Stalled, stored.StalledBy
 }

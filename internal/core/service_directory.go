@@ -35,7 +35,7 @@ func (s *service) status() status.Service {
 	described := status.Service{Wanted: s.wanted, Healthy: s.healthy, Version: s.current.Number, Rollout: status.RolloutDone, Instances: []status.Instance{}}
 	fresh, old := s.instances()
 	if s.stalled != "" {
-		described.Rollout, described.RolloutMessage = status.RolloutStopped, s.stalled
+		described.Rollout, described.RolloutMessage, described.StoppedBy = status.RolloutStopped, s.stalled, s.stalledBy
 	} else if !s.ended() && (s.rolling() || len(old) > 0) {
 		described.Rollout = status.RolloutRunning
 		described.RolloutMessage = fmt.Sprintf("%d of %d instances of version %d are healthy", countProven(fresh), s.wanted, s.current.Number)
@@ -47,9 +47,13 @@ func (s *service) status() status.Service {
 		if a := t.current; a != nil {
 			instance.Running = a.Progress() == attempt.Running && a.State() != attempt.Unreachable
 			instance.AgentID, instance.Hostname, instance.Addresses = a.address.ID, a.address.Hostname, a.addresses()
+			described.RunningVersions = append(described.RunningVersions, instance.Version)
 		}
+		described.Trouble = cmp.Or(described.Trouble, t.describeEnds(&instance))
 		described.Instances = append(described.Instances, instance)
 	}
+	slices.Sort(described.RunningVersions)
+	described.RunningVersions = slices.Compact(described.RunningVersions)
 	return described
 }
 

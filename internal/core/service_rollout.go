@@ -185,6 +185,9 @@ func (s *service) stallIfHopeless() {
 		default:
 			continue
 		}
+		if t.launches > 0 {
+			s.stalledBy = new(t.index)
+		}
 		s.core.notef(slog.LevelWarn, "the rollout of service %s has stopped: %s", s.name, s.stalled)
 		s.save()
 		return

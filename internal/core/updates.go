@@ -17,6 +17,9 @@ func (c *Core) statusUpdated(s *mesos.TaskStatus) error {
 	id, ours := record.ParseAttemptID(s.TaskID.Value)
 	a := c.jobs.liveAttempt(id)
 	event, err := mesosstatus.Read(s, a.spec())
+	if agent := c.placer.Agent(s.AgentID.GetValue()); agent != nil && mesosstatus.SaysDraining(s) {
+		agent.MarkDrained()
+	}
 	if a == nil && ours {
 		a = c.takeBack(id, &event)
 	}

@@ -39,6 +39,9 @@ type Job struct {
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
+	// Idle is the time since Started in which it lay ended or interrupted. Interrupted is when such a time began that has yet to be added.
+	Idle        time.Duration `json:"idle,omitempty"`
+	Interrupted time.Time     `json:"interrupted,omitzero"`
 
 	Tally      Tally          `json:"tally"`
 	Cells      []Tally        `json:"cells,omitempty"`
@@ -52,6 +55,8 @@ type Job struct {
 	Stable int `json:"stable,omitempty"`
 	// Stalled says why a rollout has stopped.
 	Stalled string `json:"stalled,omitempty"`
+	// StalledBy is the instance at which it did.
+	StalledBy *int `json:"stalled_by,omitempty"`
 }
 
 // Inputs says where a job's tasks get what its spec does not hold. It is
@@ -107,6 +112,8 @@ type Tally struct {
 type RunTimes struct {
 	Buckets map[int]int   `json:"buckets"`
 	Max     time.Duration `json:"max"`
+	// Min is zero if the first run was stored without it.
+	Min time.Duration `json:"min,omitempty"`
 }
 
 // Failure is a group of tasks that failed alike.

@@ -136,3 +136,6 @@ func isSecondHand(s *mesos.TaskStatus) bool {
 func reasonIs(s *mesos.TaskStatus, reasons ...mesos.TaskStatus_Reason) bool {
 	return s.Reason != nil && slices.Contains(reasons, *s.Reason)
 }
+
+// SaysDraining reports whether a status shows that an operator is emptying its agent.
+func SaysDraining(s *mesos.TaskStatus) bool { return reasonIs(s, mesos.REASON_AGENT_DRAINING) }

@@ -11,6 +11,7 @@ import (
 	"example.com/mesos-scheduler/internal/core/clock"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/offers"
+	"example.com/mesos-scheduler/status"
 )
 
 const (
@@ -25,20 +26,25 @@ const (
 
 // Agent is what offers and our own tasks tell of an agent.
 type Agent struct {
-	placer  *Placer
-	address *record.Agent
-	host    offers.Host
-	lost    bool
+	placer       *Placer
+	address      *record.Agent
+	host         offers.Host
+	state        status.AgentState
+	partOfTotals totals
 
-	running      []runningTasks
-	inUse        room
-	capacity     room
+	running []runningTasks
+	inUse   room
+	// mostSeen is the most that it has offered, or run for us.
+	mostSeen     room
 	executors    []*executor
 	reservations []*reservation
 
 	// offer is set from its arrival until its round has ended.
-	offer *agentOffer
-	last  lastOffer
+	offer      *agentOffer
+	last       lastOffer
+	offersMade int
+	// answered has its latest offers, oldest first.
+	answered []status.Offer
 
 	failedLaunches, timesAvoided int
 	// avoidance is set while the agent is avoided.
@@ -49,16 +55,15 @@ type Agent struct {
 type lastOffer struct {
 	at            time.Time
 	offered, left room
-	declined      bool
+	// heldBeside is what our tasks held when it came, less those that may have ended before it.
+	heldBeside room
+	declined   bool
 	// unplaced is the first demand that found no room in that round.
 	unplaced *Demand
 }
 
 // Address returns how to reach the agent.
 func (a *Agent) Address() *record.Agent { return a.address }
-
-// Lost reports whether Mesos has said that the agent is lost or unreachable, with no offer since.
-func (a *Agent) Lost() bool { return a.lost }
 
 // hasOffered is false for an agent that we know only from stored tasks. Its attributes are then unknown.
 func (a *Agent) hasOffered() bool { return !a.last.at.IsZero() }
@@ -77,6 +82,7 @@ func (p *Placer) AgentAt(address *record.Agent) *Agent {
 		a.avoidance.Owner = a
 		p.agents[address.ID] = a
 		p.agentsByAge = append(p.agentsByAge, a)
+		a.setState(status.AgentActive)
 	}
 	return a
 }
@@ -85,24 +91,16 @@ func (p *Placer) agentOffering(offer *mesos.Offer) *Agent {
 	url := offer.GetURL().GetAddress()
 	address := record.Agent{ID: offer.AgentID.Value, Hostname: offer.Hostname, IP: url.GetIP(), Port: int(url.Port)}
 	a := p.agents[address.ID]
+	if a == nil {
+		p.replaceAbsent(address.Hostname)
+	}
 	if a == nil || *a.address != address {
 		kept := new(address)
 		a = p.AgentAt(kept)
 		a.address = kept
 	}
-	a.host, a.lost = offers.HostOf(offer), false
+	a.host, a.state = offers.HostOf(offer), status.AgentActive
 	return a
-}
-
-func (a *Agent) setCapacity(capacity room) {
-	a.placer.capacity = a.placer.capacity.Minus(a.capacity.Resources).Plus(capacity.Resources)
-	a.capacity = capacity
-}
-
-// MarkLost notes that Mesos has removed the agent, or cannot reach it.
-func (a *Agent) MarkLost() {
-	a.lost = true
-	a.setCapacity(room{})
 }
 
 // AnnounceMaintenance notes the agent's downtime, and returns when it begins.
@@ -150,10 +148,10 @@ func (a *Agent) Wake() {
 func (p *Placer) ForgetIdleAgents() {
 	p.agentsByAge = slices.DeleteFunc(p.agentsByAge, func(a *Agent) bool {
 		unused := len(a.running)+len(a.executors) == 0 && a.offer == nil && !a.avoidance.IsSet()
-		if !unused || (!a.lost && p.clock.Since(a.last.at) <= forgetAgentAfter) {
+		if !unused || (!a.Lost() && p.clock.Since(a.last.at) <= forgetAgentAfter) {
 			return false
 		}
-		a.setCapacity(room{})
+		a.countAs(totals{})
 		delete(p.agents, a.address.ID)
 		return true
 	})

@@ -83,6 +83,7 @@ type shape struct {
 
 	explanation string
 	explainedAt time.Time
+	neverFits   bool
 }
 
 // NewDemand adds a demand for the tasks that run by a spec. It fails only for a constraint that is not valid.
@@ -197,11 +198,11 @@ func (p *Placer) withdraw(d *Demand) {
 
 // rebaseShares follows the estimate of the cluster's size, once it is an eighth off.
 func (p *Placer) rebaseShares() {
-	if p.capacity == p.shareBase ||
-		max(p.capacity.DominantShare(p.shareBase), p.shareBase.DominantShare(p.capacity)) < 1.125 {
+	if p.totals.capacity == p.shareBase ||
+		max(p.totals.capacity.DominantShare(p.shareBase), p.shareBase.DominantShare(p.totals.capacity)) < 1.125 {
 		return
 	}
-	p.shareBase = p.capacity
+	p.shareBase = p.totals.capacity
 	for _, s := range p.shapes {
 		for _, d := range s.demands {
 			d.job.share = d.job.inUse.DominantShare(p.shareBase)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/offers"
+	"example.com/mesos-scheduler/status"
 )
 
 const (
@@ -18,13 +19,42 @@ const (
 // asks, from what each agent last offered, so rounds pay nothing for it.
 func (p *Placer) Explain(d *Demand) string {
 	s := d.shape
-	if s.explanation == "" || p.clock.Since(s.explainedAt) >= explanationLife {
-		s.explanation, s.explainedAt = p.explain(d), p.clock.Now()
-	}
-	if first := s.first(); first.priority > d.priority {
+	switch first := s.first(); {
+	case p.NeverFits(d):
+		return "can never fit, as far as offers show: " + s.explanation
+	case first.priority > d.priority:
 		return fmt.Sprintf("job %s has higher priority; %s", first.job.Name, s.explanation)
 	}
 	return s.explanation
+}
+
+// NeverFits reports whether no known agent would do for a waiting demand, even
+// if it were idle. It brings the explanation of its shape up to date.
+func (p *Placer) NeverFits(d *Demand) bool {
+	s := d.shape
+	if s.explanation == "" || p.clock.Since(s.explainedAt) >= explanationLife {
+		s.explanation, s.explainedAt = p.explainNever(d, p.agentsByAge...), p.clock.Now()
+		if s.neverFits = s.explanation != ""; !s.neverFits {
+			s.explanation = p.explain(d)
+		}
+	}
+	return s.neverFits
+}
+
+// explainNever says why a demand would fit none of the agents even if they were
+// idle. It returns "" if one would do, or if the size of one is not known.
+func (p *Placer) explainNever(d *Demand, agents ...*Agent) string {
+	shortfall := d.need.AgentShortfall()
+	for _, a := range agents {
+		switch {
+		case a.state == status.AgentActive && !a.hasOffered():
+			return ""
+		case a.hasOffered() && !a.Lost():
+			usable := p.fit(d, a, outlook{free: a.capacity(), ever: true}).usable
+			shortfall.Add(&a.host, usable.Resources, usable.ports)
+		}
+	}
+	return shortfall.String()
 }
 
 func (p *Placer) explain(d *Demand) string {
@@ -34,10 +64,14 @@ func (p *Placer) explain(d *Demand) string {
 	shortfall := d.need.Shortfall(p.clock.Now())
 	anyOffer, ourTasksInTheWay := false, false
 	for _, a := range p.agentsByAge {
-		if !a.hasOffered() || a.lost {
+		if !a.hasOffered() || a.isMissing() {
 			continue
 		}
 		anyOffer = true
+		if a.state == status.AgentDrained {
+			shortfall.RuleOut("draining")
+			continue
+		}
 		if p.addMisfit(shortfall, d, a) && len(a.running) > 0 && !ourTasksInTheWay {
 			ourTasksInTheWay = p.fit(d, a, outlook{free: a.last.left.plus(a.inUse)}).ok
 		}
@@ -78,6 +112,9 @@ func (p *Placer) explainDecline(a *Agent) string {
 		return "held to make room for job " + p.hold.demand.job.Name
 	case d == nil:
 		return "no task was waiting"
+	}
+	if text := p.explainNever(d, a); text != "" {
+		return fmt.Sprintf("job %s can never fit here: %s", d.job.Name, text)
 	}
 	shortfall := d.need.Shortfall(a.last.at)
 	p.addMisfit(shortfall, d, a)

@@ -75,5 +75,5 @@ func (p *Placer) FitsInPlaceOf(d *Demand, s *Seat) bool {
 
 // CouldEverFit reports whether a task of the demand would fit the agent if that were empty.
 func (p *Placer) CouldEverFit(d *Demand, a *Agent) bool {
-	return !a.lost && p.fit(d, a, outlook{free: a.capacity, ever: true}).ok
+	return !a.Lost() && p.fit(d, a, outlook{free: a.capacity(), ever: true}).ok
 }

@@ -38,7 +38,7 @@ func (p *Placer) isStarving(d *Demand) bool {
 // startHold reserves an offer's agent for the first of the starving demands that
 // would fit it once our short-lived tasks there have ended. It reports whether it did.
 func (p *Placer) startHold(o *agentOffer, starving []*Demand) bool {
-	if p.hold != nil || o.used {
+	if p.hold != nil || o.launched > 0 {
 		return false
 	}
 	a := o.agent

@@ -16,8 +16,8 @@ type agentOffer struct {
 	pool   offers.Pool
 	// executors are the custom executors that already have their resources.
 	executors []string
-	// used is set once a task has been launched on it.
-	used bool
+	// launched counts the tasks that have been launched on it.
+	launched int
 }
 
 func (o *agentOffer) add(offer *mesos.Offer) {
@@ -43,6 +43,9 @@ func offerIDs(list []*mesos.Offer) []string {
 // least room first. Taking the first that fits then packs tightly, and leaves
 // large agents, and those with GPUs, whole for the tasks that need them.
 func (p *Placer) AddOffers(list []mesos.Offer) {
+	if p.absentByHost == nil {
+		p.callTheRoll()
+	}
 	var added []*agentOffer
 	for i := range list {
 		a := p.agentOffering(&list[i])
@@ -52,11 +55,7 @@ func (p *Placer) AddOffers(list []mesos.Offer) {
 		a.offer.add(&list[i])
 	}
 	for _, o := range added {
-		a := o.agent
-		a.last.at, a.last.offered = p.clock.Now(), o.free()
-		// An offer can come before the update that explains it, and adding it to
-		// what is in use would then count a task's room twice.
-		a.setCapacity(a.capacity.max(o.free()))
+		o.agent.measureOffer(o.free())
 		o.compareExecutors()
 	}
 	slices.SortStableFunc(added, func(a, b *agentOffer) int {
@@ -110,5 +109,5 @@ func (p *Placer) DropOffers() {
 	for _, o := range p.unanswered {
 		o.agent.offer = nil
 	}
-	p.unanswered = nil
+	p.unanswered, p.absentByHost = nil, nil
 }

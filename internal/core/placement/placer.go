@@ -36,8 +36,9 @@ type Placer struct {
 	agentsByAge   []*Agent
 	avoidedAgents int
 	inUse         offers.Resources
-	// capacity estimates the cluster: the most that each agent has offered or run for us at once.
-	capacity offers.Resources
+	totals        totals
+	// absentByHost is nil until a subscription's first offer. Then it has the agents that were idle, by hostname.
+	absentByHost map[string][]*Agent
 	// shareBase is what shares are measured against. It follows capacity in jumps, since each move reorders all demands.
 	shareBase offers.Resources
 
@@ -69,7 +70,7 @@ func (p *Placer) Review() {
 		p.listener.WantDeclinedOffers()
 	}
 	p.gpuShapesReviewed = len(p.gpuShapes)
-	if h := p.hold; h != nil && (!h.demand.Waits() || !p.isStarving(h.demand) || h.agent.lost) {
+	if h := p.hold; h != nil && (!h.demand.Waits() || !p.isStarving(h.demand) || h.agent.Lost()) {
 		p.releaseHold()
 	}
 }

@@ -30,9 +30,10 @@ func (p *Placer) Round(maxAgents int) (used []UsedOffers, declined []string) {
 	unplaced := p.placeTasks(round)
 	for _, o := range round {
 		a := o.agent
-		a.offer, a.last.left, a.last.declined, a.last.unplaced = nil, o.free(), !o.used, unplaced
+		a.offer, a.last.left, a.last.declined, a.last.unplaced = nil, o.free(), o.launched == 0, unplaced
+		a.keepOffer(o.launched)
 		switch {
-		case o.used:
+		case o.launched > 0:
 			used = append(used, UsedOffers{a, offerIDs(o.offers)})
 		case p.isHeld(a):
 			p.hold.offers = o.offers
@@ -101,7 +102,7 @@ func (p *Placer) chooseOffer(d *Demand, round []*agentOffer) *agentOffer {
 
 // grant takes one task's room out of an offer that it fits.
 func (p *Placer) grant(d *Demand, o *agentOffer) Grant {
-	o.used = true
+	o.launched++
 	g := Grant{Seat: Seat{Demand: d, Agent: o.agent, UniqueKeys: d.need.UniqueKeys(&o.agent.host)}}
 	if d.customExecutor {
 		e := o.provideExecutor(d)

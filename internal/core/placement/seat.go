@@ -10,6 +10,8 @@ type Seat struct {
 	UniqueKeys []string
 	// ExecutorID is set for a custom executor.
 	ExecutorID string
+	// offersBefore is how many offers the agent had made when the seat was taken.
+	offersBefore int
 }
 
 // runningTasks counts the seats of one demand on an agent.
@@ -21,12 +23,13 @@ type runningTasks struct {
 // Occupy counts a seat as taken.
 func (p *Placer) Occupy(s *Seat) {
 	p.count(s, +1)
-	s.Agent.setCapacity(s.Agent.capacity.max(s.Agent.inUse))
+	s.Agent.measureOccupied(s)
 }
 
-// Vacate counts a seat as free.
-func (p *Placer) Vacate(s *Seat) {
+// Vacate counts a seat as free. wasRunning is false if its task may have ended long before we knew, or never begun.
+func (p *Placer) Vacate(s *Seat, wasRunning bool) {
 	p.count(s, -1)
+	s.Agent.measureVacated(s, wasRunning)
 	if len(s.UniqueKeys) > 0 {
 		p.listener.WantDeclinedOffers() // other agents with the same value are allowed again
 	}

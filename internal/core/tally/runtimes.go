@@ -15,27 +15,27 @@ const bucketsPerDoubling = 8
 
 // RunTimes is a histogram of milliseconds on a logarithmic scale. The zero RunTimes is empty.
 type RunTimes struct {
-	buckets map[int]int
-	longest time.Duration
+	buckets           map[int]int
+	shortest, longest time.Duration
 }
 
 // RestoreRunTimes reads the histogram from a job's record.
 func RestoreRunTimes(stored *record.Job) RunTimes {
-	return RunTimes{buckets: stored.RunTimes.Buckets, longest: stored.RunTimes.Max}
+	return RunTimes{buckets: stored.RunTimes.Buckets, shortest: stored.RunTimes.Min, longest: stored.RunTimes.Max}
 }
 
 // Store writes a copy of the histogram into a job's record.
 func (r *RunTimes) Store(stored *record.Job) {
-	stored.RunTimes = record.RunTimes{Buckets: maps.Clone(r.buckets), Max: r.longest}
+	stored.RunTimes = record.RunTimes{Buckets: maps.Clone(r.buckets), Min: r.shortest, Max: r.longest}
 }
 
 // Add counts one run.
 func (r *RunTimes) Add(took time.Duration) {
-	if r.buckets == nil {
-		r.buckets = map[int]int{}
+	if len(r.buckets) == 0 {
+		r.buckets, r.shortest = map[int]int{}, took
 	}
 	r.buckets[int(math.Round(math.Log2(max(1, took.Seconds()*1000))*bucketsPerDoubling))]++
-	r.longest = max(r.longest, took)
+	r.shortest, r.longest = min(r.shortest, took), max(r.longest, took)
 }
 
 // Describe returns the percentiles, or nil if there has been no run.
@@ -53,7 +53,8 @@ func (r *RunTimes) Describe() *status.RunTime {
 		for seen := r.buckets[buckets[0]]; float64(seen) < fraction*float64(total); seen += r.buckets[buckets[i]] {
 			i++
 		}
-		return min(math.Round(math.Exp2(float64(buckets[i])/bucketsPerDoubling))/1000, r.longest.Seconds())
+		middle := math.Round(math.Exp2(float64(buckets[i])/bucketsPerDoubling)) / 1000
+		return min(max(middle, r.shortest.Seconds()), r.longest.Seconds())
 	}
 	return &status.RunTime{P50: percentile(0.5), P90: percentile(0.9), P99: percentile(0.99), Max: r.longest.Seconds()}
 }

@@ -1,0 +1,33 @@
+package core
+
+import (
+	"slices"
+
+	"example.com/mesos-scheduler/internal/record"
+)
+
+// consequencesOfCancel names the jobs that would be cancelled along with this
+// one, and those that would go on but lack it as a service.
+func (j *jobState) consequencesOfCancel() (cancelled, stranded []string) {
+	if j.ended() || j.halted != "" {
+		return nil, nil
+	}
+	children := j.core.jobs.children
+	falling, falls := []*jobState{j}, map[*jobState]bool{j: true}
+	for i := 0; i < len(falling); i++ { //nolint:intrange // the list grows meanwhile
+		parent := falling[i]
+		for _, child := range children[parent.name] {
+			waits := slices.ContainsFunc(child.waitsFor, func(p record.Parent) bool { return p.ID == parent.id })
+			// A job with a version to fall back on loses only its change.
+			if waits && !falls[child] && child.halted == "" && child.kind.fallback() == nil {
+				falling, falls[child], cancelled = append(falling, child), true, append(cancelled, child.name)
+			}
+		}
+	}
+	for _, child := range children[j.name] {
+		if !falls[child] && !child.ended() && child.halted == "" && slices.Contains(child.servicesUsed, j.name) {
+			stranded = append(stranded, child.name)
+		}
+	}
+	return cancelled, stranded
+}
