@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
+	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/status"
 )
@@ -29,9 +31,13 @@ func (c *cancelCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	before, err := client.Job(ctx, string(c.Job))
+	if err != nil {
+		return err
+	}
 	jobs := make([]status.Job, 1)
 	j := &jobs[0]
-	if *j, err = client.Cancel(ctx, string(c.Job)); err != nil {
+	if *j, err = client.Cancel(ctx, api.Ref(&before)); err != nil {
 		return err
 	}
 	if c.Wait {
@@ -46,6 +52,12 @@ func (c *cancelCmd) Run(ctx context.Context) error {
 		fmt.Println(plain.Line(verdict(j)))
 	default:
 		fmt.Printf("%s: cancelled; stopping %s\n", j.Name, count(j.Tasks.Running, "task"))
+	}
+	if len(before.CancelsToo) > 0 {
+		fmt.Println("cancelled with it:", strings.Join(before.CancelsToo, ", "))
+	}
+	if len(before.UsedBy) > 0 {
+		fmt.Println("unable to start tasks without it:", strings.Join(before.UsedBy, ", "))
 	}
 	return nil
 }

@@ -37,8 +37,8 @@ type progress struct {
 }
 
 type sample struct {
-	at    time.Time
-	ended int
+	at   time.Time
+	done int
 }
 
 func newProgress(screen *screen) *progress {
@@ -50,22 +50,28 @@ func (p *progress) forgetRate() { p.samples = nil }
 
 func (p *progress) show(tasks status.Counts) {
 	now := time.Now()
-	p.samples = append(slices.DeleteFunc(p.samples, func(s sample) bool { return now.Sub(s.at) > rateWindow }), sample{now, tasks.Ended()})
-	caption := progressCaption(tasks, float64(tasks.Ended()-p.samples[0].ended)/max(now.Sub(p.samples[0].at).Seconds(), 1e-9))
+	p.samples = append(slices.DeleteFunc(p.samples, func(s sample) bool { return now.Sub(s.at) > rateWindow }), sample{now, done(tasks)})
+	caption := progressCaption(tasks, float64(done(tasks)-p.samples[0].done)/max(now.Sub(p.samples[0].at).Seconds(), 1e-9))
 	switch {
 	case p.screen.terminal:
-		p.screen.showBar(tasks.Ended(), tasks.Total, caption)
+		p.screen.showBar(done(tasks), tasks.Total, caption)
 	case now.Sub(p.lastLine) >= plainEvery && tasks != p.lastCounts:
 		p.lastLine, p.lastCounts = now, tasks
 		p.screen.say("%s", caption)
 	}
 }
 
+// done leaves out cancelled tasks, which have ended without their work being done.
+func done(tasks status.Counts) int { return tasks.Succeeded + tasks.Failed }
+
 func progressCaption(tasks status.Counts, perSecond float64) string {
 	comma := func(n int) string { return humanize.Comma(int64(n)) }
-	caption := fmt.Sprintf("%s/%s done, %s running", comma(tasks.Ended()), comma(tasks.Total), comma(tasks.Running))
+	caption := fmt.Sprintf("%s/%s done, %s running", comma(done(tasks)), comma(tasks.Total), comma(tasks.Running))
 	if tasks.Failed > 0 {
 		caption += ", " + comma(tasks.Failed) + " failed"
+	}
+	if tasks.Cancelled > 0 {
+		caption += ", " + comma(tasks.Cancelled) + " cancelled"
 	}
 	if perSecond > 0 {
 		left := time.Duration(float64(tasks.Total-tasks.Ended()) / perSecond * float64(time.Second))

@@ -53,11 +53,12 @@ func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 	if err != nil {
 		r.screen.say("  warning: %v", err)
 	}
+	items := shortItems(page.Tasks)
 	for _, task := range page.Tasks {
 		last := task.Attempts[len(task.Attempts)-1]
 		line := fmt.Sprintf("  task %d", task.Index)
 		if task.Item != "" {
-			line += fmt.Sprintf(" (%s)", shorten(task.Item))
+			line += fmt.Sprintf(" (%s)", items[task.Index])
 		}
 		line += fmt.Sprintf(" on %s: %s", last.Hostname, last.Cause)
 		if last.Outcome == status.OutcomeLost {
@@ -80,7 +81,7 @@ func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 	if j.Tasks.Failed > len(page.Tasks) {
 		r.screen.say("  and %d more; all %d by cause:", j.Tasks.Failed-len(page.Tasks), j.Tasks.Failed)
 		for _, group := range j.Failures {
-			r.screen.say("  %7d × %s", group.Count, strings.TrimSuffix(group.Cause+": "+group.LastLine, ": "))
+			r.screen.say("  %7d × %s", group.Count, shorten(failureText(&group)))
 		}
 	}
 }
@@ -96,5 +97,8 @@ func (r *runner) lastErrorLines(ctx context.Context, end status.AttemptEnd) []st
 	_, _ = raw.WriteTo(filter) // neither buffer can fail
 	_ = filter.Close()
 	lines := strings.FieldsFunc(strings.ReplaceAll(own.String(), "\t", "    "), func(r rune) bool { return r == '\n' || r == '\r' })
+	if len(lines) == 0 && end.Attempt.LastLine != "" {
+		return []string{end.Attempt.LastLine} // it wrote only to stdout
+	}
 	return lines[max(0, len(lines)-summaryLines):]
 }

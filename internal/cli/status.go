@@ -80,7 +80,9 @@ func (c *statusCmd) showJobs(ctx context.Context, client *api.Client, page *page
 	case c.Only == "" && len(jobs) < overview.Jobs.Total:
 		page.paragraph("--all also lists " + count(overview.Jobs.Total-len(jobs), "older job") + ".")
 	}
-	page.routes(routes)
+	if page.routes(routes); len(routes) > 0 && overview.Gateway == "" {
+		page.paragraph("The gateway is off, so no route is in use. Turn it on with: scheduler serve --gateway HOST:PORT")
+	}
 	return err
 }
 
@@ -113,6 +115,13 @@ func (c *statusCmd) showJob(ctx context.Context, client *api.Client, page *page)
 		return printJSON(j)
 	}
 	page.job(&j)
+	if index, attempt, found := taskToLookAt(&j); found {
+		task, err := client.Task(ctx, api.Ref(&j), index)
+		if err != nil {
+			return err
+		}
+		page.logHint(&j, &task, attempt)
+	}
 	if j.Service == nil {
 		return nil
 	}

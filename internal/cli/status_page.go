@@ -84,6 +84,14 @@ func (p *page) took(started, ended time.Time) string {
 	return roughly(ended.Sub(started)).String()
 }
 
+// jobTook leaves out the time that a job lay idle, before a retry or a resume.
+func (p *page) jobTook(j *status.Job) string {
+	if j.Started.IsZero() {
+		return ""
+	}
+	return p.took(j.Started.Add(time.Duration(j.IdleSeconds*float64(time.Second))), j.Ended)
+}
+
 // unlessZero leaves a cell empty, so that the figures which matter stand out.
 func unlessZero(n int) string {
 	if n == 0 {

@@ -26,11 +26,14 @@ func (p *page) overview(server string, o *status.Overview) {
 	if o.Agents > 0 {
 		cluster += "; " + count(o.Agents, "agent") + " seen"
 	}
+	if o.AgentsAway > 0 {
+		cluster += "; " + unlessZero(o.AgentsAway) + " more drained, silent or lost"
+	}
 	inUse := ""
 	if o.Tasks.Running > 0 {
 		inUse = resourcesText(o.InUse) + ", by " + count(o.Tasks.Running, "task")
 	}
-	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}, {"Disk", o.ShortOfRoom}})
+	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}, {"Gateway", o.Gateway}, {"Disk", o.ShortOfRoom}})
 }
 
 func (p *page) jobs(jobs []status.Job) {
@@ -38,13 +41,12 @@ func (p *page) jobs(jobs []status.Job) {
 		tasks := fmt.Sprintf("%s/%s succeeded", humanize.Comma(int64(j.Tasks.Succeeded)), humanize.Comma(int64(j.Tasks.Total)))
 		note := cmp.Or(j.Message, j.Waiting)
 		if j.Service != nil {
-			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(note, rolloutText(j.Service))
-		}
-		if len(j.Failures) > 0 && !wentWell(j) {
-			note = cmp.Or(note, j.Failures[0].Cause)
+			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(j.Message, rolloutText(j.Service), j.Service.Trouble, j.Waiting)
+		} else if len(j.Failures) > 0 && !wentWell(j) {
+			note = cmp.Or(note, failureText(&j.Failures[0]))
 		}
 		return []string{strconv.FormatUint(j.ID, 10), j.Name, string(j.State), tasks, unlessZero(j.Tasks.Running), unlessZero(j.Tasks.Failed),
-			p.ago(j.Submitted), p.took(j.Started, j.Ended), shorten(note)}
+			p.ago(j.Submitted), p.jobTook(j), shorten(note)}
 	})
 }
 
@@ -53,18 +55,20 @@ func (p *page) job(j *status.Job) {
 	if j.Service == nil {
 		rows = append(rows, []string{"Tasks", taskTally(j.Tasks)})
 	} else {
-		rows = append(rows, []string{"Health", serviceHealth(j.Service)}, []string{"Version", strconv.Itoa(j.Service.Version)},
-			[]string{"Rollout", strings.TrimPrefix(rolloutText(j.Service), "rollout ")})
+		rows = append(rows, []string{"Health", serviceHealth(j.Service)}, []string{"Trouble", j.Service.Trouble},
+			[]string{"Version", versionText(j.Service)}, []string{"Rollout", strings.TrimPrefix(rolloutText(j.Service), "rollout ")})
 	}
 	p.facts(append(rows, [][]string{
 		{"Waiting", j.Waiting},
+		{"No retry", j.NoRetry},
 		{"Command", shorten(strings.Join(strings.Fields(j.Command), " "))},
 		{"Each needs", resourcesText(j.Resources)},
 		{"Priority", unlessZero(j.Priority)},
 		{"After", strings.Join(j.After, ", ")},
+		{"Needed by", strings.Join(slices.Concat(j.CancelsToo, j.UsedBy), ", ")},
 		{"Outputs", outputsText(j)},
 		{"Submitted", j.Submitted.Local().Format(time.DateTime) + ", " + p.ago(j.Submitted)},
-		{"Time", p.took(j.Started, j.Ended)},
+		{"Time", p.jobTook(j)},
 		{"Run times", runTimesText(j.RunTime)},
 	}...))
 	if j.Service != nil {
@@ -74,6 +78,19 @@ func (p *page) job(j *status.Job) {
 		return []string{unlessZero(left.Count), left.Reason, fmt.Sprintf("%s in task %d", shorten(left.Path), left.Task)}
 	})
 	p.failures(j)
+}
+
+// versionText names what the instances run, and the latest version only if that is another.
+func versionText(service *status.Service) string {
+	var running []string
+	for _, version := range service.RunningVersions {
+		running = append(running, strconv.Itoa(version))
+	}
+	text := cmp.Or(strings.Join(running, " and "), "none runs")
+	if !slices.Contains(service.RunningVersions, service.Version) {
+		text += fmt.Sprintf("; the latest submitted is %d", service.Version)
+	}
+	return text
 }
 
 func outputsText(j *status.Job) string {
@@ -91,10 +108,16 @@ func runTimesText(t *status.RunTime) string {
 		return ""
 	}
 	of := func(seconds float64) time.Duration { return roughly(time.Duration(seconds * float64(time.Second))) }
-	return fmt.Sprintf("p50 %v, p90 %v, p99 %v, max %v", of(t.P50), of(t.P90), of(t.P99), of(t.Max))
+	return fmt.Sprintf("p50 %v, p90 %v, p99 %v, max %v, of the tasks that succeeded", of(t.P50), of(t.P90), of(t.P99), of(t.Max))
 }
 
+func failureText(f *status.Failure) string { return strings.TrimSuffix(f.Cause+": "+f.LastLine, ": ") }
+
 func (p *page) failures(j *status.Job) {
+	heading := "FAILED"
+	if failuresArePast(j) {
+		heading = "FAILED EARLIER"
+	}
 	var rows [][]string
 	for _, f := range j.Failures {
 		examples := make([]string, len(f.Examples))
@@ -109,10 +132,49 @@ func (p *page) failures(j *status.Job) {
 			rows = append(rows, []string{"", "| " + f.LastLine, ""})
 		}
 	}
-	list(p, rows, []string{"FAILED", "CAUSE", "TASKS"}, func(row *[]string) []string { return *row })
-	if len(j.Failures) > 0 && len(j.Failures[0].Examples) > 0 {
-		p.paragraph(fmt.Sprintf("To see why: scheduler logs %d %d --stderr", j.ID, j.Failures[0].Examples[0]))
+	list(p, rows, []string{heading, "CAUSE", "TASKS"}, func(row *[]string) []string { return *row })
+}
+
+// failuresArePast is true of a service that has got over its failures.
+func failuresArePast(j *status.Job) bool {
+	return j.Service != nil && j.State != status.Failed && j.Service.Trouble == "" && j.Service.Rollout != status.RolloutStopped
+}
+
+// taskToLookAt returns the task whose log shows what is wrong now, and its attempt or zero for the latest.
+func taskToLookAt(j *status.Job) (index, attempt int, found bool) {
+	if failuresArePast(j) {
+		return 0, 0, false
 	}
+	if service := j.Service; service != nil {
+		if service.StoppedBy != nil {
+			return *service.StoppedBy, 0, true
+		}
+		for _, i := range service.Instances {
+			if i.LastEnd != nil && (i.Flapping || i.Health != status.HealthHealthy) {
+				return i.Index, i.LastEnd.Attempt, true
+			}
+		}
+	}
+	if len(j.Failures) > 0 && len(j.Failures[0].Examples) > 0 {
+		return j.Failures[0].Examples[0], 0, true
+	}
+	return 0, 0, false
+}
+
+// logHint names the command that shows why an attempt failed. Zero is the task's latest.
+func (p *page) logHint(j *status.Job, t *status.Task, attempt int) {
+	command, shown := fmt.Sprintf("scheduler logs %d %d", j.ID, t.Index), len(t.Attempts)-1
+	if attempt != 0 {
+		command += fmt.Sprintf(" --attempt %d", attempt)
+		shown = slices.IndexFunc(t.Attempts, func(a status.Attempt) bool { return a.Number == attempt })
+	}
+	if shown < 0 {
+		return
+	}
+	if t.Attempts[shown].LastLineFrom != "stdout" {
+		command += " --stderr"
+	}
+	p.paragraph("To see why: " + command)
 }
 
 func rolloutText(service *status.Service) string {
@@ -123,7 +185,7 @@ func rolloutText(service *status.Service) string {
 }
 
 func (p *page) instances(instances []status.Instance) {
-	list(p, instances, []string{"INSTANCE", "HEALTH", "VERSION", "RESTARTS", "AGENT", "ADDRESSES", "MODELS"}, func(i *status.Instance) []string {
+	list(p, instances, []string{"INSTANCE", "HEALTH", "VERSION", "RESTARTS", "AGENT", "ADDRESSES", "MODELS", "LAST ENDED"}, func(i *status.Instance) []string {
 		var addresses, models []string
 		for _, port := range slices.Sorted(maps.Keys(i.Addresses)) {
 			addresses = append(addresses, port+"="+i.Addresses[port])
@@ -131,8 +193,15 @@ func (p *page) instances(instances []status.Instance) {
 		if i.Models != nil {
 			models = i.Models.Names
 		}
-		return []string{strconv.Itoa(i.Index), string(i.Health), strconv.Itoa(i.Version), strconv.Itoa(i.Restarts), i.Hostname,
-			strings.Join(addresses, " "), shorten(strings.Join(models, ", "))}
+		health, ended := string(i.Health), ""
+		if i.Flapping && i.Health == status.HealthHealthy {
+			health = "flapping"
+		}
+		if i.LastEnd != nil {
+			ended = p.ago(i.LastEnd.At) + ": " + shorten(i.LastEnd.Cause)
+		}
+		return []string{strconv.Itoa(i.Index), health, strconv.Itoa(i.Version), strconv.Itoa(i.Restarts), i.Hostname,
+			strings.Join(addresses, " "), shorten(strings.Join(models, ", ")), ended}
 	})
 }
 
@@ -163,12 +232,13 @@ func (p *page) routes(routes []job.Route) {
 }
 
 func (p *page) tasks(tasks []status.Task) {
-	list(p, tasks, []string{"TASK", "STATE", "ATTEMPTS", "AGENT", "TIME", "CAUSE", "ITEM"}, func(t *status.Task) []string {
+	items := shortItems(tasks)
+	list(p, tasks, []string{"TASK", "STATE", "ATTEMPTS", "AGENT", "TIME", "CAUSE", "ITEM", "LAST LINE"}, func(t *status.Task) []string {
 		var last status.Attempt
 		if len(t.Attempts) > 0 {
 			last = t.Attempts[len(t.Attempts)-1]
 		}
-		return []string{strconv.Itoa(t.Index), string(t.State), unlessZero(last.Number), last.Hostname, p.took(last.Started, last.Ended), last.Cause, shorten(t.Item)}
+		return []string{strconv.Itoa(t.Index), string(t.State), unlessZero(last.Number), last.Hostname, p.took(last.Started, last.Ended), last.Cause, items[t.Index], shorten(last.LastLine)}
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/status"
 )
 
 // longestText is the most characters of an item, a command or a log's line that a screen shows.
@@ -33,11 +34,19 @@ func roughly(d time.Duration) time.Duration {
 	return d.Round(time.Second)
 }
 
-func shorten(text string) string {
-	if runes := []rune(text); len(runes) > longestText {
-		return string(runes[:longestText]) + "…"
+func shorten(text string) string { return plain.Shorten(longestText, text)[0] }
+
+// shortItems returns the tasks' items by index, each cut where it is like the others.
+func shortItems(tasks []status.Task) map[int]string {
+	items := make([]string, len(tasks))
+	for i := range tasks {
+		items[i] = tasks[i].Item
 	}
-	return text
+	short := map[int]string{}
+	for i, item := range plain.Shorten(longestText, items...) {
+		short[tasks[i].Index] = item
+	}
+	return short
 }
 
 func printJSON[T any](value T) error {

@@ -59,7 +59,7 @@ func runVerdict(j *status.Job, outputsDir string) string {
 		line = fmt.Sprintf("%s: %s succeeded", j.Name, count(j.Tasks.Total, "task"))
 	}
 	if j.State.Ended() && !j.Started.IsZero() {
-		line += " in " + roughly(j.Ended.Sub(j.Started)).String()
+		line += " in " + roughly(j.Took(j.Ended)).String()
 	}
 	if j.Message != "" {
 		line += "; stopped because " + j.Message
