@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net"
+	"strconv"
 	"time"
 
 	"example.com/mesos-scheduler/internal/gateway"
@@ -38,13 +39,22 @@ func (s *Server) startGateway() error {
 	}
 	g := gateway.New(gateway.Config{Directory: s.Scheduler.Directory, Key: config.Key, MaxBody: config.MaxBody, MaxBuffered: config.MaxBuffered,
 		Metrics: metrics.NewGateway(s.Registry), Logger: s.logger})
-	s.gateway = &runningGateway{Gateway: g, url: "http://" + listener.Addr().String() + "/v1", drainTime: config.Drain}
+	s.gateway = &runningGateway{Gateway: g, url: gatewayURL(listener.Addr().(*net.TCPAddr)), drainTime: config.Drain}
 	s.workers.Go(func() {
 		if err := g.Serve(listener); err != nil {
 			s.logger.Error("the gateway has stopped", "error", err)
 		}
 	})
 	return nil
+}
+
+// gatewayURL names this machine where the gateway listens on every address, since [::] is of no use to a client.
+func gatewayURL(bound *net.TCPAddr) string {
+	host := bound.IP.String()
+	if bound.IP.IsUnspecified() {
+		host = machineName()
+	}
+	return "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)) + "/v1"
 }
 
 func (g *runningGateway) drain() {

@@ -97,9 +97,9 @@ func Start(config Config) (_ *Server, err error) {
 func (s *Server) startSite() {
 	var ctx context.Context
 	ctx, s.endRequests = context.WithCancel(context.Background())
-	s.Dashboard = web.New(s.Scheduler, s.Registry, s.logger)
+	s.Dashboard = web.New(s.Scheduler, s.Registry, s.GatewayURL(), s.logger)
 	s.site = api.NewServer(api.Config{Scheduler: s.Scheduler, Metrics: s.Registry, Dashboard: s.Dashboard, Logger: s.logger,
-		Token: s.config.Token, Port: s.Addr().Port, Pprof: s.config.Pprof})
+		Token: s.config.Token, Port: s.Addr().Port, GatewayURL: s.GatewayURL(), Pprof: s.config.Pprof})
 	s.site.BaseContext = func(net.Listener) context.Context { return ctx }
 	for _, wrap := range s.config.Middleware {
 		s.site.Handler = wrap(s.site.Handler)
@@ -138,11 +138,15 @@ func (s *Server) Addr() *net.TCPAddr { return s.listener.Addr().(*net.TCPAddr) }
 // Host returns the host as Listen spells it, or this machine's name if that means every address.
 func (s *Server) Host() string {
 	if s.Addr().IP.IsUnspecified() {
-		name, _ := os.Hostname()
-		return cmp.Or(name, "localhost")
+		return machineName()
 	}
 	host, _, _ := net.SplitHostPort(s.config.Listen) // net.Listen has checked it
 	return host
+}
+
+func machineName() string {
+	name, _ := os.Hostname()
+	return cmp.Or(name, "localhost")
 }
 
 // URL returns the address of the API and the dashboard, with no path.

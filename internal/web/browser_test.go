@@ -43,13 +43,13 @@ env: {PASSWORD: %[2]s}
 	s.await("llama", settled)
 	b := s.openTab(chromium)
 
-	// The steps share the browser, which takes longer to start than they do to run.
-	for _, step := range []func(*tab){walkEveryPage, followALog, downloadAnOutput, keepTyping, cancelAJob} {
-		step(b)
-		b.expectQuietConsole()
-	}
-	pauseWhileHidden(b)
-	loseTheServer(b)
+	b.run(t, s, walkEveryPage, followALog, downloadAnOutput, keepTyping, cancelAJob, pauseWhileHidden, loseTheServer,
+		seeAnOldFailureAsPast, seeAServiceFlap, seeAStoppedRollout, findWhyInstancesAreDown, findAServiceThatGaveUp,
+		seeHowLongAJobTook, seeTheNewRunsLog, seeALogComeBack, openAFailedTaskOnItsError,
+		signInFromASharedLink, findTheGatewayOff, openOddAddresses)
+	b.run(t, smallCluster(t), seeAHalfEmptyClusterAfterARestart, tellNeverFromNotNow, findAnAgent, seeADrainedAgent, seeDeadAgentsAfterAClusterRestart)
+	b.run(t, simulated(t), seeAStoppedJobAsNotDone, tellLongItemsApart, retryOnlyWhatCanRun, seeWhatACancelTakesAlong, searchJobs, pageBack)
+	b.run(t, withGateway(t), seeAnswersByClass, seeRefusedRequestsInTheRate, findTheGatewaysAddress, keepTheNameClearOnAPhone)
 }
 
 func walkEveryPage(b *tab) {
@@ -66,6 +66,7 @@ func walkEveryPage(b *tab) {
 		"/models":              "meta/llama",
 		"/models/meta%2Fllama": "Time to first byte",
 		"/agents":              "sleeper",
+		"/agents/127.0.0.1":    "Latest offers",
 	} {
 		b.open(path)
 		b.awaitText("main", text)
@@ -79,7 +80,7 @@ func walkEveryPage(b *tab) {
 			b.Errorf("%s is wider than a phone", path)
 		}
 	}
-	b.do(chromedp.EmulateViewport(1280, 250))
+	b.expectQuietConsole()
 }
 
 func followALog(b *tab) {
@@ -97,6 +98,7 @@ env: {GATE: %q}`, hostile, gate))
 	if log := evaluate[string](b, `document.querySelector(".log pre").innerText`); !strings.Contains(log, hostileShown+"\nthe last line\n") {
 		b.Errorf("the log is %q", log)
 	}
+	b.expectQuietConsole()
 }
 
 func downloadAnOutput(b *tab) {
@@ -109,9 +111,11 @@ func downloadAnOutput(b *tab) {
 		content, _ := os.ReadFile(filepath.Join(dir, "page #1_.html")) // Chromium replaces the question mark
 		return string(content) == "<script>console.error(1)</script>\n"
 	})
+	b.expectQuietConsole()
 }
 
 func keepTyping(b *tab) {
+	b.do(chromedp.EmulateViewport(1280, 250))
 	b.open("/jobs")
 	// KeyEvent would type the slash even though the page has taken it as a shortcut.
 	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "/", Text: "/"})
@@ -125,6 +129,7 @@ func keepTyping(b *tab) {
 	}
 	b.do(chromedp.KeyEvent("ep\r"))
 	b.awaitTrue(`[...document.querySelectorAll("tbody a")].map(a => a.text).join() == "sleeper"`)
+	b.expectQuietConsole()
 }
 
 func cancelAJob(b *tab) {
@@ -141,6 +146,7 @@ func cancelAJob(b *tab) {
 	b.awaitText("#stopped", "Stopped early")
 	b.hurry()
 	b.awaitText("#job-state", "cancelled")
+	b.expectQuietConsole()
 }
 
 // pauseWhileHidden counts timers and requests, since waiting cannot show that nothing happens.
@@ -157,11 +163,16 @@ func pauseWhileHidden(b *tab) {
 }
 
 func loseTheServer(b *tab) {
+	b.open("/jobs/llama")
+	b.press("#cancel")
+	b.awaitTrue(`document.querySelector(":popover-open") != null`)
 	b.away.Store(true)
 	b.hurry()
 	b.awaitText("#stale:not([hidden])", "The server does not answer.")
 	b.awaitText("main", "llama")
+	b.expect("#actions button:enabled, :popover-open", "^$")
 	b.away.Store(false)
 	b.hurry()
 	b.awaitTrue(`document.getElementById("stale").hidden`)
+	b.expect("#cancel:enabled", "Cancel")
 }

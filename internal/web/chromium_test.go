@@ -4,8 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"reflect"
+	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
@@ -30,7 +35,7 @@ func (s *site) openTab(chromium string) *tab {
 		options = append(options, chromedp.NoSandbox)
 	}
 	// The limit only keeps a broken test from hanging.
-	ctx, stopClock := context.WithTimeout(context.Background(), 4*time.Minute)
+	ctx, stopClock := context.WithTimeout(context.Background(), 8*time.Minute)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &tab{site: s, ctx: ctx}
@@ -53,8 +58,65 @@ func (s *site) openTab(chromium string) *tab {
 		stopClock()
 		listening.Wait()
 	})
-	b.open("/?token=" + token)
+	b.signIn()
 	return b
+}
+
+func (b *tab) signIn() {
+	b.Helper()
+	b.open("/?token=" + token)
+}
+
+// run makes a subtest of each step, under the step's name. They share the browser, which
+// takes longer to start than most of them do to run, and the site.
+func (b *tab) run(t *testing.T, s *site, steps ...func(*tab)) {
+	defer func() { s.TB = t }()
+	for _, step := range steps {
+		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(step).Pointer()).Name(), "web_test.")
+		t.Run(name, func(t *testing.T) {
+			b.site, s.TB = s, t
+			b.do(chromedp.EmulateViewport(1280, 800))
+			b.signIn()
+			b.readConsole()
+			step(b)
+		})
+	}
+}
+
+// follow opens the address of a link.
+func (b *tab) follow(selector string) {
+	b.Helper()
+	b.do(chromedp.Navigate(evaluate[string](b, fmt.Sprintf("document.querySelector(%q).href", selector))))
+}
+
+// textsOf returns the visible words of each element that matches.
+func (b *tab) textsOf(selector string) []string {
+	b.Helper()
+	return evaluate[[]string](b, fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.innerText.replace(/\s+/g, " ").trim())`, selector))
+}
+
+// expect fails unless the words of the elements that match, joined by " | ", match a pattern.
+func (b *tab) expect(selector, pattern string) {
+	b.Helper()
+	if text := strings.Join(b.textsOf(selector), " | "); !regexp.MustCompile(pattern).MatchString(text) {
+		b.Errorf("%s of %s reads %q, want %s", selector, evaluate[string](b, "location.href"), text, pattern)
+	}
+}
+
+// comeToExpect is expect for a page that has yet to catch up. It hurries the refreshes.
+func (b *tab) comeToExpect(selector, pattern string) {
+	b.Helper()
+	wanted, matched := regexp.MustCompile(pattern), false
+	defer func() {
+		if !matched {
+			b.expect(selector, pattern) // it says what is there instead
+		}
+	}()
+	testenv.Eventually(b, pattern, func() bool {
+		b.hurry()
+		matched = wanted.MatchString(strings.Join(b.textsOf(selector), " | "))
+		return matched
+	})
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -103,20 +165,24 @@ func (b *tab) awaitText(selector, text string) {
 // expectQuietConsole fails on any message so far: an exception, a failed request or a breach of the content policy.
 func (b *tab) expectQuietConsole() {
 	b.Helper()
+	if messages := b.readConsole(); len(messages) > 0 {
+		b.Errorf("the console has:\n%s", strings.Join(messages, "\n"))
+	}
+}
+
+// readConsole returns the messages since it was last called.
+func (b *tab) readConsole() (messages []string) {
+	b.Helper()
 	// Messages arrive in order, so once this one has, none is on its way.
 	b.do(chromedp.Evaluate[chromedp.Void](`console.log("the end")`))
 	testenv.Eventually(b, "the console", func() bool {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		for i, message := range b.messages {
-			if strings.Contains(message, "the end") {
-				if i > 0 {
-					b.Errorf("the console has:\n%s", strings.Join(b.messages[:i], "\n"))
-				}
-				b.messages = nil
-				return true
-			}
+		end := slices.IndexFunc(b.messages, func(message string) bool { return strings.Contains(message, "the end") })
+		if end >= 0 {
+			messages, b.messages = b.messages[:end], nil
 		}
-		return false
+		return end >= 0
 	})
+	return messages
 }

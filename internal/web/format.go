@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"html/template"
 	"net/url"
 	"strconv"
@@ -18,33 +19,50 @@ const mebibyte = 1 << 20
 // functions are what templates can call.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"count":     count,
-		"plural":    func(n int, noun string) string { return count(n) + " " + english.PluralWord(n, noun, "") },
-		"number":    chart.Number.Format,
-		"seconds":   chart.Seconds.Format,
-		"bytes":     chart.Bytes.Format,
-		"fileSize":  func(size int64) string { return humanize.IBytes(uint64(size)) },
-		"mib":       mib,
-		"resources": resources,
-		"elapsed":   elapsed,
-		"since":     since,
-		"stamp":     func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") },
-		"clock":     func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
-		"byState":   byState,
-		"progress":  func(counts status.Counts) []chart.Segment { return stateBar(1, counts) },
-		"meter":     meter,
-		"tone":      attemptTone,
-		"latest":    latestAttempt,
-		"jobURL":    jobURL,
-		"taskURL":   taskURL,
-		"modelURL":  func(name string) string { return "/models/" + url.PathEscape(name) },
-		"health":    healthTone,
+		"count":       count,
+		"plural":      func(n int, noun string) string { return count(n) + " " + english.PluralWord(n, noun, "") },
+		"number":      chart.Number.Format,
+		"seconds":     chart.Seconds.Format,
+		"bytes":       chart.Bytes.Format,
+		"fileSize":    func(size int64) string { return humanize.IBytes(uint64(size)) },
+		"mib":         mib,
+		"resources":   resources,
+		"elapsed":     elapsed,
+		"since":       since,
+		"stamp":       func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") },
+		"clock":       func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+		"byState":     byState,
+		"progress":    func(counts status.Counts) []chart.Segment { return stateBar(1, counts) },
+		"meter":       meter,
+		"tone":        attemptTone,
+		"latest":      latestAttempt,
+		"jobURL":      jobURL,
+		"taskURL":     taskURL,
+		"modelURL":    func(name string) string { return "/models/" + url.PathEscape(name) },
+		"agentURL":    agentURL,
+		"health":      healthTone,
+		"agentTone":   agentTone,
+		"serviceTone": serviceTone,
+		"versions":    runningVersions,
+		"note":        jobNote,
+		"done":        done,
+		"ranFor":      ranFor,
+		"took":        took,
+		"duration":    func(d time.Duration) string { return chart.Seconds.Format(d.Seconds()) },
 	}
 }
 
 func jobURL(id uint64) string { return "/jobs/" + strconv.FormatUint(id, 10) }
 
 func taskURL(job uint64, index int) string { return jobURL(job) + "/tasks/" + strconv.Itoa(index) }
+
+// agentURL has the id beside the hostname, which several agents can share.
+func agentURL(hostname, id string) string {
+	return "/agents/" + url.PathEscape(cmp.Or(hostname, id)) + "?id=" + url.QueryEscape(id)
+}
+
+// done counts the tasks that ran to a result. A cancelled one has ended, but its work is not done.
+func done(c status.Counts) int { return c.Succeeded + c.Failed }
 
 func count(n int) string { return humanize.Comma(int64(n)) }
 
@@ -73,7 +91,17 @@ func elapsed(start, end time.Time) string {
 	case end.IsZero():
 		return wholeSeconds(time.Since(start))
 	}
-	return chart.Seconds.Format(max(end.Sub(start), 0).Round(time.Millisecond).Seconds())
+	return chart.Seconds.Format(max(end.Sub(start), 0).Seconds())
+}
+
+// ranFor leaves out the fetching of an attempt's files, as a job's run times do.
+func ranFor(a status.Attempt) string { return elapsed(a.Started, a.Ended) }
+
+func took(j status.Job) string {
+	if j.Ended.IsZero() {
+		return wholeSeconds(j.Took(time.Now()))
+	}
+	return chart.Seconds.Format(j.Took(j.Ended).Seconds())
 }
 
 // since is coarser than elapsed, so that a page on a wall does not flicker.
@@ -157,4 +185,14 @@ func healthTone(health status.Health) string {
 		return troubled
 	}
 	return string(status.Failed)
+}
+
+func agentTone(state status.AgentState) string {
+	switch state {
+	case status.AgentActive:
+		return string(status.Succeeded)
+	case status.AgentLost:
+		return string(status.Failed)
+	}
+	return troubled
 }

@@ -29,7 +29,7 @@ type jobPage struct {
 
 	Filter status.TaskFilter
 	Tabs   []tab
-	Tasks  []status.Task
+	Tasks  []taskRow
 	Pager  pager
 }
 
@@ -38,7 +38,7 @@ func (p jobPage) CanCancel() bool { return !p.Job.State.Ended() && p.Job.Message
 
 // Retriable returns how many tasks a retry would run again.
 func (p jobPage) Retriable() int {
-	if p.Job.Service != nil || (!p.Job.State.Ended() && p.Job.Message != "") {
+	if p.Job.Service != nil || p.Job.NoRetry != "" || (!p.Job.State.Ended() && p.Job.Message != "") {
 		return 0
 	}
 	return p.Job.Tasks.Failed + p.Job.Tasks.Cancelled
@@ -46,7 +46,7 @@ func (p jobPage) Retriable() int {
 
 // HasItems reports whether the listed tasks have items.
 func (p jobPage) HasItems() bool {
-	return slices.ContainsFunc(p.Tasks, func(t status.Task) bool { return t.Item != "" })
+	return slices.ContainsFunc(p.Tasks, func(t taskRow) bool { return t.Item != "" })
 }
 
 func (d *Dashboard) job(r *http.Request) (p jobPage, err error) {
@@ -55,7 +55,7 @@ func (d *Dashboard) job(r *http.Request) (p jobPage, err error) {
 		return p, err
 	}
 	if service := p.Job.Service; service != nil {
-		p.Instances = newInstanceTable(idRef(p.Job), service, len(service.Instances))
+		p.Instances = newInstanceTable(p.Job, len(service.Instances))
 		from := 0
 		if len(service.Instances) > 0 {
 			from = slices.MinFunc(service.Instances, func(a, b status.Instance) int { return a.Index - b.Index }).Index
@@ -64,23 +64,9 @@ func (d *Dashboard) job(r *http.Request) (p jobPage, err error) {
 		return p, err
 	}
 
-	if p.Filter.State, err = stateParameter(r); err != nil {
+	if err = d.listTasks(r, &p); err != nil {
 		return p, err
 	}
-	if p.Filter.From, err = wholeNumber("the first task", r.FormValue("from")); err != nil {
-		return p, err
-	}
-	p.Filter.Limit = pageRows
-	found, err := d.scheduler.Tasks(ctx, idRef(p.Job), p.Filter)
-	if err != nil {
-		return p, err
-	}
-	p.Tabs, p.Tasks, p.Pager = stateTabs(r, "from", p.Filter.State, p.Job.Tasks), found.Tasks, newPager(r, "from", found.Next)
-	p.Pager.Fragment = "tasks"
-	for i := range p.Tabs {
-		p.Tabs[i].Link += "#tasks"
-	}
-
 	taskMap, err := d.scheduler.TaskMap(ctx, idRef(p.Job))
 	if err != nil {
 		return p, err
@@ -162,7 +148,7 @@ func (d *Dashboard) timeline(ctx context.Context, j status.Job, from int) (timel
 		for _, a := range t.Attempts[max(len(t.Attempts)-timelineAttempts, 0):] {
 			intervals = append(intervals, chart.Interval{
 				RowID: a.AgentID, RowName: a.Hostname, Start: a.Launched, End: cmp.Or(a.Ended, now), Class: attemptTone(a),
-				Title: fmt.Sprintf("Task %d, attempt %d: %s, %s", t.Index, a.Number, cmp.Or(a.Cause, string(a.Outcome), a.Phase), elapsed(a.Launched, a.Ended)),
+				Title: fmt.Sprintf("Task %d, attempt %d: %s, %s", t.Index, a.Number, cmp.Or(a.Cause, string(a.Outcome), a.Phase), ranFor(a)),
 				Link:  fmt.Sprintf("%s?attempt=%d", taskURL(j.ID, t.Index), a.Number),
 			})
 		}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -26,11 +27,26 @@ func (d *Dashboard) jobs(r *http.Request) (p jobsPage, err error) {
 	if p.Filter.State, err = stateParameter(r); err != nil {
 		return p, err
 	}
-	overview, err := d.scheduler.Overview(r.Context())
-	if err != nil {
-		return p, err
-	}
 	found, err := d.scheduler.Jobs(r.Context(), p.Filter)
-	p.Tabs, p.Jobs, p.Pager = stateTabs(r, "before", p.Filter.State, overview.Jobs), found.Jobs, newPager(r, "before", int(found.Next))
+	p.Tabs, p.Jobs = stateTabs(r, "before", p.Filter.State, found.Counts), found.Jobs
+	p.Pager = newPager(r, "before", before, int(found.Previous), int(found.Next))
 	return p, err
+}
+
+// note is the one thing to say of a job in a list. Alarming is set if it needs someone to act.
+type note struct {
+	Text     string
+	Alarming bool
+}
+
+func jobNote(j status.Job) note {
+	if s := j.Service; s != nil {
+		// Its Failures are its whole past, and may be long over.
+		return note{cmp.Or(j.Message, s.RolloutMessage, s.Trouble, j.Waiting), j.NeverFits || s.Trouble != "" || s.Rollout == status.RolloutStopped}
+	}
+	text := cmp.Or(j.Message, j.Waiting)
+	if text == "" && len(j.Failures) > 0 {
+		text = strings.TrimSuffix(j.Failures[0].Cause+": "+j.Failures[0].LastLine, ": ")
+	}
+	return note{text, j.NeverFits}
 }

@@ -15,40 +15,67 @@ import (
 // recentPeriod is what a model's figures cover. Its charts go back further.
 const recentPeriod = 5 * time.Minute
 
-// figures sum up some of the gateway's recent traffic. One that cannot be told is NaN.
+// figures sum up some of the gateway's traffic. One that cannot be told is NaN.
 type figures struct {
-	Rate, Errors, InFlight float64
-	P50, P90, P99          float64
-	FirstByte, Size        float64
+	// Rate and InFlight are the last points of their charts. The rest is of the last Period.
+	Rate, InFlight   float64
+	Period           time.Duration
+	Requests, Errors int
+	Classes          []classRow
+	P50, P90, P99    float64
+	FirstByte, Size  float64
+}
+
+// ErrorPercent is the share of the requests that went wrong.
+func (f figures) ErrorPercent() float64 { return percentOf(f.Errors, f.Requests) }
+
+func percentOf(part, whole int) float64 { return min(100*float64(part)/float64(max(whole, 1)), 100) }
+
+// classRow counts the answers of a class: in the figures' period, and since the scheduler started.
+type classRow struct {
+	Name        string
+	IsError     bool
+	Recent, All int
+	Percent     float64
 }
 
 func recentFigures(w window, selected func(flow) bool) figures {
 	before, after := w.recent(recentPeriod)
-	t := trafficBetween(before, after, selected)
-	f := figures{Rate: math.NaN(), Errors: t.allErrors(), InFlight: t.inFlight,
+	t, all := trafficBetween(before, after, selected), trafficBetween(&sample{}, after, selected)
+	f := figures{Rate: math.NaN(), InFlight: t.inFlight, Period: after.at.Sub(before.at).Round(time.Second),
+		Requests: int(t.allAnswers()), Errors: int(t.allErrors()),
 		P50: t.duration.quantile(0.5), P90: t.duration.quantile(0.9), P99: t.duration.quantile(0.99),
 		FirstByte: t.firstByte.quantile(0.5), Size: t.size.quantile(0.5)}
-	if after.at.After(before.at) {
-		f.Rate = t.requests / after.at.Sub(before.at).Seconds()
+	for class := range answerClasses {
+		recent := int(t.answers[class])
+		f.Classes = append(f.Classes, classRow{class.String(), class.isError(), recent, int(all.answers[class]), percentOf(recent, f.Requests)})
+	}
+	if last := len(w.samples) - 1; last > 0 {
+		latest := trafficBetween(w.base(last), after, selected)
+		f.Rate = latest.allAnswers() / after.at.Sub(w.base(last).at).Seconds()
 	}
 	return f
 }
 
 type modelsPage struct {
 	Models []modelRow
-	Charts []chart.Chart
-	Pager  pager
+	// Unnamed are the requests that were refused before their model was known.
+	Unnamed figures
+	Charts  []chart.Chart
+	Pager   pager
 }
 
 type modelRow struct {
 	Name    string
 	IsRoute bool
+	// Undeclared is true for a route's target that no service names.
+	Undeclared bool
 	// Healthy counts the instances that serve it or, for a route, its targets.
 	Healthy int
 	Figures figures
 }
 
-// modelRows returns every name that the gateway answers to, sorted and without figures.
+// modelRows returns every model that a service or a route names, sorted and without figures.
 func modelRows(directory *status.Directory) []modelRow {
 	healthy := healthyByModel(directory)
 	rows := map[string]modelRow{}
@@ -58,6 +85,9 @@ func modelRows(directory *status.Directory) []modelRow {
 	for _, route := range directory.Routes {
 		row := modelRow{Name: route.Model, IsRoute: true}
 		for target, weight := range route.Targets {
+			if _, listed := rows[target]; !listed {
+				rows[target] = modelRow{Name: target, Undeclared: true}
+			}
 			if weight > 0 {
 				row.Healthy += healthy[target]
 			}
@@ -73,6 +103,7 @@ func (d *Dashboard) models(r *http.Request) (p modelsPage, err error) {
 	for i, row := range p.Models {
 		p.Models[i].Figures = recentFigures(w, func(f flow) bool { return f.touches(row.Name) })
 	}
+	p.Unnamed = recentFigures(w, func(f flow) bool { return f.Model == "" })
 	p.Charts = trafficCharts(w, func(flow) bool { return true })
 	return p, err
 }
@@ -95,7 +126,7 @@ func (d *Dashboard) model(r *http.Request) (p modelPage, err error) {
 	rows := modelRows(directory)
 	i := slices.IndexFunc(rows, func(row modelRow) bool { return row.Name == name })
 	if i < 0 {
-		return p, refuse(http.StatusNotFound, "no service declares the model %q, and no route has that name", name)
+		return p, refuse(http.StatusNotFound, "no service declares the model %q, and no route names it", name)
 	}
 	w, selected := d.history.window(), func(f flow) bool { return f.touches(name) }
 	p.modelRow = rows[i]
@@ -103,7 +134,7 @@ func (d *Dashboard) model(r *http.Request) (p modelPage, err error) {
 
 	_, now := w.recent(0)
 	for key, t := range now.traffic {
-		if selected(key) && t.requests+t.allErrors() > 0 {
+		if selected(key) && t.requests+t.allAnswers() > 0 {
 			p.Flows = append(p.Flows, flowRow{key, recentFigures(w, func(f flow) bool { return f == key })})
 		}
 	}
@@ -135,17 +166,19 @@ func trafficCharts(w window, selected func(flow) bool) []chart.Chart {
 		return w.Lines(title, "", unit, series("p50", "first", 0.5), series("p90", "second", 0.9), series("p99", "third", 0.99))
 	}
 
-	var errors []chart.Series
-	commonest := slices.SortedFunc(maps.Keys(reasons), func(a, b string) int { return cmp.Or(cmp.Compare(reasons[b], reasons[a]), cmp.Compare(a, b)) })
-	classes := []string{"bad", "second", "third"}
-	for i, reason := range commonest[:min(len(commonest), len(classes))] {
-		errors = append(errors, rate(reason, classes[i], func(t *traffic) float64 { return t.errors[reason] }))
+	// The last point of the first series is the rate that the page gives as a figure.
+	answers := []chart.Series{rate("all", "first", (*traffic).allAnswers)}
+	for class, line := range []string{answeredWell: "good", clientError: "second", rateLimited: "third", serverError: "bad"} {
+		answers = append(answers, rate(answerClass(class).String(), line, func(t *traffic) float64 { return t.answers[class] }))
 	}
-	if len(errors) != 1 {
-		errors = append(errors, rate("all", "first", (*traffic).allErrors))
+	errors := []chart.Series{rate("all", "first", (*traffic).allErrors)}
+	commonest := slices.SortedFunc(maps.Keys(reasons), func(a, b string) int { return cmp.Or(cmp.Compare(reasons[b], reasons[a]), cmp.Compare(a, b)) })
+	lines := []string{"bad", "second", "third"}
+	for i, reason := range commonest[:min(len(commonest), len(lines))] {
+		errors = append(errors, rate(reason, lines[i], func(t *traffic) float64 { return t.errors[reason] }))
 	}
 	return []chart.Chart{
-		w.Lines("Requests", "per second", chart.Number, rate("sent to an instance", "first", func(t *traffic) float64 { return t.requests })),
+		w.Lines("Requests", "per second, by answer", chart.Number, answers...),
 		w.Lines("Errors", "per second", chart.Number, errors...),
 		w.Lines("Requests in flight", "", chart.Count, w.level("in flight", "first", func(s *sample) float64 { return steps[s].inFlight })),
 		percentiles("Time to first byte", chart.Seconds, func(t *traffic) histogram { return t.firstByte }),

@@ -17,12 +17,23 @@ type overviewPage struct {
 	// Jobs are those that run, then those that wait, then the newest of the rest.
 	Jobs            []status.Job
 	Healthy, Wanted int
+	// Troubled counts the services that have given up, or whose instances are down or keep ending.
+	Troubled int
 }
 
 func (d *Dashboard) overview(r *http.Request) (overviewPage, error) {
 	p := overviewPage{Charts: overviewCharts(d.history.window())}
-	for _, service := range d.scheduler.Directory().Services {
-		p.Healthy, p.Wanted = p.Healthy+min(service.Healthy, service.Wanted), p.Wanted+service.Wanted
+	services, err := d.scheduler.Jobs(r.Context(), status.JobFilter{Services: true})
+	if err != nil {
+		return p, err
+	}
+	for _, j := range services.Jobs {
+		if !j.State.Ended() {
+			p.Healthy, p.Wanted = p.Healthy+min(j.Service.Healthy, j.Service.Wanted), p.Wanted+j.Service.Wanted
+		}
+		if j.State == status.Failed || j.Service.Trouble != "" {
+			p.Troubled++
+		}
 	}
 	listed := map[uint64]bool{}
 	for _, state := range []status.State{status.Running, status.Pending, ""} {

@@ -11,6 +11,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/localcluster"
 	"example.com/mesos-scheduler/internal/testenv"
+	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -79,6 +80,9 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		{"GET", "/jobs/one/tasks/0?stream=stdin", 400, "stdout or stderr"},
 		{"GET", "/jobs/one/cancel", 404, "no page"},
 		{"GET", "/services?offset=x", 400, "offset must be"},
+		{"GET", "/agents?order=age", 400, "order must be name, tasks, capacity or offer"},
+		{"GET", "/agents/nowhere", 404, `no agent "nowhere"`},
+		{"GET", "/jobs/one/tasks?before=x", 400, "must be a whole number"},
 		{"GET", "/models/gpt", 404, `model "gpt"`},
 		{"POST", "/jobs/two/cancel", 404, `no job "two"`},
 		{"POST", "/jobs/web/retry", 400, "is a service"},
@@ -158,14 +162,17 @@ func TestServicesAndModels(t *testing.T) {
 	s.shows("/services", "http "+address, "chat meta/llama 3 100% 2 healthy")
 	s.shows("/jobs/llama", "http "+address, "2 running instances")
 
+	gateway := metrics.NewGateway(s.server.Registry)
 	for range 10 {
-		s.gateway.Dispatched("chat", "meta/llama", 1500)
-		s.gateway.FirstByte("chat", "meta/llama", 150*time.Millisecond)
-		s.gateway.Ended("chat", "meta/llama", 2500*time.Millisecond)
+		gateway.Answered("chat", "meta/llama", http.StatusOK)
+		gateway.Dispatched("chat", "meta/llama", 1500)
+		gateway.FirstByte("chat", "meta/llama", 150*time.Millisecond)
+		gateway.Ended("chat", "meta/llama", 2500*time.Millisecond)
 	}
-	s.gateway.Dispatched("chat", "meta/llama", 1500)
-	s.gateway.Failed("chat", "meta/llama", "instance_error")
-	s.comesToShow("/models/chat", "Errors 1 in all")
+	gateway.Dispatched("chat", "meta/llama", 1500)
+	gateway.Answered("chat", "meta/llama", http.StatusInternalServerError)
+	gateway.Failed("chat", "meta/llama", "instance_error")
+	s.comesToShow("/models/chat", "Errors 1 9.09% of 11")
 	for _, path := range []string{"/models/chat", "/models/meta%2Fllama"} {
 		s.shows(path, "In flight 1 now", "First byte 150 ms p50", "Last byte 2.5 s p50", "Last byte 2.99 s p99", "Request size 1.5 KiB", "instance_error")
 	}

@@ -1,12 +1,15 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"example.com/mesos-scheduler/status"
 )
@@ -35,12 +38,21 @@ func wholeNumber(name, text string) (int, error) {
 	return int(n), nil
 }
 
-func stateParameter(r *http.Request) (status.State, error) {
-	state := status.State(strings.ToLower(r.FormValue("state")))
-	if state != "" && !slices.ContainsFunc(byState(status.Counts{}), func(s stateCount) bool { return s.State == state }) {
-		return "", refuse(http.StatusBadRequest, "state must be pending, running, succeeded, failed or cancelled, not %q", state)
+// choice reads a parameter that is one of some words, or empty.
+func choice[Word ~string](r *http.Request, name string, words ...Word) (Word, error) {
+	word := Word(strings.ToLower(r.FormValue(name)))
+	if word == "" || slices.Contains(words, word) {
+		return word, nil
 	}
-	return state, nil
+	var texts []string
+	for _, w := range words {
+		texts = append(texts, string(w))
+	}
+	return "", refuse(http.StatusBadRequest, "%s must be %s, not %q", name, english.WordSeries(texts, "or"), word)
+}
+
+func stateParameter(r *http.Request) (status.State, error) {
+	return choice(r, "state", status.Pending, status.Running, status.Succeeded, status.Failed, status.Cancelled)
 }
 
 // amend returns a link to the requested page with some parameters changed, given
@@ -52,20 +64,24 @@ func amend(r *http.Request, changes ...string) string {
 			query.Set(change[0], change[1])
 		}
 	}
-	return (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
+	return (&url.URL{Path: r.URL.Path, RawPath: r.URL.RawPath, RawQuery: query.Encode()}).String()
 }
 
 // pager has the links below a list. Those that lead nowhere are empty.
 type pager struct {
-	First, Next string
+	First, Previous, Next string
 	// Fragment is the id of a list that is not at the top of its page.
 	Fragment string
 }
 
-// newPager takes the parameter that says where a page starts, and its value for the next page or zero.
-func newPager(r *http.Request, parameter string, next int) (p pager) {
-	if r.FormValue(parameter) != "" {
-		p.First = amend(r, parameter, "")
+// newPager takes the parameter that says where a page starts, and its values
+// for this page, the previous and the next. The first page is at zero or below.
+func newPager(r *http.Request, parameter string, current, previous, next int) (p pager) {
+	if current > 0 {
+		p.Previous = amend(r, parameter, "")
+	}
+	if current > 0 && previous > 0 {
+		p.First, p.Previous = p.Previous, amend(r, parameter, strconv.Itoa(previous))
 	}
 	if next != 0 {
 		p.Next = amend(r, parameter, strconv.Itoa(next))
@@ -73,9 +89,10 @@ func newPager(r *http.Request, parameter string, next int) (p pager) {
 	return p
 }
 
-// tab is a link that filters a list by state.
+// tab is a link that filters or sorts a list.
 type tab struct {
-	stateCount
+	Label   string
+	Count   int
 	Link    string
 	Current bool
 }
@@ -83,7 +100,7 @@ type tab struct {
 // stateTabs returns a tab for all and one for each state. Each leads to a first page.
 func stateTabs(r *http.Request, pageParameter string, current status.State, counts status.Counts) (tabs []tab) {
 	for _, s := range append([]stateCount{{"", counts.Total}}, byState(counts)...) {
-		tabs = append(tabs, tab{s, amend(r, "state", string(s.State), pageParameter, ""), s.State == current})
+		tabs = append(tabs, tab{cmp.Or(string(s.State), "all"), s.Count, amend(r, "state", string(s.State), pageParameter, ""), s.State == current})
 	}
 	return tabs
 }
@@ -91,9 +108,10 @@ func stateTabs(r *http.Request, pageParameter string, current status.State, coun
 // paginate returns the page of a list that the request asks for.
 func paginate[T any](r *http.Request, list []T, length int) ([]T, pager, error) {
 	offset, err := wholeNumber("offset", r.FormValue("offset"))
-	list = list[min(offset, len(list)):]
-	if len(list) <= length {
-		return list, newPager(r, "offset", 0), err
+	start, next := min(offset, len(list)), 0
+	end := min(start+length, len(list))
+	if end < len(list) {
+		next = end
 	}
-	return list[:length], newPager(r, "offset", offset+length), err
+	return list[start:end], newPager(r, "offset", offset, start-length, next), err
 }

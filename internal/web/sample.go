@@ -61,6 +61,8 @@ func (s *sample) read(name string, m *dto.Metric) {
 		s.trafficOf(m).firstByte = newHistogram(m.GetHistogram())
 	case "mesos_scheduler_gateway_requests_in_flight":
 		s.trafficOf(m).inFlight = m.GetGauge().GetValue()
+	case "mesos_scheduler_gateway_answers_total":
+		s.trafficOf(m).answers[classOf(label(m, "code"))] += total
 	case "mesos_scheduler_gateway_errors_total":
 		s.trafficOf(m).errors[label(m, "reason")] = total
 	}

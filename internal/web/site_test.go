@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -16,7 +17,6 @@ import (
 	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/internal/web"
 	"example.com/mesos-scheduler/job"
-	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -30,21 +30,22 @@ type site struct {
 	testing.TB
 	cluster   *localcluster.Cluster
 	scheduler *scheduler.Scheduler
-	gateway   *metrics.Gateway
 	dashboard *web.Dashboard
 	server    *server.Server
 	// away makes the server drop every connection.
 	away atomic.Bool
+
+	clusterConfig localcluster.Config
+	serverConfig  server.Config
 }
 
-func newSite(t testing.TB, config localcluster.Config) *site {
+func newSite(t testing.TB, config localcluster.Config, options ...func(*server.Config)) *site {
 	t.Helper()
 	config.AllocateAtOnce = true
-	cluster, err := localcluster.Start(config)
-	check(t, err)
-	t.Cleanup(func() { _ = cluster.Close() })
+	s := &site{TB: t, clusterConfig: config}
+	s.startCluster()
+	t.Cleanup(func() { _ = s.cluster.Close() })
 
-	s := &site{TB: t, cluster: cluster}
 	dropWhileAway := func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if s.away.Load() {
@@ -53,13 +54,50 @@ func newSite(t testing.TB, config localcluster.Config) *site {
 			next.ServeHTTP(w, r)
 		})
 	}
-	s.server, err = server.Start(server.Config{Listen: "127.0.0.1:0", Token: token, Middleware: []func(http.Handler) http.Handler{dropWhileAway},
-		Scheduler: scheduler.Config{StateDir: t.TempDir(), Master: cluster.Addr(), Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}})
-	check(t, err)
+	s.serverConfig = server.Config{Listen: "127.0.0.1:0", Token: token, Middleware: []func(http.Handler) http.Handler{dropWhileAway},
+		Scheduler: scheduler.Config{StateDir: t.TempDir(), Master: s.cluster.Addr(), RetryDelay: 10 * time.Millisecond,
+			Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	for _, option := range options {
+		option(&s.serverConfig)
+	}
+	s.startServer()
 	t.Cleanup(func() { _ = s.server.Close() })
-	s.scheduler, s.dashboard, s.gateway = s.server.Scheduler, s.server.Dashboard, metrics.NewGateway(s.server.Registry)
-	check(t, s.scheduler.Connect(t.Context()))
 	return s
+}
+
+// startCluster takes the address of the cluster before it, if there was one.
+func (s *site) startCluster() {
+	s.Helper()
+	cluster, err := localcluster.Start(s.clusterConfig)
+	check(s, err)
+	s.cluster, s.clusterConfig.Listen = cluster, cluster.Addr()
+}
+
+func (s *site) startServer() {
+	s.Helper()
+	started, err := server.Start(s.serverConfig)
+	check(s, err)
+	s.server, s.scheduler, s.dashboard = started, started.Scheduler, started.Dashboard
+	check(s, s.scheduler.Connect(s.Context()))
+}
+
+func (s *site) inject(fault localcluster.FaultType, agent string) {
+	s.Helper()
+	check(s, s.cluster.Inject(localcluster.Fault{Type: fault, Agent: agent}))
+}
+
+// cancel waits until the jobs have ended, so that their room is free.
+func (s *site) cancel(names ...string) {
+	s.Helper()
+	for _, name := range names {
+		_, err := s.scheduler.Cancel(s.Context(), name)
+		check(s, err)
+		s.await(name, func(j status.Job) bool { return j.State.Ended() })
+	}
+}
+
+func running(tasks int) func(status.Job) bool {
+	return func(j status.Job) bool { return j.Tasks.Running == tasks }
 }
 
 func check(t testing.TB, err error) {

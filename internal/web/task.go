@@ -28,8 +28,12 @@ type taskPage struct {
 }
 
 type logView struct {
+	// ID differs between any two logs, even those of two jobs with one name, so that a refresh never keeps the wrong one.
+	ID      string
 	Attempt int
 	Stream  string
+	// ChosenStream is empty unless the reader has picked one.
+	ChosenStream string
 	// Whole and Follow are routes of the API. Stdout and Stderr are this page with that stream.
 	Whole, Follow, Stdout, Stderr string
 	Tail                          float64
@@ -63,22 +67,36 @@ func (d *Dashboard) task(r *http.Request) (p taskPage, err error) {
 
 func chooseLog(r *http.Request, route string, t status.Task) (*logView, error) {
 	number, err := wholeNumber("attempt", r.FormValue("attempt"))
-	stream := cmp.Or(r.FormValue("stream"), "stdout")
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case stream != "stdout" && stream != "stderr":
-		return nil, refuse(http.StatusBadRequest, "stream must be stdout or stderr, not %q", stream)
-	case number == 0 && len(t.Attempts) == 0:
-		return nil, nil
-	case number == 0:
-		number = latestAttempt(t).Number
-	case !slices.ContainsFunc(t.Attempts, func(a status.Attempt) bool { return a.Number == number }):
-		return nil, refuse(http.StatusNotFound, "task %d has no attempt %d", t.Index, number)
 	}
-	whole := fmt.Sprintf("%s/logs?stream=%s&attempt=%d", route, stream, number)
-	return &logView{Attempt: number, Stream: stream, Tail: logTail, Whole: whole, Follow: fmt.Sprintf("%s&follow=true&tail=%d", whole, logTail),
-		Stdout: amend(r, "stream", ""), Stderr: amend(r, "stream", "stderr")}, nil
+	chosen, err := choice(r, "stream", "stdout", "stderr")
+	if err != nil || (number == 0 && len(t.Attempts) == 0) {
+		return nil, err
+	}
+	attempt := latestAttempt(t)
+	if number != 0 {
+		i := slices.IndexFunc(t.Attempts, func(a status.Attempt) bool { return a.Number == number })
+		if i < 0 {
+			return nil, refuse(http.StatusNotFound, "task %d has no attempt %d; an instance keeps only its latest", t.Index, number)
+		}
+		attempt = &t.Attempts[i]
+	}
+	stream := cmp.Or(chosen, tellingStream(attempt))
+	whole := fmt.Sprintf("%s/logs?stream=%s&attempt=%d", route, stream, attempt.Number)
+	return &logView{
+		ID: fmt.Sprintf("log-%s-%d-%s", attempt.MesosID, attempt.Launched.UnixMicro(), stream), Attempt: attempt.Number, Stream: stream, ChosenStream: chosen,
+		Tail: logTail, Whole: whole, Follow: fmt.Sprintf("%s&follow=true&tail=%d", whole, logTail),
+		Stdout: amend(r, "stream", "stdout"), Stderr: amend(r, "stream", "stderr"),
+	}, nil
+}
+
+// tellingStream returns the log that says why an attempt went wrong, and stdout if it did not.
+func tellingStream(a *status.Attempt) string {
+	if a.Outcome == status.OutcomeFailed || a.Outcome == status.OutcomeDropped || a.Outcome == status.OutcomeLost {
+		return cmp.Or(a.LastLineFrom, "stderr")
+	}
+	return "stdout"
 }
 
 func (d *Dashboard) listOutputs(r *http.Request, route string, p *taskPage) error {

@@ -12,9 +12,44 @@ type flow struct{ Model, Target string }
 // touches reports whether the flow belongs on a model's page.
 func (f flow) touches(model string) bool { return f.Model == model || f.Target == model }
 
+// answerClass is a range of HTTP statuses.
+type answerClass int
+
+const (
+	answeredWell answerClass = iota
+	clientError
+	rateLimited
+	serverError
+	clientLeft
+	answerClasses
+)
+
+func (c answerClass) String() string {
+	return [...]string{"2xx", "4xx", "429", "5xx", "client left"}[c]
+}
+
+func (c answerClass) isError() bool { return c != answeredWell && c != clientLeft }
+
+// classOf takes a status as the metrics have it, in three digits.
+func classOf(code string) answerClass {
+	switch {
+	case code == "429":
+		return rateLimited
+	case code == "499":
+		return clientLeft
+	case code >= "500":
+		return serverError
+	case code >= "400":
+		return clientError
+	}
+	return answeredWell
+}
+
 // traffic is the gateway's metrics of one flow, or the sum of several.
 type traffic struct {
+	// requests counts those that were sent to an instance. answers also has those that the gateway refused.
 	requests, inFlight float64
+	answers            [answerClasses]float64
 	// errors are by reason.
 	errors                    map[string]float64
 	duration, firstByte, size histogram
@@ -39,6 +74,9 @@ func trafficBetween(before, after *sample, selected func(flow) bool) traffic {
 
 func (t *traffic) add(other *traffic, sign float64) {
 	t.requests += sign * other.requests
+	for class, n := range other.answers {
+		t.answers[class] += sign * n
+	}
 	for reason, n := range other.errors {
 		t.errors[reason] += sign * n
 	}
@@ -47,11 +85,16 @@ func (t *traffic) add(other *traffic, sign float64) {
 	t.size.add(other.size, sign)
 }
 
-func (t *traffic) allErrors() (sum float64) {
-	for _, n := range t.errors {
+func (t *traffic) allAnswers() (sum float64) {
+	for _, n := range t.answers {
 		sum += n
 	}
 	return sum
+}
+
+// allErrors counts the requests that got a status of 400 or more, or only a part of their answer.
+func (t *traffic) allErrors() float64 {
+	return t.answers[clientError] + t.answers[rateLimited] + t.answers[serverError] + t.errors["answer_cut"]
 }
 
 type histogram struct {

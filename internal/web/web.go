@@ -28,18 +28,19 @@ var files embed.FS
 
 // Dashboard serves the pages under /. It has no access control of its own.
 type Dashboard struct {
-	scheduler *scheduler.Scheduler
-	gatherer  prometheus.Gatherer
-	logger    *slog.Logger
-	layout    *template.Template
-	mux       *http.ServeMux
-	problem   *template.Template
-	history   history
+	scheduler  *scheduler.Scheduler
+	gatherer   prometheus.Gatherer
+	gatewayURL string
+	logger     *slog.Logger
+	layout     *template.Template
+	mux        *http.ServeMux
+	problem    *template.Template
+	history    history
 }
 
-// New returns the dashboard of a scheduler whose metrics are in gatherer.
-func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, logger *slog.Logger) *Dashboard {
-	d := &Dashboard{scheduler: s, gatherer: gatherer, logger: logger, mux: http.NewServeMux()}
+// New returns the dashboard of a scheduler whose metrics are in gatherer. gatewayURL is empty if the gateway is off.
+func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, gatewayURL string, logger *slog.Logger) *Dashboard {
+	d := &Dashboard{scheduler: s, gatherer: gatherer, gatewayURL: gatewayURL, logger: logger, mux: http.NewServeMux()}
 	d.layout = template.Must(template.New("layout.html").Funcs(functions()).
 		ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/drawings.html"))
 	d.problem = d.parse("problem")
@@ -47,11 +48,13 @@ func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, logger *slog.Logg
 	d.mux.Handle("GET /{$}", page(d, "overview", "overview", d.overview))
 	d.mux.Handle("GET /jobs", page(d, "jobs", "jobs", d.jobs))
 	d.mux.Handle("GET /jobs/{job}", page(d, "jobs", "job", d.job))
+	d.mux.HandleFunc("GET /jobs/{job}/tasks", d.earlierTasks)
 	d.mux.Handle("GET /jobs/{job}/tasks/{index}", page(d, "jobs", "task", d.task))
 	d.mux.Handle("GET /services", page(d, "services", "services", d.services))
 	d.mux.Handle("GET /models", page(d, "models", "models", d.models))
 	d.mux.Handle("GET /models/{model...}", page(d, "models", "model", d.model))
 	d.mux.Handle("GET /agents", page(d, "agents", "agents", d.agents))
+	d.mux.Handle("GET /agents/{agent}", page(d, "agents", "agent", d.agent))
 	d.mux.Handle("POST /jobs/{job}/cancel", d.action(s.Cancel))
 	d.mux.Handle("POST /jobs/{job}/retry", d.action(func(ctx context.Context, ref string) (status.Job, error) { return s.Retry(ctx, ref, nil) }))
 	d.mux.HandleFunc("GET /static/{file}", func(w http.ResponseWriter, r *http.Request) {
@@ -86,6 +89,7 @@ func page[T any](d *Dashboard, section, name string, load func(*http.Request) (T
 		data := frame[T]{Section: section, Now: time.Now(), Live: true}
 		var err error
 		if data.Overview, err = d.scheduler.Overview(r.Context()); err == nil {
+			data.Overview.Gateway = d.gatewayURL
 			data.Page, err = load(r)
 		}
 		if err != nil {

@@ -23,7 +23,7 @@ type Timeline struct {
 
 // Row has as many lanes as it takes to keep its intervals apart. Heights are in pixels.
 type Row struct {
-	Name              string
+	ID, Name          string
 	Height, BoxHeight int
 	Boxes             []Box
 }
@@ -55,7 +55,7 @@ func NewTimeline(intervals []Interval) *Timeline {
 	allLanes := 0
 	for i, interval := range intervals {
 		if i == 0 || interval.RowID != intervals[i-1].RowID {
-			t.Rows, busyUntil = append(t.Rows, Row{Name: interval.RowName}), nil
+			t.Rows, busyUntil = append(t.Rows, Row{ID: interval.RowID, Name: interval.RowName}), nil
 		}
 		lane := slices.IndexFunc(busyUntil, func(until time.Time) bool { return !until.After(interval.Start) })
 		if lane < 0 {

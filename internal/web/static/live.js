@@ -65,6 +65,12 @@ function showStale(reason) {
   const text = reason && `${reason} This page is from ${byId("updated").textContent}, and keeps trying.`;
   if (banner.textContent !== text) banner.textContent = text;
   banner.hidden = !reason;
+  // A button would act on what may no longer be so, or lead to the browser's own error page.
+  const actions = document.querySelector("fieldset#actions");
+  if (!(actions instanceof HTMLFieldSetElement)) return;
+  const confirmation = actions.querySelector(":popover-open");
+  if (reason && confirmation instanceof HTMLElement) confirmation.hidePopover();
+  actions.disabled = Boolean(reason);
 }
 
 async function refresh() {
@@ -75,7 +81,7 @@ async function refresh() {
   } catch {
     return showStale("The server does not answer.");
   }
-  if (response.status === 401) return showStale("The server no longer accepts this browser: open the link that it printed.");
+  if (response.status === 401) return showStale("The server no longer accepts this browser: reload the page to sign in.");
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const page = fresh.getElementById("page");
   if (!page || response.status >= 500) return showStale(`The server answers with error ${response.status}.`);
@@ -123,13 +129,14 @@ function append(pre, text) {
  */
 async function follow(box, signal) {
   const [pre, status] = /** @type {HTMLElement[]} */ ([...box.children]);
-  status.textContent = "Following…";
+  if (status.firstElementChild) status.textContent = "Following…"; // on a later try, the reason why the last one failed stays
   try {
     const response = await fetch(box.dataset.follow ?? "", { signal });
     if (!response.ok || !response.body) {
       status.textContent = `No log: ${(await response.json()).error}`;
-      return response.status === 404;
+      return false; // its agent may come back
     }
+    status.textContent = "Following…";
     pre.replaceChildren();
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
@@ -179,6 +186,11 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     search.focus();
   }
+});
+
+// After Back, a browser shows a form as it was left, not as the page has it.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) for (const form of document.forms) form.reset();
 });
 
 async function run() {
