@@ -89,8 +89,12 @@ func seeALogComeBack(b *tab) {
 func openAFailedTaskOnItsError(b *tab) {
 	b.submit(`{name: noisy, each: ["echo fine; echo disk full >&2", "echo disk full >&2", "echo no such key"], command: 'eval "$TASK_ITEM"; exit 1'}`)
 	b.await("noisy", settled)
-	b.open("/jobs/noisy/tasks/0")
-	b.comeToExpect("#logs [aria-current], .log pre", "^stderr .*disk full")
+	b.open("/jobs/noisy")
+	b.comeToExpect("#failures tbody tr", `^2 exit status 1 disk full task [01] task [01] \| 1 exit status 1 no such key task 2$`)
+	for task, log := range []string{"stderr .*disk full", "stderr .*disk full", "stdout .*no such key"} {
+		b.open(fmt.Sprint("/jobs/noisy/tasks/", task))
+		b.comeToExpect("#logs [aria-current], .log pre", "^"+log)
+	}
 }
 
 func tellLongItemsApart(b *tab) {

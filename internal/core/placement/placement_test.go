@@ -65,7 +65,7 @@ func (c *cluster) add(tasks int, longLived bool, spec job.Spec) *work {
 
 // crash ends a task of a long-lived job, which then waits to come back.
 func (w *work) crash() {
-	w.Vacate(&w.seats[0])
+	w.Vacate(&w.seats[0], true)
 	w.ReserveForRestart(&w.seats[0])
 	w.seats = w.seats[1:]
 }
