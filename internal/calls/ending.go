@@ -17,10 +17,6 @@ import (
 // end the task when it uses more than its memory. Mesos ignores it.
 const EnforceMemoryLabel = "mesos-scheduler/enforce-memory"
 
-// KilledLeftoversFile is what supervisor.sh leaves in the sandbox of a task with
-// outputs if it had to kill processes that outlived the command.
-const KilledLeftoversFile = ".killed-leftovers"
-
 const (
 	mesosKillGrace = job.Duration(3 * time.Second)
 	supervisorTick = job.Duration(50 * time.Millisecond)

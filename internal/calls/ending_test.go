@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/mesos-scheduler/internal/calls"
+	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/job"
 )
@@ -142,7 +142,7 @@ func TestLeftoversAreKilledAfterTheGraceAndThatIsSaid(t *testing.T) {
 	underEachShell(t, func(t *testing.T, start func(job.Spec) started) {
 		s := start(job.Spec{Command: shellLine("sleep 600 & echo $! >pid"), Outputs: []string{"out"}, KillGrace: job.Duration(time.Millisecond)})
 		got := s.end()
-		if _, err := os.Stat(filepath.Join(s.Dir, calls.KilledLeftoversFile)); err != nil || got != "exit status 0" || !strings.Contains(s.file("stderr"), "kill_grace") {
+		if _, err := os.Stat(filepath.Join(s.Dir, sandbox.KilledLeftoversFile)); err != nil || got != "exit status 0" || !strings.Contains(s.file("stderr"), "kill_grace") {
 			t.Errorf("got %s, %q, %v", got, s.file("stderr"), err)
 		}
 		ps := testenv.Program(t, "ps")

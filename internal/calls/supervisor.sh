@@ -63,6 +63,7 @@ complaint=$(shift 2
 		exit $?' sh "$@" 2>&1)
 status=$?
 
+# The file tells the scheduler, which looks for it with the outputs.
 if [ "$SCHEDULER_TERMINATED" ]
 then scheduler_wait $1
 elif [ $2 = outputs ] && ! scheduler_wait $1

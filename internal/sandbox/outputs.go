@@ -14,6 +14,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// KilledLeftoversFile is what calls/supervisor.sh leaves in a sandbox if it had
+// to kill processes that outlived the command. Match returns it as left, so
+// that the user hears of it wherever outputs are listed.
+const KilledLeftoversFile = ".killed-leftovers"
+
+const reasonKilledLeftovers = "it only marks that processes outlived the command and were killed after kill_grace, so outputs may be cut short"
+
 // Entry is a file or folder that a pattern matched.
 type Entry struct {
 	// Path is relative to the sandbox, and may hold any bytes.
@@ -46,6 +53,11 @@ func (c *Client) Match(ctx context.Context, at Location, patterns []string) (ent
 		if len(found)+len(sandbox.leftOnTheWay) == 0 {
 			unmatched = append(unmatched, pattern)
 		}
+	}
+	if _, err := sandbox.Stat(KilledLeftoversFile); err == nil {
+		byPath[KilledLeftoversFile] = Entry{Path: KilledLeftoversFile, LeftBecause: reasonKilledLeftovers}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
 	}
 	return slices.SortedFunc(maps.Values(byPath), func(a, b Entry) int { return strings.Compare(a.Path, b.Path) }), unmatched, nil
 }

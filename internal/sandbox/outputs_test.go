@@ -70,7 +70,7 @@ func TestPatterns(t *testing.T) {
 		{"**/*.png", "a.png out/c.png out/deep/d.png", everywhere, ""},
 		{"o*/*.png", "out/c.png", ". ./out", ""},
 		{"out", "out/c.png out/deep/d.png out/stdout", ". ./out ./out/deep", ""},
-		{"out/*/", "out/deep/d.png", "./out ./out/deep", ""},
+		{"out/*/", "out/deep/d.png", ". ./out ./out/deep", ""},
 		{"{out/deep,logs}/*.{png,txt}", "logs/e.txt out/deep/d.png", ". ./logs ./out ./out/deep", ""},
 		{"*", everything, everywhere, ""},
 		{"**", everything, everywhere, ""},

@@ -45,14 +45,14 @@ func (t *tree) Open(name string) (fs.File, error) {
 	return nil, &fs.PathError{Op: "open", Path: name, Err: errors.ErrUnsupported}
 }
 
-// ReadDir leaves out the sandbox's own logs and the fetcher's archives. Stat
+// ReadDir leaves out the sandbox's own logs, the fetcher's archives and the mark of killed leftovers. Stat
 // finds them, so a pattern matches them only by naming them.
 func (t *tree) ReadDir(folder string) ([]fs.DirEntry, error) {
 	folder = path.Clean(folder)
 	listing, err := t.list(folder)
 	var visible []fs.DirEntry
 	for _, e := range listing {
-		if folder != "." || e.name != "stdout" && e.name != "stderr" && e.name != job.ArchiveFolder {
+		if folder != "." || e.name != "stdout" && e.name != "stderr" && e.name != job.ArchiveFolder && e.name != KilledLeftoversFile {
 			visible = append(visible, fs.FileInfoToDirEntry(e))
 		}
 	}
