@@ -23,7 +23,6 @@ func buildPrograms(ctx context.Context, into string) error {
 	return err
 }
 
-
 func goCommand(ctx context.Context, module string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = module

@@ -144,7 +144,8 @@ func (f folds) replaceIn(text string) string {
 		if r.flow {
 			folded.WriteString(placeholder + ",")
 		} else {
-			folded.WriteString(r.text[:strings.Index(r.text, "- ")] + "- " + placeholder)
+			indent, _, _ := strings.Cut(r.text, "- ")
+			folded.WriteString(indent + "- " + placeholder)
 		}
 		folded.WriteString(strings.Repeat("\n", strings.Count(r.text, "\n")))
 		copied = r.start + len(r.text)

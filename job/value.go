@@ -116,6 +116,7 @@ func (v value) decode(known fields) error {
 }
 
 // listOf reads a sequence. It takes one scalar or mapping for a list of one.
+// Read every sequence with it, since only it unfolds the runs of a long list.
 func listOf[T any](read func(value) (T, error)) func(value) ([]T, error) {
 	return func(v value) ([]T, error) {
 		nodes := v.node.Content
