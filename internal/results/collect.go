@@ -19,7 +19,8 @@ const (
 	// filesAtOnce is how many files of one attempt are copied at a time.
 	filesAtOnce = 8
 	// blockSize is the least that a file takes on a disk.
-	blockSize = 4096
+	blockSize  = 4096
+	copyBuffer = 128 << 10
 	// largeFile is the size from which it is worth a request to learn whether a file will come at all.
 	largeFile = 1 << 20
 )
@@ -91,7 +92,7 @@ func (k *Keeper) downloadFile(ctx context.Context, at sandbox.Location, entry sa
 	err := k.config.Sandboxes.Download(ctx, at, entry, func(body io.Reader) error {
 		return batch.Add(func(w io.Writer) (_ string, err error) {
 			output.SHA256, err = blobs.Hash(room.Writer(w), func(w io.Writer) (err error) {
-				output.Size, err = io.Copy(w, body)
+				output.Size, err = io.CopyBuffer(w, body, make([]byte, min(max(entry.Size, blockSize), copyBuffer)))
 				return err
 			})
 			return output.SHA256, err

@@ -43,6 +43,8 @@ type Folder struct {
 	root                *os.Root
 	job, records, aside string
 	ledger              *os.File
+	// arriving is the folder stagingName, opened because a root pays for each step of a path.
+	arriving *os.Root
 	// edited counts the files of earlier runs that stayed because they had been changed.
 	edited int
 }
@@ -89,7 +91,10 @@ func OpenFolder(dir, jobName string, submitted time.Time) (*Folder, error) {
 	if err != nil {
 		return nil, errors.Join(f.describe(err), root.Close())
 	}
-	if err := f.moveEarlierRunsAside(); err != nil {
+	if err = f.moveEarlierRunsAside(); err == nil {
+		f.arriving, err = root.OpenRoot(path.Join(f.records, stagingName))
+	}
+	if err != nil {
 		return nil, errors.Join(f.describe(err), f.ledger.Close(), root.Close())
 	}
 	return f, nil
@@ -128,7 +133,9 @@ func (f *Folder) Close() (notes []string, err error) {
 			_ = f.root.Remove(above) // only if it is empty
 		}
 	}
-	return notes, f.describe(errors.Join(err, f.ledger.Sync(), f.ledger.Close(), f.root.Close()))
+	// Closing alone would leave the lock with any child process that is just being started.
+	_ = syscall.Flock(int(f.ledger.Fd()), syscall.LOCK_UN)
+	return notes, f.describe(errors.Join(err, f.ledger.Sync(), f.ledger.Close(), f.arriving.Close(), f.root.Close()))
 }
 
 // shown returns a path as the user would type it.

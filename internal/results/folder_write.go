@@ -30,15 +30,21 @@ func (f *Folder) Write(ctx context.Context, manifest *record.Manifest, source So
 	return refused, f.Place(manifest.Attempt)
 }
 
-func (f *Folder) staging(attempt record.AttemptID) string {
-	return path.Join(f.records, stagingName, fmt.Sprintf("%d.%d", attempt.Index, attempt.Number))
+func stagedName(attempt record.AttemptID) string {
+	return fmt.Sprintf("%d.%d", attempt.Index, attempt.Number)
 }
 
 // Stage writes an attempt's outputs to disk, where the user does not see them yet.
 // It returns those whose names this file system refuses, each with the reason.
 func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source Source) (refused []record.Output, err error) {
-	dir := f.staging(manifest.Attempt)
-	if err := f.root.RemoveAll(dir); err != nil {
+	if !slices.ContainsFunc(manifest.Outputs, func(o record.Output) bool { return o.LeftBecause == "" }) {
+		return nil, nil
+	}
+	dir := stagedName(manifest.Attempt)
+	if err = f.arriving.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) { // from before a crash
+		err = errors.Join(f.arriving.RemoveAll(dir), f.arriving.Mkdir(dir, 0o777))
+	}
+	if err != nil {
 		return nil, f.describe(err)
 	}
 	lines, failures := make([]ledgerLine, len(manifest.Outputs)), make([]error, len(manifest.Outputs))
@@ -85,12 +91,14 @@ func (f *Folder) stageOne(ctx context.Context, dir string, output record.Output,
 	}
 	name := path.Join(dir, output.Path)
 	if output.Folder {
-		return ledgerLine{path: output.Path, sha: folderMark}, f.root.MkdirAll(name, 0o777)
+		return ledgerLine{path: output.Path, sha: folderMark}, f.arriving.MkdirAll(name, 0o777)
 	}
-	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return ledgerLine{}, err
+	if above := path.Dir(name); above != dir {
+		if err := f.arriving.MkdirAll(above, 0o777); err != nil {
+			return ledgerLine{}, err
+		}
 	}
-	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, modeOf(output))
+	file, err := f.arriving.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, modeOf(output))
 	if err != nil {
 		return ledgerLine{}, err
 	}
@@ -122,12 +130,17 @@ func modeOf(output record.Output) fs.FileMode {
 }
 
 // Discard drops what was staged for an attempt. What it cannot remove stays out of sight.
-func (f *Folder) Discard(attempt record.AttemptID) { _ = f.root.RemoveAll(f.staging(attempt)) }
+func (f *Folder) Discard(attempt record.AttemptID) { _ = f.arriving.RemoveAll(stagedName(attempt)) }
 
 // Place moves what was staged for an attempt into its task's folder. If there is
 // no such folder yet, all files appear at once. It may be repeated after a crash.
 func (f *Folder) Place(attempt record.AttemptID) error {
-	staged, err := f.root.Lstat(f.staging(attempt))
+	staged, task := path.Join(f.records, stagingName, stagedName(attempt)), strconv.Itoa(attempt.Index)
+	// The usual case. These paths have no name that a task chose, and a rename replaces no file or link with a folder.
+	if os.Rename(filepath.Join(f.root.Name(), staged), filepath.Join(f.root.Name(), f.job, task)) == nil {
+		return nil
+	}
+	_, err := f.root.Lstat(staged)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // nothing could be copied
 	}
@@ -135,7 +148,7 @@ func (f *Folder) Place(attempt record.AttemptID) error {
 		err = f.root.MkdirAll(f.job, 0o777)
 	}
 	if err == nil {
-		err = f.merge(f.staging(attempt), staged.IsDir(), strconv.Itoa(attempt.Index))
+		err = f.merge(staged, true, task)
 	}
 	return f.describe(err)
 }

@@ -64,9 +64,9 @@ func isElement(name string) bool {
 type Client struct {
 	config    Config
 	transport *http.Transport
-	// Each kind of work has its own lane. Copy lasts as long as its writer
+	// Each kind of work has its own limit. Copy lasts as long as its writer
 	// likes, and must hold up neither outputs nor the short reads of logs.
-	copies, reads, outputs lane
+	copies, reads, outputs requestLimit
 }
 
 // New returns a client that uses no proxy and follows no redirect.
@@ -75,8 +75,8 @@ func New(config Config) *Client {
 		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSClientConfig:     config.TLS,
 		TLSHandshakeTimeout: dialTimeout,
-		MaxIdleConns:        3 * laneWidth,
-		MaxIdleConnsPerHost: 3 * laneWidthPerAgent,
+		MaxIdleConns:        3 * requestsAtOnce,
+		MaxIdleConnsPerHost: 3 * requestsPerAgent,
 		IdleConnTimeout:     30 * time.Second,
 		DisableCompression:  true,
 	}}
@@ -87,7 +87,7 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // request is one question to an agent.
 type request struct {
-	lane     *lane
+	limit    *requestLimit
 	at       Location
 	endpoint string // browse, read or download
 	name     string // inside the sandbox; "." is its root
@@ -108,7 +108,7 @@ func (c *Client) whatIsMissing(ctx context.Context, r request) error {
 	if r.name == "." {
 		return ErrGone
 	}
-	root := request{lane: r.lane, at: r.at, endpoint: "browse", name: "."}
+	root := request{limit: r.limit, at: r.at, endpoint: "browse", name: "."}
 	err := c.send(ctx, root, func(io.Reader) error { return nil })
 	switch {
 	case err == nil:
@@ -134,11 +134,11 @@ func (c *Client) send(ctx context.Context, r request, consume func(io.Reader) er
 	if err != nil {
 		return err
 	}
-	leave, err := r.lane.enter(ctx, r.at.Agent)
+	release, err := r.limit.acquire(ctx, r.at.Agent)
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer release()
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

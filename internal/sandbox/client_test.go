@@ -113,7 +113,7 @@ func TestBusyWorkStarvesNoOtherKindOrAgent(t *testing.T) {
 		},
 	}
 	for busyKind, busy := range kinds {
-		for agents, wantHeld := range map[int]int32{1: laneWidthPerAgent, 10: laneWidth} {
+		for agents, wantHeld := range map[int]int32{1: requestsPerAgent, 10: requestsAtOnce} {
 			t.Run(fmt.Sprint(busyKind, agents), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					client, a := inMemory(t, map[string]string{"file": "x"})

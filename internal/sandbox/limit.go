@@ -6,14 +6,14 @@ import (
 )
 
 const (
-	laneWidth         = 64
-	laneWidthPerAgent = 8
+	requestsAtOnce   = 64
+	requestsPerAgent = 8
 )
 
-// lane bounds the requests of one kind, in all and for each agent. The second
-// bound spares the agent, and keeps one that hangs from filling the lane.
+// requestLimit bounds the requests of one kind, in all and for each agent. The second
+// bound spares the agent, and keeps one that hangs from taking every slot.
 // The zero value is ready for use.
-type lane struct {
+type requestLimit struct {
 	mu     sync.Mutex
 	all    chan struct{}
 	agents map[string]*agentSlots
@@ -24,20 +24,20 @@ type agentSlots struct {
 	users int // requests that hold a slot or wait for one
 }
 
-// enter waits for a slot, and returns the function that gives it back.
-func (l *lane) enter(ctx context.Context, agent string) (leave func(), err error) {
-	own := l.join(agent)
+// acquire waits for a slot, and returns the function that gives it back.
+func (l *requestLimit) acquire(ctx context.Context, agent string) (release func(), err error) {
+	own := l.addUser(agent)
 	if err = take(ctx, own.slots); err == nil {
 		if err = take(ctx, l.all); err == nil {
 			return func() {
 				<-l.all
 				<-own.slots
-				l.part(agent)
+				l.removeUser(agent)
 			}, nil
 		}
 		<-own.slots
 	}
-	l.part(agent)
+	l.removeUser(agent)
 	return nil, err
 }
 
@@ -50,20 +50,20 @@ func take(ctx context.Context, slots chan<- struct{}) error {
 	}
 }
 
-func (l *lane) join(agent string) *agentSlots {
+func (l *requestLimit) addUser(agent string) *agentSlots {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.all == nil {
-		l.all, l.agents = make(chan struct{}, laneWidth), map[string]*agentSlots{}
+		l.all, l.agents = make(chan struct{}, requestsAtOnce), map[string]*agentSlots{}
 	}
 	if l.agents[agent] == nil {
-		l.agents[agent] = &agentSlots{slots: make(chan struct{}, laneWidthPerAgent)}
+		l.agents[agent] = &agentSlots{slots: make(chan struct{}, requestsPerAgent)}
 	}
 	l.agents[agent].users++
 	return l.agents[agent]
 }
 
-func (l *lane) part(agent string) {
+func (l *requestLimit) removeUser(agent string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.agents[agent].users--; l.agents[agent].users == 0 {

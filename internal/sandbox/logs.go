@@ -27,7 +27,7 @@ const (
 
 // Copy streams a whole file to w.
 func (c *Client) Copy(ctx context.Context, w io.Writer, at Location, name string) error {
-	return c.get(ctx, request{lane: &c.copies, at: at, endpoint: "download", name: name}, func(body io.Reader) error {
+	return c.get(ctx, request{limit: &c.copies, at: at, endpoint: "download", name: name}, func(body io.Reader) error {
 		_, err := io.Copy(w, body)
 		return err
 	})
@@ -40,7 +40,7 @@ type page struct {
 }
 
 func (c *Client) pageRequest(at Location, name string, offset int64) request {
-	return request{lane: &c.reads, at: at, endpoint: "read", name: name, query: fmt.Sprintf("&offset=%d", offset)}
+	return request{limit: &c.reads, at: at, endpoint: "read", name: name, query: fmt.Sprintf("&offset=%d", offset)}
 }
 
 // Size returns the length of a file.

@@ -105,7 +105,7 @@ func match(sandbox *tree, pattern string) (map[string]fs.FileInfo, error) {
 // was listed, since Mesos adds to stderr after a task's end, but if it is shorter,
 // reading fails. The error for a file that will never come is an [Uncopyable].
 func (c *Client) Download(ctx context.Context, at Location, file Entry, consume func(io.Reader) error) error {
-	err := c.get(ctx, request{lane: &c.outputs, at: at, endpoint: "download", name: file.Path}, func(body io.Reader) error {
+	err := c.get(ctx, request{limit: &c.outputs, at: at, endpoint: "download", name: file.Path}, func(body io.Reader) error {
 		return consume(&wholeReader{body: body, listed: file.Size})
 	})
 	switch {

@@ -146,7 +146,7 @@ func (t *tree) browse(folder string) ([]entry, error) {
 		Size  int64
 		MTime float64
 	}
-	r := request{lane: &t.client.outputs, at: t.at, endpoint: "browse", name: folder}
+	r := request{limit: &t.client.outputs, at: t.at, endpoint: "browse", name: folder}
 	if err := t.client.get(t.ctx, r, decodeInto(&answer, maxListingAnswer)); err != nil {
 		return nil, uncopyableIfLasting(err)
 	}
