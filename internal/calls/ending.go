@@ -57,7 +57,8 @@ func (b *Builder) supervised(spec *job.Spec) job.Command {
 		mode = "outputs"
 	case len(argv) > 0 && spec.KillGrace == 0 && spec.Timeout == 0 && spec.Service == nil && !isScript(spec):
 		return spec.Command
-	case len(argv) == 0 && spec.Timeout == 0 && !takesOverShell.MatchString(spec.Command.Shell):
+	case len(argv) == 0 && spec.Timeout == 0 && spec.Service == nil && !takesOverShell.MatchString(spec.Command.Shell):
+		// Where a kill can be a failure, this shell's "Terminated" would pass for the task's last line.
 		mode = "inline"
 	}
 	if len(argv) == 0 {
