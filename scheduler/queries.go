@@ -43,7 +43,13 @@ func (s *Scheduler) overview() status.Overview {
 
 // Job returns the status of a job.
 func (s *Scheduler) Job(ctx context.Context, ref string) (status.Job, error) {
-	return askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (status.Job, error) { return c.Job(now(), id) })
+	j, err := askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (status.Job, error) { return c.Job(now(), id) })
+	if j.Service != nil {
+		for i := range j.Service.Instances {
+			j.Service.Instances[i].Warning = s.reach.Warning(j.Name, &j.Service.Instances[i])
+		}
+	}
+	return j, err
 }
 
 // Jobs returns a page of jobs, newest first, or without a limit all of them.

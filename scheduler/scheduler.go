@@ -20,6 +20,7 @@ import (
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/master"
+	"example.com/mesos-scheduler/internal/reach"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/sandbox"
@@ -39,6 +40,7 @@ type Scheduler struct {
 	sandboxes *sandbox.Client
 	builder   calls.Builder
 	loop      loop
+	reach     reach.Watcher
 
 	calls     *workqueue.Queue[outgoing]
 	downloads *workqueue.Fair
@@ -160,6 +162,7 @@ func (s *Scheduler) startWorkers() {
 		s.workers.Go(func() { s.calls.Serve(s.send) })
 	}
 	s.workers.Go(s.keepHouse)
+	s.workers.Go(func() { s.reach.Run(s.ctx, s.Directory, s.config.Logger) })
 }
 
 // Done is closed when the scheduler has stopped, by Close or by a fault.

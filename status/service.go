@@ -73,6 +73,10 @@ type Instance struct {
 	// Metrics and Models are those that the instance's version declares.
 	Metrics *job.Metrics `json:"metrics,omitempty"`
 	Models  *job.Models  `json:"models,omitempty"`
+	// Check is its health check, if that is of a port.
+	Check *job.Health `json:"check,omitempty"`
+	// Warning is set, by Scheduler.Job only, if it seems to listen on the wrong address.
+	Warning string `json:"warning,omitempty"`
 }
 
 // InstanceEnd is why an instance was started again.

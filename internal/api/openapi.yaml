@@ -609,6 +609,8 @@ components:
         agent_id: {type: string}
         hostname: {type: string}
         addresses: {type: object, description: "host:port by port name", additionalProperties: {type: string}}
+        check: {$ref: "#/components/schemas/HealthCheck"}
+        warning: {type: string, description: "In the status of one job, if the instance seems to listen on the wrong address"}
         metrics: {$ref: "#/components/schemas/Metrics"}
         models: {$ref: "#/components/schemas/Models"}
     InstanceEnd:

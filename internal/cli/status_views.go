@@ -73,6 +73,9 @@ func (p *page) job(j *status.Job) {
 	}...))
 	if j.Service != nil {
 		p.instances(j.Service.Instances)
+		if i := slices.IndexFunc(j.Service.Instances, func(i status.Instance) bool { return i.Warning != "" }); i >= 0 {
+			p.paragraph(fmt.Sprintf("warning: instance %d %s", j.Service.Instances[i].Index, j.Service.Instances[i].Warning))
+		}
 	}
 	list(p, j.LeftBehind, []string{"LEFT BEHIND", "WHY", "FIRST"}, func(left *status.LeftBehind) []string {
 		return []string{unlessZero(left.Count), left.Reason, fmt.Sprintf("%s in task %d", shorten(left.Path), left.Task)}

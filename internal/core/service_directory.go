@@ -44,6 +44,9 @@ func (s *service) status() status.Service {
 		declared := t.version.Spec.Service
 		instance := status.Instance{Index: t.index, Version: t.version.Number, Health: t.health(), Restarts: max(0, t.launches-1),
 			Metrics: declared.Metrics, Models: declared.Models}
+		if check := declared.Health; check != nil && check.Command == "" {
+			instance.Check = check
+		}
 		if a := t.current; a != nil {
 			instance.Running = a.Progress() == attempt.Running && a.State() != attempt.Unreachable
 			instance.AgentID, instance.Hostname, instance.Addresses = a.address.ID, a.address.Hostname, a.addresses()
