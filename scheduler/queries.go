@@ -171,7 +171,8 @@ func (s *Scheduler) findTasks(ctx context.Context, ref string, state status.Stat
 }
 
 func (s *Scheduler) describeTask(view core.TaskView, t core.ListedTask) (described status.Task, err error) {
-	described = status.Task{Index: t.Record.Index, State: t.State, Attempts: []status.Attempt{}}
+	described = status.Task{Index: t.Record.Index, State: t.State, Attempts: []status.Attempt{},
+		Message: t.Record.Message, Cached: t.Record.Cached, RanBecause: t.Record.RanBecause}
 	for i := range t.Record.Attempts {
 		attempt := &t.Record.Attempts[i]
 		described.Attempts = append(described.Attempts, core.DescribeAttempt(view.AttemptID(t.Record.Index, attempt.Number), attempt, t.Phase))

@@ -15,10 +15,12 @@ const (
 	Succeeded State = "succeeded"
 	Failed    State = "failed"
 	Cancelled State = "cancelled"
+	// Skipped is a job whose `when` did not come about, and each of its tasks. It is no failure.
+	Skipped State = "skipped"
 )
 
 // Ended reports whether the state is a result.
-func (s State) Ended() bool { return s == Succeeded || s == Failed || s == Cancelled }
+func (s State) Ended() bool { return s == Succeeded || s == Failed || s == Cancelled || s == Skipped }
 
 // Counts are tasks by state.
 type Counts struct {
@@ -28,10 +30,13 @@ type Counts struct {
 	Succeeded int `json:"succeeded"`
 	Failed    int `json:"failed"`
 	Cancelled int `json:"cancelled"`
+	Skipped   int `json:"skipped,omitempty"`
+	// Cached are those of the Succeeded whose results came from the cache.
+	Cached int `json:"cached"`
 }
 
 // Ended returns how many of the tasks have a result.
-func (c Counts) Ended() int { return c.Succeeded + c.Failed + c.Cancelled }
+func (c Counts) Ended() int { return c.Succeeded + c.Failed + c.Cancelled + c.Skipped }
 
 // Resources are amounts offered, asked for or in use.
 type Resources struct {
@@ -78,6 +83,8 @@ type Job struct {
 
 	// Failures groups the failed tasks by cause and last line, commonest first. For a service it counts attempts.
 	Failures []Failure `json:"failures,omitempty"`
+	// RanBecause groups the tasks that were not in the cache by why, commonest first.
+	RanBecause []Failure `json:"ran_because,omitempty"`
 	// Unmatched counts, by output pattern, the tasks in which it matched nothing.
 	Unmatched map[string]int `json:"unmatched_outputs,omitempty"`
 	// LeftBehind counts, by reason, what the patterns matched and could not be copied.

@@ -9,6 +9,11 @@ type Task struct {
 	Item     string    `json:"item,omitempty"`
 	State    State     `json:"state"`
 	Attempts []Attempt `json:"attempts"`
+	// Message says why it failed, or was cancelled for another task's sake.
+	Message string `json:"message,omitempty"`
+	// Cached is set if its results came from the cache. RanBecause says why they did not.
+	Cached     bool   `json:"cached,omitempty"`
+	RanBecause string `json:"ran_because,omitempty"`
 }
 
 // Outcome is how an attempt ended.
@@ -37,6 +42,8 @@ type Attempt struct {
 	AgentID  string         `json:"agent_id"`
 	Hostname string         `json:"hostname"`
 	Ports    map[string]int `json:"ports,omitempty"`
+	// Resources are those that it had. They are not known of attempts from state format 1.
+	Resources Resources `json:"resources,omitzero"`
 	// Phase is staging, starting, running, killing, unreachable or saving, until there is an Outcome.
 	Phase   string  `json:"phase,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`

@@ -61,10 +61,10 @@ func (a *liveAttempt) id() record.AttemptID {
 	return record.AttemptID{Name: j.name, Job: j.id, Index: a.task.index, Number: a.number}
 }
 
-// Launch starts an attempt of the version's next task, in the room that placement has found.
-func (v *version) Launch(grant placement.Grant) {
+// Launch starts an attempt of the list's next task, in the room that placement has found.
+func (l *waitList) Launch(grant placement.Grant) {
+	t, v := l.nextTask(), l.version
 	j, c := v.job, v.job.core
-	t := v.nextTask()
 	t.launches++
 	a := &liveAttempt{Machine: attempt.New(), task: t, number: t.launches, seat: grant.Seat,
 		address: grant.Agent.Address(), frameworkID: c.connection.frameworkID, launched: clock.MomentOf(c.clock.Now())}
@@ -80,19 +80,19 @@ func (v *version) Launch(grant placement.Grant) {
 	j.started = cmp.Or(j.started, c.clock.Now())
 	t.save()
 	c.offers.addLaunch(grant.Agent, Launch{
-		Attempt: a.id(), Version: v.Version, Resources: grant.Resources, Ports: grant.Ports, ServiceEnv: v.serviceAddresses(),
+		Attempt: a.id(), Version: v.Version, Inputs: j.inputs, Resources: grant.Resources, Ports: grant.Ports, ServiceEnv: v.serviceAddresses(),
 		ExecutorID: grant.ExecutorID, ExecutorResources: grant.ExecutorResources, Waited: c.clock.Since(t.readySince.Time()),
 	})
 }
 
 // nextTask takes the task that has been ready longest, or else opens a new one.
-func (v *version) nextTask() (t *task) {
-	if len(v.ready) == 0 {
-		t = v.openNextTask()
-		t.readySince = clock.MomentOf(v.job.readyAt)
+func (l *waitList) nextTask() (t *task) {
+	if len(l.ready) == 0 {
+		t = l.version.openNextTask()
+		t.readySince = clock.MomentOf(t.job.readyAt)
 		return t
 	}
-	t, v.ready[0], v.ready = v.ready[0], nil, v.ready[1:]
+	t, l.ready[0], l.ready = l.ready[0], nil, l.ready[1:]
 	t.ready = false
 	return t
 }
@@ -103,9 +103,11 @@ func (a *liveAttempt) handle(e attempt.Event) {
 	if e.Kind.IsReport() {
 		c.reconciler.confirm(a)
 	}
-	if e.Kind == attempt.Exited && e.Ending.Way == attempt.Succeeded && from.OnCluster() {
-		c.effects.Finished++
-		if len(a.task.version.Spec.Outputs) > 0 { // it has succeeded only once they are saved
+	if e.Kind == attempt.Exited && from.OnCluster() {
+		if e.Ending.Way == attempt.Succeeded {
+			c.effects.Finished++
+		}
+		if a.task.job.kind.savesFiles(a.task, e.Ending) {
 			e.Kind = attempt.ExitedWithFiles
 		}
 	}

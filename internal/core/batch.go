@@ -1,10 +1,12 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
-	"math"
+	"slices"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/internal/core/clock"
 	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/core/tally"
 	"example.com/mesos-scheduler/internal/record"
@@ -16,11 +18,28 @@ import (
 type batch struct {
 	*jobState
 	runTimes tally.RunTimes
+	// unsuccessful has the tasks that have failed or were cancelled.
+	unsuccessful indexSet
+	// onlyOpenTasks is set when single tasks were retried, and those without a record stay cancelled.
+	onlyOpenTasks bool
+
+	// totalUnknown is set until the job that its tasks follow from says how many there are.
+	totalUnknown bool
+	// listing is set while the driver lists those outputs. It tells that request from an earlier one.
+	listing *record.Inputs
+
+	// atCacheGate counts the tasks that wait for the cache. Those in toLookUp have not been asked about yet.
+	atCacheGate int
+	toLookUp    []int
+	misses      tally.Misses
+	alarm       clock.Alarm
 }
 
 func newBatch(j *jobState, spec *job.Spec) *batch {
 	j.tally.Total = spec.Tasks()
-	return &batch{jobState: j}
+	b := &batch{jobState: j, totalUnknown: spec.EachTask != "" || spec.EachOutput != nil}
+	b.alarm.Owner = b
+	return b
 }
 
 // attemptEnded goes by whose fault the end was. Only the task's own failures use up its retries.
@@ -51,15 +70,41 @@ func (b *batch) attemptEnded(t *task, _ *placement.Seat, ending attempt.Ending) 
 }
 
 func (b *batch) attemptFailed(t *task, ending attempt.Ending) {
-	retries := b.spec().Retries
-	if t.failures++; ending.Way == attempt.OutputsUnsaveable {
-		t.failures = retries + 1 // running it again would not help
-	}
-	if t.failures > retries {
-		b.failTask(t, ending.Cause)
-	} else {
+	switch {
+	case b.growsMemory(t, ending):
+		t.memMiB = min(2*cmp.Or(t.memMiB, b.spec().Resources.MemMiB), b.spec().Resources.MaxMemMiB)
+		t.runAgain(0, ending.Cause)
+	case b.retries(t, ending):
+		t.failures++
 		t.runAgain(t.delayAfterFailure(), ending.Cause)
+	default:
+		if t.failures++; ending.Way == attempt.OutputsUnsaveable {
+			t.failures = b.spec().Retries + 1
+		}
+		b.failTask(t, ending.Cause)
 	}
+}
+
+// growsMemory reports whether a failed task runs again with more memory, which uses no retry.
+func (b *batch) growsMemory(t *task, ending attempt.Ending) bool {
+	resources := b.spec().Resources
+	return ending.Code == attempt.CodeMemory && cmp.Or(t.memMiB, resources.MemMiB) < resources.MaxMemMiB
+}
+
+// retries reports whether a failed task uses a retry. A failure whose code is not known gets the benefit of the doubt.
+func (b *batch) retries(t *task, ending attempt.Ending) bool {
+	spec := b.spec()
+	listed := len(spec.RetryOn) == 0 || ending.Code == "" || slices.Contains(spec.RetryOn, ending.Code)
+	return listed && t.failures < spec.Retries && ending.Way != attempt.OutputsUnsaveable
+}
+
+// savesFiles is true of a success that has outputs or goes into the cache, and of a task's last failure if it has keep_failed.
+func (b *batch) savesFiles(t *task, ending attempt.Ending) bool {
+	spec := &t.version.Spec
+	if ending.Way == attempt.Succeeded {
+		return len(spec.Outputs) > 0 || spec.Cache
+	}
+	return ending.Way == attempt.Failed && len(spec.KeepFailed) > 0 && !b.growsMemory(t, ending) && !b.retries(t, ending)
 }
 
 func (b *batch) attemptLost(t *task, ending attempt.Ending) {
@@ -72,24 +117,44 @@ func (b *batch) attemptLost(t *task, ending attempt.Ending) {
 
 func (b *batch) failTask(t *task, cause string) {
 	b.failures.Add(t.index, cause)
+	t.message = cause
 	t.end(status.Failed)
 	if limit := b.spec().MaxFailures; limit > 0 && b.tally.In(status.Failed) >= limit {
 		b.halt(record.HaltFailures, fmt.Sprintf("it reached max_failures (%d)", limit))
 	}
 }
 
-func (b *batch) hasUnopenedTasks(v *version) bool {
-	return v == b.current && b.nextIndex < b.tally.Total
+func (b *batch) settle() {
+	if !b.mayLaunch() {
+		return
+	}
+	if b.totalUnknown {
+		b.findTotal()
+	}
+	if len(b.waitsFor) == 0 && !b.totalUnknown && b.opensAhead() {
+		b.openAhead()
+		b.askCache()
+	}
+	b.haltBehindTaskParent()
 }
 
-func (b *batch) isComplete() bool { return b.nextIndex == b.tally.Total && len(b.waitsFor) == 0 }
+func (b *batch) hasUnopenedTasks(v *version) bool {
+	return v == b.current && b.nextIndex < b.tally.Total && !b.opensAhead() && !b.onlyOpenTasks
+}
+
+func (b *batch) isComplete() bool {
+	if parent := b.taskParent(); parent != nil && !parent.letsChildrenRun() {
+		return false // it goes on with the parent, or is halted behind it
+	}
+	return (b.nextIndex == b.tally.Total || b.onlyOpenTasks) && len(b.waitsFor) == 0 && !b.totalUnknown
+}
 
 func (b *batch) succeeded() bool {
 	return b.tally.In(status.Succeeded) == b.tally.Total && (b.tally.Total > 0 || b.halted == "")
 }
 
-func (b *batch) letsChildrenRun() bool   { return b.ended() && b.succeeded() }
-func (b *batch) parentFailed(why string) { b.halt(record.HaltParent, why) }
+func (b *batch) letsChildrenRun() bool                    { return b.ended() && b.succeeded() }
+func (b *batch) parentFailed(how record.Halt, why string) { b.halt(how, why) }
 
 // versionToRun is the latest, so that a retry runs by a spec that has been mended.
 func (b *batch) versionToRun(*task) *version { return b.current }
@@ -103,27 +168,40 @@ func (b *batch) checkResubmission(submitted NewJob, _ map[string]*NewJob) error 
 }
 
 func (b *batch) resubmit(NewJob) bool                        { return false }
-func (b *batch) settle()                                     {}
 func (b *batch) fallback() *version                          { return nil }
 func (b *batch) taskOpened(*task)                            {}
 func (b *batch) aversion(*task, *placement.Agent) int        { return 0 }
 func (b *batch) attemptChanged(*liveAttempt, *attempt.Event) {}
 
-func (b *batch) counts() status.Counts { return b.tally.Counts(b.firstCancelledUnopened()) }
+func (b *batch) unopened() tally.Unopened {
+	unopened := tally.Unopened{From: b.nextIndex, State: status.Pending}
+	if b.halted == record.HaltSkipped {
+		unopened.State = status.Skipped
+	} else if b.halted != "" || b.onlyOpenTasks {
+		unopened.State = status.Cancelled
+	}
+	return unopened
+}
+
+func (b *batch) counts() status.Counts { return b.tally.Counts(b.unopened()) }
+
 func (b *batch) describe(described *status.Job) {
-	described.RunTime = b.runTimes.Describe()
-	if described.Tasks.Failed+described.Tasks.Cancelled > 0 {
-		described.NoRetry = b.whyNoRetry()
+	described.RunTime, described.RanBecause = b.runTimes.Describe(), b.misses.Describe()
+	if described.Tasks.Failed+described.Tasks.Cancelled == 0 {
+		return
+	}
+	if err := b.checkRetry(b.successorsOfFailedParents(), b.spec()); err != nil {
+		described.NoRetry = err.Error()
 	}
 }
 
-func (b *batch) storeJob(stored *record.Job)   { b.runTimes.Store(stored) }
-func (b *batch) restoreJob(stored *record.Job) { b.runTimes = tally.RestoreRunTimes(stored) }
+func (b *batch) storeJob(stored *record.Job) {
+	stored.TotalUnknown, stored.OnlyOpenTasks = b.totalUnknown, b.onlyOpenTasks
+	b.runTimes.Store(stored)
+	b.misses.Store(stored)
+}
 
-// firstCancelledUnopened is the index from which a halt has cancelled tasks that never had a record.
-func (j *jobState) firstCancelledUnopened() int {
-	if j.halted != "" {
-		return j.nextIndex
-	}
-	return math.MaxInt
+func (b *batch) restoreJob(stored *record.Job) {
+	b.totalUnknown, b.onlyOpenTasks = stored.TotalUnknown, stored.OnlyOpenTasks
+	b.runTimes, b.misses = tally.RestoreRunTimes(stored), tally.RestoreMisses(stored)
 }

@@ -1,9 +1,12 @@
 package core
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -21,56 +24,51 @@ func (r Retry) apply(c *Core) error {
 		return err
 	}
 	b, isBatch := j.kind.(*batch)
-	switch {
-	case c.stopping:
-		return errStopping()
-	case !isBatch:
+	if !isBatch {
 		return Refuse(ErrInvalid, "%s is a service; submit it again instead", j.name)
-	case c.jobs.latest(j.name) != j:
-		return b.errFollowed()
 	}
 	return b.retry(r)
 }
 
-// whyNoRetry returns the refusal that a retry without a mended spec would get, or "".
-func (b *batch) whyNoRetry() string {
+// checkRetry refuses a retry that could not run, with these parents and by this spec.
+func (b *batch) checkRetry(parents []record.Parent, spec *job.Spec) error {
 	jobs := &b.core.jobs
-	switch why := jobs.failedParent(b.successorsOfFailedParents()); {
-	case b.core.stopping:
-		return errStopping().Error()
-	case jobs.latest(b.name) != b.jobState:
-		return b.errFollowed().Error()
-	case why != "":
-		return b.errParent(why).Error()
+	halt, why := jobs.judgeParents(parents, spec)
+	if parent := b.taskParent(); halt == "" && b.halted == record.HaltParent && parent != nil && parent.ended() && !parent.succeeded() &&
+		len(b.waitsFor) == 0 && b.tally.In(status.Failed) == 0 {
+		halt, why = b.halted, b.haltMessage // all that is left of it waits for tasks that failed
 	}
-	return ""
-}
-
-func (b *batch) errFollowed() error {
-	return Refuse(ErrConflict, "job %d has been followed by a newer job named %s; retry that one", b.id, b.name)
-}
-
-func (b *batch) errParent(why string) error {
-	return Refuse(ErrConflict, "job %s cannot run: %s; retry that first", b.name, why)
+	switch {
+	case b.core.stopping:
+		return errStopping()
+	case jobs.latest(b.name) != b.jobState:
+		return Refuse(ErrConflict, "job %d has been followed by a newer job named %s; retry that one", b.id, b.name)
+	case halt == record.HaltParent:
+		return Refuse(ErrConflict, "job %s cannot run: %s; retry that first", b.name, why)
+	case b.missingSource() != "" && b.state() != status.Succeeded:
+		return Refuse(ErrConflict, "job %s cannot run: it reads the outputs of %s, which was deleted; submit both again", b.name, b.missingSource())
+	}
+	return nil
 }
 
 func (b *batch) retry(r Retry) error {
-	jobs := &b.core.jobs
+	jobs, spec := &b.core.jobs, b.spec()
 	parents, services := b.successorsOfFailedParents(), b.servicesUsed
 	if r.Mended != nil {
 		if err := b.checkMended(r.Mended); err != nil {
 			return err
 		}
-		if !slices.Equal(r.Mended.Spec.After, b.spec().After) {
-			parents, services = jobs.parentsOf(&r.Mended.Spec)
+		if spec = &r.Mended.Spec; !sameParents(spec, b.spec()) {
+			parents, services = jobs.parentsOf(spec)
 		}
 	}
-	switch why := jobs.failedParent(parents); {
-	case b.state() == status.Succeeded:
-		return nil
-	case why != "":
-		return b.errParent(why)
-	case r.Ended != b.core.Unsuccessful(b.id):
+	if b.state() == status.Succeeded {
+		parents = nil
+	}
+	switch err := b.checkRetry(parents, spec); {
+	case err != nil || b.state() == status.Succeeded:
+		return err
+	case !r.OnlyThese && r.Ended != b.core.Unsuccessful(b.id):
 		return Refuse(ErrStale, "more tasks of job %s have ended meanwhile", b.name)
 	}
 
@@ -78,18 +76,50 @@ func (b *batch) retry(r Retry) error {
 	if r.Mended != nil && r.Mended.Digest != b.current.Digest {
 		b.mend(*r.Mended)
 	}
-	for _, stored := range r.Tasks {
-		if b.open[stored.Index] == nil && (stored.Result == status.Failed || stored.Result == status.Cancelled) {
-			b.tally.Add(stored.Index, stored.Result, -1)
-			stored.Failures, stored.Losses = 0, 0
-			b.current.restoreTask(&stored).save()
+	b.onlyOpenTasks = r.OnlyThese && b.unopened().State != status.Pending && b.nextIndex < b.tally.Total
+	var reopened []int
+	for i := range r.Tasks {
+		if stored := &r.Tasks[i]; b.unsuccessful.has(stored.Index) {
+			b.reopenTask(stored)
+			reopened = append(reopened, stored.Index)
 		}
 	}
 	if b.tally.In(status.Failed) == 0 {
 		b.failures.ClearGroups()
 	}
 	b.reopen()
+	b.reviveFollowers(reopened)
 	return nil
+}
+
+func sameParents(a, b *job.Spec) bool {
+	return slices.Equal(a.Parents(), b.Parents()) && slices.Equal(sourcesOf(a), sourcesOf(b)) && maps.Equal(a.When, b.When)
+}
+
+// followsTheSame reports whether the job's tasks would follow from the same job by another spec.
+// A pattern may change until it has been used.
+func (b *batch) followsTheSame(spec *job.Spec) bool {
+	old := b.spec()
+	if spec.EachOutput == nil || old.EachOutput == nil {
+		return spec.EachOutput == old.EachOutput && spec.EachTask == old.EachTask
+	}
+	return b.totalUnknown || *spec.EachOutput == *old.EachOutput
+}
+
+// reopenTask has a task that failed or was cancelled run again, with all its retries.
+func (b *batch) reopenTask(stored *record.Task) {
+	b.tally.Add(stored.Index, stored.Result, -1)
+	b.unsuccessful.set(stored.Index, false)
+	if last := len(stored.Attempts) - 1; stored.Result == status.Failed && last >= 0 {
+		b.failures.Remove(stored.Index, cmp.Or(stored.Message, stored.Attempts[last].Cause), stored.Attempts[last].LastLine)
+	}
+	again := record.Task{Index: stored.Index, Attempts: stored.Attempts, Launches: stored.Launches}
+	if stored.Version == b.current.Number {
+		again.MemMiB = stored.MemMiB
+	}
+	t := b.current.restoreTask(&again)
+	t.save()
+	b.admit(t)
 }
 
 // successorsOfFailedParents lets a retried job wait for the new job that has taken a failed parent's name.
@@ -108,11 +138,13 @@ func (b *batch) checkMended(mended *NewJob) error {
 	switch {
 	case mended.Spec.Name != b.name || mended.Spec.Service != nil:
 		return Refuse(ErrInvalid, "the mended job must be a batch job named %s", b.name)
-	case mended.Spec.Tasks() != b.tally.Total && mended.ItemsDigest == "":
+	case !b.followsTheSame(&mended.Spec):
+		return Refuse(ErrConflict, "the tasks of job %s now follow from something else, so its results no longer line up with them", b.name)
+	case mended.Spec.Tasks() != b.spec().Tasks() && !b.current.HasItems && mended.ItemsDigest == "":
 		return Refuse(ErrConflict, "the count of job %s has changed from %d to %d", b.name, b.tally.Total, mended.Spec.Tasks())
 	case mended.ItemsDigest != b.current.ItemsDigest:
 		return Refuse(ErrConflict, "the items of job %s have changed, so its results no longer line up with them", b.name)
-	case b.core.jobs.leadsTo(mended.Spec.After, b.name, nil):
+	case b.core.jobs.leadsTo(mended.Spec.Parents(), b.name, nil):
 		return Refuse(ErrInvalid, "job %s would run after a job that runs after it", b.name)
 	}
 	return b.core.checkSpec(&mended.Spec, b.jobState, nil)
@@ -121,10 +153,16 @@ func (b *batch) checkMended(mended *NewJob) error {
 // mend gives the job a new spec. Attempts that are running keep the old one.
 func (b *batch) mend(mended NewJob) {
 	b.switchTo(b.addVersion(mended))
+	if table := mended.Spec.Table; table != nil {
+		b.changeInputs().Table = table.SHA256 // the same items, perhaps with mended files
+	} else if b.listing != nil {
+		b.changeInputs()
+	}
 	b.clearReadyTasks()
 	for _, t := range b.openTasks() {
 		if t.current == nil {
-			t.makeReady()
+			t.stopWaiting()
+			b.admit(t)
 		}
 	}
 }

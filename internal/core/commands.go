@@ -43,6 +43,9 @@ func (r Delete) apply(c *Core) error {
 	if !j.ended() {
 		return Refuse(ErrConflict, "job %s has not ended; cancel it first", j.name)
 	}
+	if reader := j.reader(func(child *jobState) bool { return !child.ended() }); reader != nil {
+		return Refuse(ErrConflict, "job %s still needs the outputs of %s; wait for it, or cancel it", reader.name, j.name)
+	}
 	c.jobs.remove(j)
 	c.writes().DeletedJobs = append(c.writes().DeletedJobs, j.id)
 	return nil

@@ -18,6 +18,8 @@ import (
 type Effects struct {
 	Calls    []*Call
 	Collects []Collect
+	Listings []ListOutputs
+	Lookups  []Lookup
 	Ends     []AttemptEnd
 	Notes    []Note
 	// Finished counts attempts that have reached TASK_FINISHED for the first time.
@@ -109,6 +111,10 @@ type Collect struct {
 	Attempt  record.AttemptID
 	Sandbox  Sandbox
 	Patterns []string
+	// Failed is set if the patterns are those of keep_failed.
+	Failed  bool
+	Version *record.Version
+	Inputs  *record.Inputs
 }
 
 // AttemptEnd reports an attempt whose end is stored.

@@ -30,7 +30,7 @@ func (t *task) failsEverywhere(ending attempt.Ending) bool {
 	}
 	placer := t.job.core.placer
 	untried := func(a *placement.Agent) bool {
-		return !agents[a.Address().ID] && placer.CouldEverFit(t.version.demand, a)
+		return !agents[a.Address().ID] && placer.CouldEverFit(t.list().demand, a)
 	}
 	return tries >= hopelessLaunches && (len(agents) >= hopelessAgents || !slices.ContainsFunc(placer.Agents(), untried))
 }

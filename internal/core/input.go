@@ -15,7 +15,7 @@ import (
 type Input interface{ apply(*Core) error }
 
 var _ = []Input{
-	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, LastLine{}, Tick{},
+	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Listed{}, LookedUp{}, LastLine{}, Tick{},
 	Submit{}, Cancel{}, Retry{}, Scale{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
 }
 
@@ -113,6 +113,8 @@ type Retry struct {
 	Tasks []record.Task
 	// Ended is what [Core.Unsuccessful] said before those were read.
 	Ended int
+	// OnlyThese leaves the job's other tasks as they are. Then Ended does not count.
+	OnlyThese bool
 	// Mended, if set, replaces the job's spec. Its items must be the same.
 	Mended *NewJob
 }

@@ -36,10 +36,13 @@ type jobState struct {
 	// waitsFor are the parents that have yet to let it run, and servicesUsed those that are services.
 	waitsFor     []record.Parent
 	servicesUsed []string
+	inputs       *record.Inputs
 
 	// halted is set once it launches no more.
 	halted      record.Halt
 	haltMessage string
+	// haltedByFailure is set if the halt goes back to the failure of another job.
+	haltedByFailure bool
 
 	submitted, started, endedAt time.Time
 	// idle is the time since it started in which it lay ended or interrupted.
@@ -86,6 +89,10 @@ func (j *jobState) state() status.State {
 		return status.Running
 	case j.kind.succeeded():
 		return status.Succeeded
+	case j.halted == record.HaltSkipped:
+		return status.Skipped
+	case j.halted == record.HaltParent && j.tally.In(status.Failed) > 0:
+		return status.Failed
 	case j.halted == record.HaltCancelled || j.halted == record.HaltParent || (j.halted == "" && j.tally.In(status.Failed) == 0):
 		return status.Cancelled
 	}
@@ -138,7 +145,7 @@ func (j *jobState) halt(why record.Halt, message string) {
 	if j.ended() || j.killsItsTasks() || j.halted == why {
 		return
 	}
-	j.halted, j.haltMessage = why, message
+	j.halted, j.haltMessage, j.haltedByFailure = why, message, why == record.HaltParent && j.anyParentFailed()
 	j.save()
 	j.clearReadyTasks()
 	for _, t := range j.openTasks() {

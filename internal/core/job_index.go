@@ -48,13 +48,13 @@ func removeFrom(lists map[string][]*jobState, name string, j *jobState) {
 
 // follow makes a job hear of changes to the jobs that it runs after.
 func (x *jobIndex) follow(j *jobState) {
-	for _, name := range j.spec().After {
+	for _, name := range j.spec().Parents() {
 		x.children[name] = append(x.children[name], j)
 	}
 }
 
 func (x *jobIndex) unfollow(j *jobState) {
-	for _, name := range j.spec().After {
+	for _, name := range j.spec().Parents() {
 		removeFrom(x.children, name, j)
 	}
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"example.com/mesos-scheduler/internal/core/attempt"
 	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/core/tally"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
@@ -26,21 +27,29 @@ type kind interface {
 	// letsChildrenRun reports whether the jobs that run after this one may start.
 	letsChildrenRun() bool
 	// parentFailed is told why a job that this one waits for will never let it run.
-	parentFailed(why string)
+	parentFailed(how record.Halt, why string)
 	// fallback is the version that keeps running whatever becomes of the latest, or nil.
 	fallback() *version
 
 	// taskOpened completes a task that has just come into memory.
 	taskOpened(*task)
+	// admit has an open task that has no attempt wait for one, and taskEnded follows its result.
+	admit(*task)
+	taskEnded(*task)
 	// versionToRun chooses the spec for a task's next attempt.
 	versionToRun(*task) *version
 	// aversion says how much a task would rather not run on an agent, apart from its own past there.
 	aversion(*task, *placement.Agent) int
 	// attemptChanged follows each report that leaves an attempt on the cluster.
 	attemptChanged(*liveAttempt, *attempt.Event)
+	// savesFiles reports whether files must be brought home before an attempt that has exited ends.
+	savesFiles(*task, attempt.Ending) bool
 	// attemptEnded decides what becomes of the task, whose last attempt is now in its past.
 	attemptEnded(*task, *placement.Seat, attempt.Ending)
 
+	// sourceReason explains a wait that only this kind has, or returns "".
+	sourceReason() string
+	unopened() tally.Unopened
 	counts() status.Counts
 	describe(*status.Job)
 	storeJob(*record.Job)

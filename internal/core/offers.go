@@ -49,6 +49,7 @@ func (d *offerDesk) runRounds() {
 			c.sendOnceStored(d.withFilter(&Call{Type: sched.Call_ACCEPT, AgentID: offers.Agent.Address().ID, OfferIDs: offers.IDs, Launches: launches}))
 		}
 		clear(d.launches)
+		c.settle() // which may make more tasks ready
 		toDecline = append(toDecline, declined...)
 		d.flow.RoundEnded(c.clock.Now(), len(used) > 0)
 	}

@@ -1,7 +1,9 @@
 package core
 
 import (
+	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
@@ -15,6 +17,8 @@ const (
 	maxDownloadPause   = 30 * time.Second
 	// triesForSandbox is how often in a row a sandbox must be missing: an agent that is restarting has none.
 	triesForSandbox = 4
+	// triesForFailure bounds how long a failure waits for the files in keep_failed.
+	triesForFailure = 3
 )
 
 // downloads is the failed downloads of an attempt's outputs.
@@ -32,8 +36,14 @@ func (a *liveAttempt) startSaving() {
 	c := a.core()
 	c.attempts.saving[a] = true
 	c.clock.Clear(&a.task.alarm)
+	v, failed := a.task.version, a.Ending().Way != attempt.Succeeded
+	collect := Collect{Attempt: a.id(), Sandbox: SandboxOf(a.id(), new(a.record())), Patterns: v.Spec.Outputs,
+		Failed: failed, Version: v.Version, Inputs: v.job.inputs}
+	if failed {
+		collect.Patterns = v.Spec.KeepFailed
+	}
 	then := c.onceStored()
-	then.Collects = append(then.Collects, Collect{Attempt: a.id(), Sandbox: SandboxOf(a.id(), new(a.record())), Patterns: a.task.version.Spec.Outputs})
+	then.Collects = append(then.Collects, collect)
 }
 
 func (r Collected) apply(c *Core) error {
@@ -44,12 +54,7 @@ func (r Collected) apply(c *Core) error {
 	j := a.task.job
 	j.lastSavingError = r.Error
 	if r.Error == "" {
-		if r.Manifest != nil {
-			c.writes().Manifests = append(c.writes().Manifests, r.Manifest)
-			j.failures.AddLeftBehind(r.Manifest)
-		}
-		j.failures.AddUnmatched(r.Unmatched)
-		a.handle(attempt.Event{Kind: attempt.FilesSaved})
+		a.filesSaved(r.Manifest, r.Unmatched)
 		return nil
 	}
 
@@ -62,6 +67,8 @@ func (r Collected) apply(c *Core) error {
 		d.sandboxMissing = 0
 	}
 	switch {
+	case a.Ending().Way == attempt.Failed && (d.failed == triesForFailure || r.Incurable):
+		a.giveUp(a.Ending())
 	case d.sandboxMissing == triesForSandbox:
 		a.giveUp(attempt.Ending{Way: attempt.Gone, Cause: "its sandbox was gone before its outputs were saved", Message: d.lastError})
 	case r.Incurable:
@@ -72,6 +79,44 @@ func (r Collected) apply(c *Core) error {
 		a.handle(attempt.Event{Kind: attempt.DownloadFailed, Ending: attempt.Ending{Message: d.lastError, Excused: r.Passing}})
 	}
 	return nil
+}
+
+// filesSaved ends the attempt, unless a required output is missing and the files of that failure are wanted too.
+func (a *liveAttempt) filesSaved(manifest *record.Manifest, unmatched []string) {
+	t := a.task
+	if a.Ending().Way != attempt.Succeeded {
+		t.job.keepOutputs(manifest, nil)
+	} else if failure, missing := a.missingOutput(unmatched); !missing {
+		t.job.keepOutputs(manifest, unmatched)
+	} else if t.job.kind.savesFiles(t, failure) {
+		a.downloads = nil
+		a.handle(attempt.Event{Kind: attempt.OutputMissing, Ending: failure})
+		t.save()
+		return
+	} else {
+		a.giveUp(failure)
+		return
+	}
+	a.handle(attempt.Event{Kind: attempt.FilesSaved})
+}
+
+// missingOutput returns the failure of an attempt that has not made a required output.
+func (a *liveAttempt) missingOutput(unmatched []string) (attempt.Ending, bool) {
+	for _, pattern := range a.spec().RequiredOutputs {
+		if slices.Contains(unmatched, pattern) {
+			return attempt.Ending{Way: attempt.Failed, Code: "0", Cause: fmt.Sprintf("its required output %q is missing", pattern), Message: a.Ending().Message}, true
+		}
+	}
+	return attempt.Ending{}, false
+}
+
+// keepOutputs stores a manifest, which may be nil, in the same commit as its task's end.
+func (j *jobState) keepOutputs(manifest *record.Manifest, unmatched []string) {
+	if manifest != nil {
+		j.core.writes().Manifests = append(j.core.writes().Manifests, manifest)
+		j.failures.AddLeftBehind(manifest)
+	}
+	j.failures.AddUnmatched(unmatched)
 }
 
 func (a *liveAttempt) pauseSaving() {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -10,22 +11,64 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// parentsOf returns the jobs that the names in a spec's `after` mean now, and the names of the services among them.
+// parentsOf returns the jobs that a spec must wait for, by what their names mean
+// now, and the names of the services among them.
 func (x *jobIndex) parentsOf(spec *job.Spec) (parents []record.Parent, services []string) {
-	for _, name := range spec.After {
+	whole := *spec
+	whole.EachTask = "" // its tasks wait one by one
+	for _, name := range whole.Parents() {
 		parent := x.latest(name)
 		if parent == nil {
 			continue // it was there at submission, and has been pruned since
 		}
 		parents = append(parents, record.Parent{ID: parent.id, Name: name})
-		if x.service(name) != nil {
+		if x.service(name) != nil && spec.When[name] == "" {
 			services = append(services, name)
 		}
 	}
 	return parents, services
 }
 
-// leadsTo reports whether following `after` from the names reaches target. Jobs that are being submitted count as there.
+// sourcesOf names the jobs whose outputs a spec reads.
+func sourcesOf(spec *job.Spec) []string {
+	reads := *spec
+	reads.After = nil
+	return reads.Parents()
+}
+
+// bindParents ties a new spec to the jobs that its names mean now.
+func (j *jobState) bindParents() {
+	jobs := &j.core.jobs
+	j.waitsFor, j.servicesUsed = jobs.parentsOf(j.spec())
+	if name := j.spec().EachTask; name != "" {
+		j.readFrom(record.Parent{ID: jobs.latest(name).id, Name: name})
+	}
+}
+
+// changeInputs gives the job a copy of its inputs, since effects may share the old ones.
+func (j *jobState) changeInputs() *record.Inputs {
+	j.inputs = new(*cmp.Or(j.inputs, &record.Inputs{}))
+	j.save()
+	return j.inputs
+}
+
+func (j *jobState) readFrom(source record.Parent) {
+	inputs := j.changeInputs()
+	others := slices.DeleteFunc(slices.Clone(inputs.Sources), func(p record.Parent) bool { return p.Name == source.Name })
+	inputs.Sources = append(others, source)
+}
+
+// reader returns a job that reads this one's outputs and that matches, or nil.
+func (j *jobState) reader(matches func(*jobState) bool) *jobState {
+	for _, child := range j.core.jobs.children[j.name] {
+		if child.inputs.Source(j.name) == j.id && matches(child) {
+			return child
+		}
+	}
+	return nil
+}
+
+// leadsTo reports whether following parents from the names reaches target. Jobs that are being submitted count as there.
 func (x *jobIndex) leadsTo(names []string, target string, together map[string]*NewJob) bool {
 	seen := map[string]bool{}
 	var reaches func(name string) bool
@@ -35,10 +78,10 @@ func (x *jobIndex) leadsTo(names []string, target string, together map[string]*N
 		}
 		seen[name] = true
 		if submitted := together[name]; submitted != nil {
-			return slices.ContainsFunc(submitted.Spec.After, reaches)
+			return slices.ContainsFunc(submitted.Spec.Parents(), reaches)
 		}
 		j := x.unfinished(name)
-		return j != nil && slices.ContainsFunc(j.spec().After, reaches)
+		return j != nil && slices.ContainsFunc(j.spec().Parents(), reaches)
 	}
 	return slices.ContainsFunc(names, reaches)
 }
@@ -51,38 +94,80 @@ func (j *jobState) markChildrenChanged() {
 	}
 }
 
-// checkParents strikes off the parents that let the job run. Since that is
-// stored with the child, the parent may be pruned afterwards.
+// checkParents strikes off the parents that let the job run. Since that is stored
+// with the child, the parent may be pruned afterwards, unless the child reads its outputs.
 func (j *jobState) checkParents() {
-	if j.halted != "" {
+	if j.halted != "" || len(j.waitsFor) == 0 {
 		return
 	}
-	jobs, before := &j.core.jobs, len(j.waitsFor)
+	jobs, spec := &j.core.jobs, j.spec()
 	j.waitsFor = slices.DeleteFunc(j.waitsFor, func(p record.Parent) bool {
 		parent := jobs.byID[p.ID]
-		return parent != nil && parent.kind.letsChildrenRun()
-	})
-	if len(j.waitsFor) < before {
+		if parent == nil || !parent.meets(spec.When[p.Name]) {
+			return false
+		}
+		if p.Name != spec.EachTask && slices.Contains(sourcesOf(spec), p.Name) {
+			j.readFrom(p) // only now are its outputs complete
+		}
 		j.save()
-	}
-	if why := jobs.failedParent(j.waitsFor); why != "" {
-		j.kind.parentFailed(why)
+		return true
+	})
+	if halt, why := jobs.judgeParents(j.waitsFor, spec); halt != "" {
+		j.kind.parentFailed(halt, why)
 	}
 }
 
-// failedParent says which of the parents will never succeed, or returns "".
-func (x *jobIndex) failedParent(parents []record.Parent) string {
+// meets reports whether the job has done what a child waits for.
+func (j *jobState) meets(when job.When) bool {
+	switch when {
+	case job.WhenEnded:
+		return j.ended()
+	case job.WhenFailed:
+		return j.failedHereOrBefore()
+	}
+	return j.kind.letsChildrenRun()
+}
+
+// failedHereOrBefore lets an alarm after a pipeline's last job ring for a failure of any of them.
+func (j *jobState) failedHereOrBefore() bool {
+	return j.state() == status.Failed || (j.ended() && j.halted == record.HaltParent && j.haltedByFailure)
+}
+
+// judgeParents returns how to halt a job that one of its parents will never let run, and why. Otherwise it returns nothing.
+func (x *jobIndex) judgeParents(parents []record.Parent, spec *job.Spec) (record.Halt, string) {
 	for _, p := range parents {
-		switch parent := x.byID[p.ID]; {
-		case parent == nil:
-			return fmt.Sprintf("it runs after %s, which was deleted", p.Name)
-		case parent.state() == status.Failed:
-			return fmt.Sprintf("it runs after %s, which failed", p.Name)
-		case parent.state() == status.Cancelled:
-			return fmt.Sprintf("it runs after %s, which was cancelled", p.Name)
+		if halt, why := x.judgeParent(p, spec.When[p.Name]); halt != "" {
+			return halt, why
 		}
 	}
-	return ""
+	return "", ""
+}
+
+func (x *jobIndex) judgeParent(p record.Parent, when job.When) (record.Halt, string) {
+	parent := x.byID[p.ID]
+	if parent == nil {
+		return record.HaltParent, fmt.Sprintf("it runs after %s, which was deleted", p.Name)
+	}
+	if !parent.ended() || parent.meets(when) {
+		return "", ""
+	}
+	did := map[status.State]string{status.Succeeded: "succeeded", status.Failed: "failed", status.Cancelled: "was cancelled", status.Skipped: "was skipped"}[parent.state()]
+	switch {
+	case when == job.WhenFailed:
+		return record.HaltSkipped, fmt.Sprintf("it runs only if %s fails, which %s", p.Name, did)
+	case parent.state() == status.Skipped:
+		return record.HaltSkipped, fmt.Sprintf("it runs after %s, which %s", p.Name, did)
+	}
+	return record.HaltParent, fmt.Sprintf("it runs after %s, which %s", p.Name, did)
+}
+
+// anyParentFailed reports whether a job that this one still waits for, whole or task by task, has failed.
+func (j *jobState) anyParentFailed() bool {
+	parents := append(slices.Clip(j.waitsFor), record.Parent{ID: j.inputs.Source(j.spec().EachTask)})
+	return slices.ContainsFunc(parents, func(p record.Parent) bool {
+		parent := j.core.jobs.byID[p.ID]
+		return parent != nil && parent.failedHereOrBefore()
+	})
 }
 
 // parentsAllow reports whether the job's parents let this version launch. The
@@ -91,18 +176,31 @@ func (v *version) parentsAllow() bool {
 	return (len(v.job.waitsFor) == 0 || v == v.job.kind.fallback()) && v.unavailableService() == ""
 }
 
-// reopen takes back the job's halt and its end, and those of the children that were cancelled because of it.
+// reopen takes back the job's halt and its end, and those of the children that were halted because of it.
 func (j *jobState) reopen() {
 	jobs := &j.core.jobs
-	j.halted, j.haltMessage = "", ""
+	j.halted, j.haltMessage, j.haltedByFailure = "", "", false
 	if j.ended() && !j.started.IsZero() {
 		j.idle += j.core.clock.Since(j.endedAt)
 	}
 	j.endedAt, j.readyAt = time.Time{}, time.Time{}
 	j.save()
 	for _, child := range jobs.children[j.name] {
-		if child.halted == record.HaltParent && jobs.latest(child.name) == child && jobs.failedParent(child.waitsFor) == "" {
+		if child.halted != record.HaltParent && child.halted != record.HaltSkipped {
+			continue
+		}
+		if halt, _ := jobs.judgeParents(child.waitsFor, child.spec()); halt == "" && jobs.latest(child.name) == child && child.missingSource() == "" {
 			child.reopen()
 		}
 	}
+}
+
+// missingSource names a job whose outputs this one reads and that has been deleted, or returns "".
+func (j *jobState) missingSource() string {
+	for _, name := range sourcesOf(j.spec()) {
+		if id := j.inputs.Source(name); id != 0 && j.core.jobs.byID[id] == nil {
+			return name
+		}
+	}
+	return ""
 }

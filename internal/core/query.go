@@ -76,7 +76,7 @@ func (j *jobState) report() status.Job {
 		ID: uint64(j.id), Name: j.name, State: j.state(), Waiting: j.waitingReason(), Message: j.haltMessage, Tasks: j.kind.counts(),
 		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
 		Resources: placement.DescribeResources(j.current.demand.Resources()),
-		Priority:  spec.Priority, After: spec.After, Outputs: spec.Outputs,
+		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs,
 		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.Seconds(),
 	}
 	if described.Waiting != "" {
@@ -94,7 +94,7 @@ func (c *Core) TaskMap(id record.JobID) (status.TaskMap, error) {
 	if err != nil {
 		return status.TaskMap{}, err
 	}
-	return j.tally.Map(j.firstCancelledUnopened()), nil
+	return j.tally.Map(j.kind.unopened()), nil
 }
 
 // Version returns a job's latest spec.
@@ -106,11 +106,20 @@ func (c *Core) Version(id record.JobID) (*record.Version, error) {
 	return j.current.Version, nil
 }
 
-// EndedBefore returns the jobs that ended before a time.
+// Inputs returns where a job's tasks get what its spec does not hold. It may be nil.
+func (c *Core) Inputs(id record.JobID) *record.Inputs {
+	if j := c.jobs.byID[id]; j != nil {
+		return j.inputs
+	}
+	return nil
+}
+
+// EndedBefore returns the jobs that ended before a time, and whose outputs no job may still need.
 func (c *Core) EndedBefore(limit time.Time) []record.JobID {
+	mayRunAgain := func(child *jobState) bool { return child.state() != status.Succeeded }
 	var ids []record.JobID
 	for _, j := range c.jobs.byAge {
-		if j.ended() && j.endedAt.Before(limit) {
+		if j.ended() && j.endedAt.Before(limit) && j.reader(mayRunAgain) == nil {
 			ids = append(ids, j.id)
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"example.com/mesos-scheduler/internal/core/mesosstatus"
+	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/offers"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -14,6 +16,8 @@ type TaskView struct {
 	Job      record.JobID
 	Name     string
 	HasItems bool
+	Version  *record.Version
+	Inputs   *record.Inputs
 	// Total tasks exist. Those from Launched on have no record, and are in the state Unlaunched.
 	Total, Launched int
 	Unlaunched      status.State
@@ -39,11 +43,8 @@ func (c *Core) Tasks(id record.JobID, state status.State, from, limit int) (Task
 	if err != nil {
 		return TaskView{}, err
 	}
-	view := TaskView{Job: id, Name: j.name, HasItems: j.current.HasItems,
-		Total: max(j.tally.Total, j.nextIndex), Launched: j.nextIndex, Unlaunched: status.Pending}
-	if j.halted != "" {
-		view.Unlaunched = status.Cancelled
-	}
+	view := TaskView{Job: id, Name: j.name, HasItems: j.hasPlainItems(), Version: j.current.Version, Inputs: j.inputs,
+		Total: max(j.tally.Total, j.nextIndex), Launched: j.nextIndex, Unlaunched: j.kind.unopened().State}
 	if state.Ended() || from >= j.nextIndex {
 		return view, nil
 	}
@@ -91,6 +92,9 @@ func DescribeAttempt(id record.AttemptID, a *record.Attempt, phase string) statu
 		Outcome: a.Outcome, Cause: a.Cause, Message: a.Message, Launched: a.Launched, Started: a.Started, Ended: a.Ended,
 		LastLine: a.LastLine, LastLineFrom: a.LastLineFrom,
 	}
+	had := a.Resources
+	described.Resources = placement.DescribeResources(offers.Resources{
+		CPUs: offers.Amount(had.CPUs), Mem: offers.Amount(had.Mem), Disk: offers.Amount(had.Disk), GPUs: offers.Amount(had.GPUs)})
 	if a.Outcome == "" {
 		described.Phase = phase
 	} else if a.Outcome != status.OutcomeDropped {

@@ -25,6 +25,8 @@ func (j *jobState) waitingReason() string {
 			names = append(names, parent.Name)
 		}
 		return "runs after " + strings.Join(names, ", ")
+	case j.kind.sourceReason() != "":
+		return j.kind.sourceReason()
 	case j.kind.counts().Pending == 0:
 		return j.unreachableReason()
 	case j.current.unavailableService() != "":
@@ -37,8 +39,10 @@ func (j *jobState) waitingReason() string {
 		return fmt.Sprintf("at max_running (%d)", j.spec().MaxRunning)
 	}
 	for _, v := range j.versions {
-		if v.demand.Waits() {
-			return c.placer.Explain(v.demand)
+		for _, list := range v.lists() {
+			if list.demand.Waits() {
+				return c.placer.Explain(list.demand)
+			}
 		}
 	}
 	return "backing off before a retry, after " + j.lastRetryCause

@@ -31,13 +31,24 @@ func (c *Core) restore(stored record.Snapshot) error {
 			return err
 		}
 	}
+	for id, indexes := range stored.Unsuccessful {
+		for i, b := 0, c.jobs.batch(id); b != nil && i < len(indexes); i++ {
+			b.unsuccessful.set(indexes[i], true)
+		}
+	}
+	var waiting []*task
 	for i := range stored.OpenTasks {
 		t := &stored.OpenTasks[i]
 		j := c.jobs.byID[t.Job]
 		if j == nil || j.version(t.Version) == nil {
 			return fmt.Errorf("task %d belongs to job %d, which is missing", t.Index, t.Job)
 		}
-		j.version(t.Version).restoreTask(t)
+		if opened := j.version(t.Version).restoreTask(t); opened.current == nil {
+			waiting = append(waiting, opened)
+		}
+	}
+	for _, t := range waiting { // only now are all their parent tasks there
+		t.job.kind.admit(t) // what was left of a back-off is skipped
 	}
 	c.settle()
 	return nil
@@ -46,7 +57,8 @@ func (c *Core) restore(stored record.Snapshot) error {
 func (j *jobState) record() record.Job {
 	stored := record.Job{
 		ID: j.id, Name: j.name, Version: j.current.Number, LastVersion: j.lastVersion, Next: j.nextIndex,
-		WaitsFor: slices.Clone(j.waitsFor), Uses: slices.Clone(j.servicesUsed), Halt: j.halted, Message: j.haltMessage,
+		WaitsFor: slices.Clone(j.waitsFor), Uses: slices.Clone(j.servicesUsed), Inputs: j.inputs,
+		Halt: j.halted, ParentFailed: j.haltedByFailure, Message: j.haltMessage,
 		StartedVersion: j.startedVersion, Submitted: j.submitted, Started: j.started, Ended: j.endedAt, Idle: j.idle,
 	}
 	if j.core.stopping && j.state() == status.Running {
@@ -65,6 +77,7 @@ func (c *Core) restoreJob(stored *record.Job, versions []*record.Version) error 
 	j := c.addJob(stored.ID, &versions[0].Spec)
 	j.lastVersion, j.nextIndex = stored.LastVersion, stored.Next
 	j.waitsFor, j.servicesUsed, j.halted, j.haltMessage = stored.WaitsFor, stored.Uses, stored.Halt, stored.Message
+	j.inputs, j.haltedByFailure = stored.Inputs, stored.ParentFailed
 	j.submitted, j.started, j.endedAt = stored.Submitted, stored.Started, stored.Ended
 	if j.idle = stored.Idle; !stored.Interrupted.IsZero() {
 		j.idle += max(c.clock.Since(stored.Interrupted), 0)
@@ -88,7 +101,8 @@ func (c *Core) restoreJob(stored *record.Job, versions []*record.Version) error 
 
 func (t *task) record() record.Task {
 	stored := record.Task{Job: t.job.id, Index: t.index, Version: t.version.Number, Result: t.result,
-		Launches: t.launches, Failures: t.failures, Losses: t.losses}
+		Launches: t.launches, Failures: t.failures, Losses: t.losses,
+		Message: t.message, MemMiB: t.memMiB, Cached: t.cached, RanBecause: t.ranBecause}
 	if t.current == nil {
 		stored.Attempts = slices.Clone(t.past)
 	} else {
@@ -100,16 +114,16 @@ func (t *task) record() record.Task {
 	return stored
 }
 
-// restoreTask opens a stored task, and goes on with it.
+// restoreTask opens a stored task, and goes on with its attempt if it has one.
 func (v *version) restoreTask(stored *record.Task) *task {
 	t := v.addTask(stored.Index)
 	t.launches, t.failures, t.losses, t.past = stored.Launches, stored.Failures, stored.Losses, stored.Attempts
+	t.memMiB, t.ranBecause = stored.MemMiB, stored.RanBecause
 	if t.instance != nil {
 		t.instance.proven, t.instance.retireAt = stored.Proven, stored.RetireAt
 	}
 	last := len(t.past) - 1
 	if last < 0 || t.past[last].Outcome != "" {
-		t.makeReady() // what was left of a back-off is skipped
 		return t
 	}
 	current := t.past[last]
@@ -118,6 +132,9 @@ func (v *version) restoreTask(stored *record.Task) *task {
 	}
 	if !current.Ended.IsZero() {
 		ending := attempt.Ending{Way: attempt.Succeeded, Message: current.Message, SecondHand: current.SecondHand}
+		if current.Cause != "" {
+			ending.Way, ending.Cause, ending.Code = attempt.Failed, current.Cause, current.Code
+		}
 		t.resumeAttempt(&current, attempt.RestoreSaving(ending)).startSaving()
 		return t
 	}
@@ -136,13 +153,15 @@ func (a *liveAttempt) record() record.Attempt {
 		Number: a.number, Agent: a.address, FrameworkID: a.frameworkID, ExecutorID: a.seat.ExecutorID, Ports: a.ports, UniqueKeys: a.seat.UniqueKeys,
 		Launched: a.launched.Time(), Started: a.started.Time(), Ended: a.ended.Time(), Healthy: a.healthy,
 	}
+	had := a.seat.Demand.Resources()
+	stored.Resources = record.Resources{CPUs: int64(had.CPUs), Mem: int64(had.Mem), Disk: int64(had.Disk), GPUs: int64(had.GPUs)}
 	if a.State().OnCluster() {
 		return stored
 	}
 	ending := a.Ending()
-	stored.Message, stored.SecondHand = ending.Message, ending.SecondHand
+	stored.Cause, stored.Code, stored.Message, stored.SecondHand = ending.Cause, ending.Code, ending.Message, ending.SecondHand
 	if a.State() == attempt.Ended {
-		stored.Outcome, stored.Cause, stored.WrittenOff, stored.Healthy = ending.Way.Outcome(), ending.Cause, ending.Way == attempt.WrittenOff, false
+		stored.Outcome, stored.WrittenOff, stored.Healthy = ending.Way.Outcome(), ending.Way == attempt.WrittenOff, false
 		stored.GraceEnds = a.graceEnds.Time()
 	}
 	return stored
@@ -152,7 +171,7 @@ func (a *liveAttempt) record() record.Attempt {
 func (t *task) resumeAttempt(stored *record.Attempt, machine attempt.Machine) *liveAttempt {
 	a := &liveAttempt{
 		Machine: machine, task: t, number: stored.Number, address: stored.Agent, frameworkID: stored.FrameworkID, ports: stored.Ports,
-		seat:     placement.Seat{Demand: t.version.demand, UniqueKeys: stored.UniqueKeys, ExecutorID: stored.ExecutorID},
+		seat:     placement.Seat{Demand: t.list().demand, UniqueKeys: stored.UniqueKeys, ExecutorID: stored.ExecutorID},
 		launched: clock.MomentOf(stored.Launched), started: clock.MomentOf(stored.Started), healthy: stored.Healthy,
 	}
 	t.current = a

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,6 +55,10 @@ func (s *script) do(line string) {
 			retry.Mended = &s.parseJobs(second)[0]
 		}
 		s.step(retry)
+	case "retry-task": // JOB INDEX
+		index := must(strconv.Atoi(second))
+		tasks := slices.DeleteFunc(s.disk.TasksOf(id, status.Failed, status.Cancelled), func(t record.Task) bool { return t.Index != index })
+		s.step(core.Retry{Job: id, Tasks: tasks, OnlyThese: true})
 	case "cancel":
 		s.step(core.Cancel{Job: id})
 	case "scale":
@@ -113,8 +118,8 @@ func (s *script) showJobs() {
 	for i := range jobs {
 		j := &jobs[len(jobs)-1-i]
 		text := fmt.Sprintf("%s is %s", j.Name, j.State)
-		counts := []int{j.Tasks.Pending, j.Tasks.Running, j.Tasks.Succeeded, j.Tasks.Failed, j.Tasks.Cancelled}
-		for k, state := range []string{"pending", "running", "succeeded", "failed", "cancelled"} {
+		counts := []int{j.Tasks.Pending, j.Tasks.Running, j.Tasks.Succeeded, j.Tasks.Failed, j.Tasks.Cancelled, j.Tasks.Skipped}
+		for k, state := range []string{"pending", "running", "succeeded", "failed", "cancelled", "skipped"} {
 			if counts[k] > 0 && j.Service == nil {
 				text += fmt.Sprintf(", %d %s", counts[k], state)
 			}

@@ -3,8 +3,10 @@ package core
 import (
 	"slices"
 
+	"example.com/mesos-scheduler/internal/core/attempt"
 	"example.com/mesos-scheduler/internal/core/clock"
 	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/core/tally"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
@@ -65,7 +67,7 @@ func (s *service) checkResubmission(submitted NewJob, together map[string]*NewJo
 	switch {
 	case submitted.Spec.Service == nil:
 		return errNameTaken(s.jobState)
-	case s.core.jobs.leadsTo(submitted.Spec.After, s.name, together):
+	case s.core.jobs.leadsTo(submitted.Spec.Parents(), s.name, together):
 		return Refuse(ErrInvalid, "service %s would run after a job that runs after it", s.name)
 	}
 	return nil
@@ -137,9 +139,9 @@ func (s *service) missingInstances() int {
 }
 
 // parentFailed stops only the rollout of a service that has worked.
-func (s *service) parentFailed(why string) {
+func (s *service) parentFailed(how record.Halt, why string) {
 	if s.stable == 0 {
-		s.halt(record.HaltParent, why)
+		s.halt(how, why)
 		return
 	}
 	s.stalled, s.waitsFor = why, nil
@@ -162,6 +164,14 @@ func (s *service) succeeded() bool                { return false }
 func (s *service) letsChildrenRun() bool          { return s.allHealthy }
 func (s *service) fallback() *version             { return s.version(s.stable) }
 func (s *service) versionToRun(t *task) *version  { return t.version }
+
+func (s *service) admit(t *task)                         { t.makeReady() }
+func (s *service) taskEnded(*task)                       {}
+func (s *service) savesFiles(*task, attempt.Ending) bool { return false }
+func (s *service) sourceReason() string                  { return "" }
+func (s *service) unopened() tally.Unopened {
+	return tally.Unopened{From: s.nextIndex, State: status.Pending}
+}
 
 func (s *service) counts() status.Counts {
 	running := s.tally.In(status.Running)

@@ -24,7 +24,7 @@ func (s Submit) apply(c *Core) error {
 		s.Receipt.Jobs = append(s.Receipt.Jobs, j.id)
 	}
 	for _, j := range changed { // only now do all names mean the new jobs
-		j.waitsFor, j.servicesUsed = c.jobs.parentsOf(j.spec())
+		j.bindParents()
 	}
 	for _, route := range s.Routes {
 		c.routes[route.Model] = route
@@ -44,6 +44,9 @@ func (c *Core) createJob(submitted NewJob) *jobState {
 	j := c.addJob(c.jobs.lastID, &submitted.Spec)
 	j.submitted = c.clock.Now()
 	j.switchTo(j.addVersion(submitted))
+	if table := submitted.Spec.Table; table != nil {
+		j.changeInputs().Table = table.SHA256
+	}
 	if items := submitted.Spec.Each; len(items) > 0 {
 		c.writes().Items = append(c.writes().Items, record.Items{Job: j.id, Items: items})
 	}
@@ -81,9 +84,17 @@ func (c *Core) checkSpec(spec *job.Spec, j *jobState, together map[string]*NewJo
 	if _, err := offers.NeedOf(spec); err != nil {
 		return Refuse(ErrInvalid, "job %s: %v", spec.Name, err)
 	}
-	for _, parent := range spec.After {
-		if together[parent] == nil && c.jobs.latest(parent) == nil && (j == nil || !slices.Contains(j.spec().After, parent)) {
+	for _, parent := range spec.Parents() {
+		if together[parent] == nil && c.jobs.latest(parent) == nil && (j == nil || !slices.Contains(j.spec().Parents(), parent)) {
 			return Refuse(ErrInvalid, "job %s runs after %q, but there is no job of that name", spec.Name, parent)
+		}
+	}
+	for _, source := range sourcesOf(spec) {
+		switch submitted := together[source]; {
+		case (submitted != nil && submitted.Spec.Service != nil) || (submitted == nil && c.jobs.service(source) != nil):
+			return Refuse(ErrInvalid, "job %s reads the outputs of %s, which is a service and has none", spec.Name, source)
+		case submitted == nil && c.jobs.latest(source) == nil:
+			return Refuse(ErrInvalid, "job %s reads the outputs of %s, which has been deleted", spec.Name, source)
 		}
 	}
 	return nil

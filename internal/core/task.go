@@ -14,13 +14,18 @@ import (
 const maxRetryDoublings = 6
 
 // task is an open task: one that has a record but no result yet. It has a
-// current attempt, or is ready for one, or backs off until its alarm.
+// current attempt, is ready for one, waits at a gate, or backs off until its alarm.
 type task struct {
 	job     *jobState
 	version *version
 	index   int
-	// result is set when it ends, for the last record of it.
-	result status.State
+	// result and message are set when it ends, for the last record of it.
+	result  status.State
+	message string
+	// memMiB is set once it has outgrown the spec's memory.
+	memMiB float64
+	// ranBecause is set once the cache has been asked in vain.
+	ranBecause string
 
 	current *liveAttempt
 	past    []record.Attempt
@@ -32,8 +37,9 @@ type task struct {
 	// alarm ends a back-off, or wakes the current attempt. A task that simply runs has none set.
 	alarm      clock.Alarm
 	readySince clock.Moment
-	// ready is set while it is in its version's list of that name.
-	ready, unsaved bool
+	gate       gate
+	// ready is set while it is in a waitList.
+	ready, cached, unsaved bool
 }
 
 func (v *version) addTask(index int) *task {
@@ -90,12 +96,7 @@ func (t *task) Wake() {
 func (t *task) makeReady() {
 	j, c := t.job, t.job.core
 	t.stopWaiting()
-	if next := j.kind.versionToRun(t); next != t.version {
-		t.version.openTasks--
-		t.version = next
-		t.version.openTasks++
-		t.save()
-	}
+	t.switchVersion(j.kind.versionToRun(t))
 	j.markChanged()
 	if len(t.past) > 0 && t.lastAttempt().GraceEnds.After(c.clock.Now()) { // that attempt may still be running
 		j.lastRetryCause = t.lastAttempt().Cause
@@ -103,14 +104,24 @@ func (t *task) makeReady() {
 		return
 	}
 	t.readySince, t.ready = clock.MomentOf(c.clock.Now()), true
-	t.version.ready = append(t.version.ready, t)
+	t.list().ready = append(t.list().ready, t)
+}
+
+// switchVersion has a task that is in no list run by another spec, about which nothing has been learnt yet.
+func (t *task) switchVersion(next *version) {
+	if next != t.version {
+		t.version.openTasks--
+		t.version, t.memMiB, t.ranBecause = next, 0, ""
+		t.version.openTasks++
+		t.save()
+	}
 }
 
 // stopWaiting takes the task out of its back-off, or off the list of ready tasks.
 func (t *task) stopWaiting() {
 	t.job.core.clock.Clear(&t.alarm)
 	if t.ready {
-		t.version.ready, t.ready = without(t.version.ready, t), false
+		t.list().ready, t.ready = without(t.list().ready, t), false
 	}
 }
 
@@ -151,4 +162,5 @@ func (t *task) end(result status.State) {
 	t.version.openTasks--
 	delete(t.job.open, t.index)
 	t.save()
+	t.job.kind.taskEnded(t)
 }

@@ -3,20 +3,16 @@ package core
 import (
 	"slices"
 
-	mesos "github.com/mesos/mesos-go/api/v1/lib"
-
-	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/record"
 )
 
-// version is one spec of a job, with the tasks that wait to run by it. It is
-// the [placement.Tasks] behind the demand for their room.
+// version is one spec of a job, with the tasks that wait to run by it.
 type version struct {
 	*record.Version
-	job    *jobState
-	demand *placement.Demand
-	// ready are the open tasks that wait for nothing but an offer, oldest first.
-	ready     []*task
+	job *jobState
+	waitList
+	// larger are the lists of tasks that need more memory than the spec says.
+	larger    []*waitList
 	openTasks int
 }
 
@@ -33,7 +29,8 @@ func (j *jobState) addVersion(submitted NewJob) *version {
 
 func (j *jobState) loadVersion(stored *record.Version) (v *version, err error) {
 	v = &version{Version: stored, job: j}
-	v.demand, err = j.placement.NewDemand(stored.Number, &stored.Spec, v)
+	v.waitList.version = v
+	v.demand, err = j.placement.NewDemand(&stored.Spec, &v.waitList)
 	j.versions = append(j.versions, v)
 	return v, err
 }
@@ -64,7 +61,9 @@ func (j *jobState) dropUnusedVersions() {
 	j.versions = slices.DeleteFunc(j.versions, func(v *version) bool {
 		unused := v != j.current && v != fallback && v.openTasks == 0
 		if unused {
-			v.demand.Forget()
+			for _, list := range v.lists() {
+				list.demand.Forget()
+			}
 			j.core.writes().DroppedVersions = append(j.core.writes().DroppedVersions, v.Version)
 		}
 		return unused
@@ -74,32 +73,8 @@ func (j *jobState) dropUnusedVersions() {
 // clearReadyTasks empties the lists at once, which is cheaper than taking each task out.
 func (j *jobState) clearReadyTasks() {
 	for _, v := range j.versions {
-		v.ready = nil
-	}
-}
-
-// Ready reports whether a task could be launched, given an offer.
-func (v *version) Ready() bool {
-	j := v.job
-	return j.mayLaunch() && !j.paused() && !j.atMaxRunning() && (len(v.ready) > 0 || j.kind.hasUnopenedTasks(v)) && v.parentsAllow()
-}
-
-// Aversion steers a retry away from the agents that it has been on.
-func (v *version) Aversion(agent *placement.Agent) int {
-	if len(v.ready) == 0 {
-		return 0
-	}
-	t := v.ready[0]
-	aversion := v.job.kind.aversion(t, agent)
-	for i := range t.past {
-		if t.past[i].Agent.ID == agent.Address().ID {
-			aversion++
+		for _, list := range v.lists() {
+			list.ready = nil
 		}
 	}
-	return aversion
-}
-
-// ExecutorID names the version's custom executor.
-func (v *version) ExecutorID(resources []mesos.Resource) string {
-	return v.job.core.config.ExecutorID(v.Version, resources)
 }

@@ -33,6 +33,8 @@ type Snapshot struct {
 	Jobs      []Job
 	Versions  []*Version
 	OpenTasks []Task
+	// Unsuccessful has the indexes of each job's failed and cancelled tasks.
+	Unsuccessful map[JobID][]int
 }
 
 // Meta is what is stored apart from jobs.

@@ -25,6 +25,10 @@ type Job struct {
 	StartedVersion int `json:"started_version,omitempty"`
 	Total          int `json:"total"`
 	Next           int `json:"next"`
+	// TotalUnknown is set until the job that its tasks follow from says how many there are.
+	TotalUnknown bool `json:"total_unknown,omitempty"`
+	// OnlyOpenTasks is set when single tasks were retried, and those from Next on stay cancelled.
+	OnlyOpenTasks bool `json:"only_open_tasks,omitempty"`
 	// WaitsFor are the parents that have yet to succeed or become healthy.
 	WaitsFor []Parent `json:"waits_for,omitempty"`
 	// Uses are the parents that are services.
@@ -35,6 +39,8 @@ type Job struct {
 
 	Halt    Halt   `json:"halt,omitempty"`
 	Message string `json:"message,omitempty"`
+	// ParentFailed is set if HaltParent goes back to a failure, and not to a cancellation.
+	ParentFailed bool `json:"parent_failed,omitempty"`
 
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
@@ -47,6 +53,7 @@ type Job struct {
 	Cells      []Tally        `json:"cells,omitempty"`
 	RunTimes   RunTimes       `json:"run_times,omitzero"`
 	Failures   []Failure      `json:"failures,omitempty"`
+	RanBecause []Failure      `json:"ran_because,omitempty"`
 	Unmatched  map[string]int `json:"unmatched,omitempty"`
 	LeftBehind []LeftBehind   `json:"left_behind,omitempty"`
 
@@ -97,6 +104,8 @@ const (
 	HaltCancelled Halt = "cancelled"
 	HaltParent    Halt = "parent"
 	HaltFailures  Halt = "max_failures"
+	// HaltSkipped is a `when` that did not come about.
+	HaltSkipped Halt = "skipped"
 	// HaltHopeless is a fault that every launch would meet. What already runs may finish.
 	HaltHopeless Halt = "hopeless"
 )
@@ -106,6 +115,7 @@ type Tally struct {
 	Succeeded int `json:"s,omitempty"`
 	Failed    int `json:"f,omitempty"`
 	Cancelled int `json:"c,omitempty"`
+	Cached    int `json:"cached,omitempty"`
 }
 
 // RunTimes is a histogram of milliseconds on a logarithmic scale.

@@ -19,6 +19,13 @@ type Task struct {
 	// Failures are its own, and Losses the cluster's.
 	Failures int `json:"failures,omitempty"`
 	Losses   int `json:"losses,omitempty"`
+	// Message says why it failed, or was cancelled for another task's sake.
+	Message string `json:"message,omitempty"`
+	// MemMiB is set once it has outgrown the spec's memory.
+	MemMiB float64 `json:"mem_mib,omitempty"`
+	// Cached is set if its results came from the cache. RanBecause says why they did not.
+	Cached     bool   `json:"cached,omitempty"`
+	RanBecause string `json:"ran_because,omitempty"`
 
 	// Proven is set once an instance has been healthy.
 	Proven bool `json:"proven,omitempty"`
@@ -45,14 +52,17 @@ type Attempt struct {
 	ExecutorID string         `json:"executor,omitempty"`
 	Ports      map[string]int `json:"ports,omitempty"`
 	UniqueKeys []string       `json:"unique,omitempty"`
+	Resources  Resources      `json:"had,omitzero"`
 
 	Launched time.Time `json:"launched"`
 	Started  time.Time `json:"started,omitzero"`
-	// Ended without an Outcome means that the outputs are being saved.
+	// Ended without an Outcome means that files are being saved. If it has a Cause, they are those of a failure.
 	Ended   time.Time      `json:"ended,omitzero"`
 	Outcome status.Outcome `json:"outcome,omitempty"`
 	Cause   string         `json:"cause,omitempty"`
-	Message string         `json:"message,omitempty"`
+	// Code names a failure as retry_on does.
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
 	// LastLine is read from the logs after the end is stored. LastLineFrom is "stdout" or "stderr".
 	LastLine     string `json:"last_line,omitempty"`
 	LastLineFrom string `json:"last_line_from,omitempty"`
@@ -66,6 +76,14 @@ type Attempt struct {
 	GraceEnds time.Time `json:"grace_ends,omitzero"`
 	// SecondHand marks an end that was learnt by reconciliation, which gives no exit status.
 	SecondHand bool `json:"hearsay,omitempty"`
+}
+
+// Resources are in thousandths of CPUs, MiB and GPUs.
+type Resources struct {
+	CPUs int64 `json:"c"`
+	Mem  int64 `json:"m"`
+	Disk int64 `json:"d,omitempty"`
+	GPUs int64 `json:"g,omitempty"`
 }
 
 // Agent is how to reach an agent, which only its offers say. It never changes, so it may be shared.

@@ -67,6 +67,13 @@ func each[Record any](err *error, records []Record, write func(*Record) error) {
 func putItems(tx *bolt.Tx, items *record.Items) error {
 	b := bucket(tx, itemsBucket)
 	b.FillPercent = 1
+	if items.CopyOf != 0 {
+		for _, key := range keysWithPrefix(b, jobKey(items.CopyOf)) {
+			if err := b.Put(pairKey(items.Job, numberOf(key)), b.Get(key)); err != nil {
+				return err
+			}
+		}
+	}
 	var chunk []byte
 	for index, item := range items.Items {
 		chunk = append(append(chunk, item...), 0)

@@ -24,12 +24,29 @@ func (s *Store) Load() (snapshot record.Snapshot, err error) {
 		if err := readAll(tx, versionsBucket, func(_ []byte, v record.Version) { snapshot.Versions = append(snapshot.Versions, &v) }); err != nil {
 			return err
 		}
+		snapshot.Unsuccessful = unsuccessfulTasks(tx, snapshot.Jobs)
 		return readAll(tx, openBucket, func(key []byte, t record.Task) {
 			t.Job, t.Index = jobOf(key), numberOf(key)
 			snapshot.OpenTasks = append(snapshot.OpenTasks, t)
 		})
 	})
 	return snapshot, err
+}
+
+// unsuccessfulTasks reads only keys, and only of batch jobs: a service's retired instances pile up.
+func unsuccessfulTasks(tx *bolt.Tx, jobs []record.Job) map[record.JobID][]int {
+	indexes := map[record.JobID][]int{}
+	for i := range jobs {
+		for _, result := range []status.State{status.Failed, status.Cancelled} {
+			if id, b := jobs[i].ID, endedBucket(tx, result, jobs[i].ID); b != nil && jobs[i].Total > 0 {
+				cursor := b.Cursor()
+				for key, _ := cursor.First(); key != nil; key, _ = cursor.Next() {
+					indexes[id] = append(indexes[id], numberOf(key))
+				}
+			}
+		}
+	}
+	return indexes
 }
 
 func readAll[Record any](tx *bolt.Tx, name string, keep func(key []byte, stored Record)) error {

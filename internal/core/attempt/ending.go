@@ -7,11 +7,21 @@ type Ending struct {
 	Way Way
 	// Cause reads the same for attempts that ended alike. Message is the cluster's own words.
 	Cause, Message string
+	// Code names a failure as retry_on does: an exit status, or one of the words below. It is empty if that is not known.
+	Code string
 	// SecondHand is set if the master repeated the end, which leaves out the exit status.
 	SecondHand bool
 	// Excused marks a loss that does not count towards the task's cap.
 	Excused bool
 }
+
+// The codes of failures that have no exit status.
+const (
+	CodeTimeout = "timeout"
+	CodeMemory  = "memory"
+	CodeDisk    = "disk"
+	CodeSignal  = "signal"
+)
 
 // Way is one of the ways in which an attempt can end.
 type Way uint8

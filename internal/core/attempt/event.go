@@ -48,6 +48,8 @@ const (
 	OffersDeclined
 	Resubscribed
 	FilesSaved
+	// OutputMissing turns a success into a failure, whose files are saved next.
+	OutputMissing
 	DownloadFailed
 	DownloadDue
 	DownloadOverdue

@@ -69,7 +69,7 @@ func (m *Machine) Apply(now time.Time, e *Event) bool {
 			m.since, m.ending = clock.MomentOf(now), new(e.Ending)
 		}
 	case Saving:
-		if from.OnCluster() {
+		if from.OnCluster() || e.Kind == OutputMissing {
 			m.since, m.ending = 0, new(m.judge(e.Ending))
 		}
 	case SavingPaused:
@@ -99,8 +99,8 @@ func (m *Machine) conclude(e *Event) Ending {
 	switch {
 	case e.Kind == LaunchNotSent:
 		return Ending{Way: Dropped, Cause: neverArrived}
-	case e.Kind == FilesSaved:
-		return *m.ending
+	case e.Kind == FilesSaved, !m.state.OnCluster() && m.ending.Way == Failed:
+		return *m.ending // a failure stays what it is, whatever becomes of its files
 	case isAnswer && m.state == SavingOverdue && (e.Kind == FoundUnreachable || e.Ending.Way == WrittenOff):
 		return Ending{Way: Gone, Cause: "its agent was lost before its outputs were saved", Message: *m.downloadError}
 	case isAnswer && m.state == SavingOverdue:

@@ -95,6 +95,7 @@ var transitions = []struct {
 	{onCluster, ExitedWithFiles, Saving},
 
 	{[]State{Saving}, FilesSaved, Ended},
+	{[]State{Saving}, OutputMissing, Saving},
 	{[]State{Saving}, DownloadFailed, SavingPaused},
 	{[]State{SavingPaused, SavingOverdue}, DownloadDue, Saving},
 	{[]State{SavingPaused, SavingOverdue}, DownloadOverdue, SavingOverdue},

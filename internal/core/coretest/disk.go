@@ -67,10 +67,13 @@ func (d *Disk) Commit(w *record.Writes) {
 // Load returns what a restart would read. Records pass through JSON, so what
 // they leave out of it is lost here too.
 func (d *Disk) Load() record.Snapshot {
-	snapshot := record.Snapshot{Meta: reread(d.Meta)}
+	snapshot := record.Snapshot{Meta: reread(d.Meta), Unsuccessful: map[record.JobID][]int{}}
 	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
 		snapshot.Jobs = append(snapshot.Jobs, reread(d.Jobs[id]))
 		snapshot.OpenTasks = append(snapshot.OpenTasks, d.TasksOf(id, "")...)
+		for _, t := range d.TasksOf(id, status.Failed, status.Cancelled) {
+			snapshot.Unsuccessful[id] = append(snapshot.Unsuccessful[id], t.Index)
+		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(d.Versions), Key.compare) {
 		snapshot.Versions = append(snapshot.Versions, d.Versions[key])

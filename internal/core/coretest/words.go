@@ -60,6 +60,9 @@ func Task(t *record.Task) string {
 	if t.Result != "" {
 		text += " " + strings.ToUpper(string(t.Result))
 	}
+	if t.Cached {
+		text += " from the cache"
+	}
 	if !t.RetireAt.IsZero() && t.Result == "" {
 		text += " draining"
 	}

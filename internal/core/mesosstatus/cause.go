@@ -57,6 +57,23 @@ func causeOf(s *mesos.TaskStatus) string {
 	return cmp.Or(Clip(idPattern.ReplaceAllString(message, "…")), s.GetState().String())
 }
 
+// codeOf names a failure as retry_on does.
+func codeOf(s *mesos.TaskStatus) string {
+	switch exit := ExitStatus(s.GetMessage()); {
+	case reasonIs(s, mesos.REASON_MAX_COMPLETION_TIME_REACHED):
+		return attempt.CodeTimeout
+	case reasonIs(s, mesos.REASON_CONTAINER_LIMITATION_MEMORY):
+		return attempt.CodeMemory
+	case reasonIs(s, mesos.REASON_CONTAINER_LIMITATION_DISK):
+		return attempt.CodeDisk
+	case exit != nil:
+		return strconv.Itoa(*exit)
+	case signalPattern.MatchString(s.GetMessage()):
+		return attempt.CodeSignal
+	}
+	return ""
+}
+
 // explainCheck says what a kill for a failed health check stands for.
 func explainCheck(e *attempt.Ending, spec *job.Spec) {
 	e.Cause = "failed its health check"
@@ -64,7 +81,7 @@ func explainCheck(e *attempt.Ending, spec *job.Spec) {
 	case spec == nil:
 	case spec.Timeout > 0:
 		// Package calls launches a timeout as a check that fails. The agent has no better cause to add.
-		e.Way, e.Cause, e.SecondHand = attempt.Failed, timedOut, false
+		e.Way, e.Cause, e.Code, e.SecondHand = attempt.Failed, timedOut, attempt.CodeTimeout, false
 	case spec.Service != nil && spec.Service.Health != nil && spec.Service.Health.Command == "":
 		e.Cause += " on 127.0.0.1" // not on the address that requests go to
 	}

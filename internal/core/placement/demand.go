@@ -22,10 +22,11 @@ type Job struct {
 	// WaitingSince is when it last launched a task, or began to wait for room.
 	WaitingSince time.Time
 
-	demands []*Demand
-	running int
-	inUse   offers.Resources
-	share   float64
+	demands     []*Demand
+	demandsMade int
+	running     int
+	inUse       offers.Resources
+	share       float64
 	// uniqueKeys counts its running tasks by the values of its `unique` constraints.
 	uniqueKeys   map[string]int
 	reservations []*reservation
@@ -87,19 +88,20 @@ type shape struct {
 }
 
 // NewDemand adds a demand for the tasks that run by a spec. It fails only for a constraint that is not valid.
-func (j *Job) NewDemand(number int, spec *job.Spec, tasks Tasks) (*Demand, error) {
+func (j *Job) NewDemand(spec *job.Spec, tasks Tasks) (*Demand, error) {
 	need, err := offers.NeedOf(spec)
 	if err != nil {
 		return nil, err
 	}
-	d := &Demand{job: j, tasks: tasks, number: number, need: need, priority: spec.Priority, customExecutor: spec.Executor != nil}
+	j.demandsMade++
+	d := &Demand{job: j, tasks: tasks, number: j.demandsMade, need: need, priority: spec.Priority, customExecutor: spec.Executor != nil}
 	// The key holds all that the test of fit reads of a demand, apart from its
 	// priority: the first of a shape has the highest, which fits the most.
 	d.shapeKey = fmt.Sprintf("%v %d %v %q", need.Resources, need.Ports, spec.Timeout, spec.Constraints)
 	unique := slices.ContainsFunc(spec.Constraints, func(c job.Constraint) bool { return c.Operator == job.Unique })
 	if unique || d.customExecutor || j.LongLived {
 		// What fits these depends on where their own tasks run, or have room kept for them.
-		d.shapeKey += fmt.Sprintf(" %d.%d", j.ID, number)
+		d.shapeKey += fmt.Sprintf(" %d.%d", j.ID, d.number)
 	}
 	j.demands = append(j.demands, d)
 	return d, nil

@@ -58,7 +58,7 @@ func (c *cluster) add(tasks int, longLived bool, spec job.Spec) *work {
 	c.jobs++
 	w := &work{cluster: c, waiting: tasks, Job: Job{ID: record.JobID(c.jobs), Name: "j" + strconv.Itoa(c.jobs), LongLived: longLived}}
 	spec.Resources.MemMiB = 1
-	w.demand, _ = w.NewDemand(1, &spec, w)
+	w.demand, _ = w.NewDemand(&spec, w)
 	c.Update(&w.Job)
 	return w
 }

@@ -19,6 +19,7 @@ const (
 	quick        = "quick"
 	slow         = "slow"
 	flaky        = "flaky"
+	hungry       = "hungry"
 	missingFile  = "missing-file"
 	forbidden    = "forbidden"
 	server       = "server"
@@ -134,7 +135,14 @@ func (r *run) start() {
 		r.after(r.between(0, 8*time.Second), func() { r.checked(true) })
 	case command == slow:
 		r.after(r.between(5*time.Second, 90*time.Second), func() { r.exit(false) })
-	case command == quick, command == flaky:
+	case command == hungry && r.resources.mem < hungryMiB*1000:
+		r.after(r.between(0, 3*time.Second), func() {
+			r.failedItself = r.failedItself || r.state == mesos.TASK_RUNNING
+			if r.state == mesos.TASK_RUNNING {
+				r.report(mesos.TASK_FAILED, mesos.REASON_CONTAINER_LIMITATION_MEMORY.Enum(), "Memory limit exceeded")
+			}
+		})
+	case command == quick, command == flaky, command == hungry:
 		r.after(r.between(0, 3*time.Second), func() { r.exit(command == flaky && r.chance(0.5)) })
 	case command == brokenServer && !checked:
 		r.after(r.between(0, 500*time.Millisecond), func() { r.exit(true) })

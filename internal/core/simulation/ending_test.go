@@ -39,6 +39,9 @@ func (w *world) unfinished() string {
 		if j.Service != nil {
 			instances += j.Service.Healthy
 		}
+		if stored := w.disk.Jobs[record.JobID(j.ID)]; j.State.Ended() && w.neglectedFollower(&stored) {
+			w.failf("a task of %s has not run, though its parent task has succeeded", j.Name)
+		}
 		if !w.isDone(j) {
 			return fmt.Sprintf("job %s is %s (%s): %+v %+v", j.Name, j.State, j.Waiting, j.Tasks, j.Service)
 		}
@@ -72,7 +75,7 @@ func (w *world) isDone(j *status.Job) bool {
 		// It waits, and says so, for someone to bring a service back. So do its children.
 		if stored := w.storedJob(name); stored != nil {
 			parent, _ := w.process.core.Job(w.clock(), stored.ID)
-			if (parent.State.Ended() && j.Waiting == "service "+name+" has no healthy instance") || (parent.Waiting != "" && j.Waiting == "runs after "+name) {
+			if (parent.State.Ended() && j.Waiting == "service "+name+" has no healthy instance") || (parent.Waiting != "" && (j.Waiting == "runs after "+name || j.Waiting == "each task runs after its task of "+name)) {
 				return true
 			}
 		}

@@ -156,6 +156,16 @@ func (p *process) perform(effects *core.Effects) {
 			p.download(collect)
 		}
 	}
+	for _, listing := range effects.Listings {
+		if survives() {
+			p.listOutputs(listing)
+		}
+	}
+	for _, lookup := range effects.Lookups {
+		if survives() {
+			p.lookUp(lookup)
+		}
+	}
 	if effects.TornDown && p.alive() {
 		p.exit()
 	}
@@ -170,6 +180,12 @@ func (p *process) download(collect core.Collect) {
 			result.Error = "no answer"
 		case a.sandboxGone:
 			result.Error, result.SandboxGone = "not found", true
+		}
+		if result.Error == "" && !collect.Failed && len(collect.Version.Spec.RequiredOutputs) > 0 && p.chance(0.3) {
+			result.Unmatched, a.run.failedItself = collect.Patterns, true
+		}
+		if collect.Failed {
+			p.seen["files of a failure saved"]++
 		}
 		a.saved, a.saveFailed = a.saved || result.Error == "", a.saveFailed || result.Error != ""
 		p.logf("download of %s: error %q", collect.Attempt, result.Error)

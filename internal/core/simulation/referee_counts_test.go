@@ -88,7 +88,8 @@ func (r *referee) spending(call *core.Call) {
 
 func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOffer) {
 	spec := &launch.Version.Spec
-	if float64(got.cpus+got.reserved)/1000 != spec.Resources.CPUs || float64(got.mem)/1000 != spec.Resources.MemMiB || len(launch.Ports) != len(spec.Ports) {
+	mem := float64(got.mem) / 1000
+	if float64(got.cpus+got.reserved)/1000 != spec.Resources.CPUs || mem < spec.Resources.MemMiB || mem > max(spec.Resources.MemMiB, spec.Resources.MaxMemMiB) || len(launch.Ports) != len(spec.Ports) {
 		r.failf("%s does not get what it asks for", launch.Attempt)
 	}
 	for _, constraint := range spec.Constraints {
@@ -170,6 +171,7 @@ func (r *referee) atRest(c *core.Core) {
 		want.Running, want.Pending = want.Running+counts.Running, want.Pending+counts.Pending
 		if j.Total > 0 {
 			want.Succeeded, want.Failed, want.Cancelled = want.Succeeded+counts.Succeeded, want.Failed+counts.Failed, want.Cancelled+counts.Cancelled
+			want.Skipped, want.Cached = want.Skipped+counts.Skipped, want.Cached+counts.Cached
 		}
 	}
 	if want.Total = want.Pending + want.Running + want.Ended(); c.Totals().Tasks != want {
@@ -182,10 +184,14 @@ func (r *referee) count(j *record.Job) (counts status.Counts) {
 	for index := range max(j.Total, j.Next) {
 		switch t, ok := r.disk.Tasks[coretest.Key{Job: j.ID, Number: index}]; {
 		case t.Result == status.Succeeded:
-			counts.Succeeded++
+			if counts.Succeeded++; t.Cached {
+				counts.Cached++
+			}
+		case !ok && j.Halt == record.HaltSkipped:
+			counts.Skipped++
 		case t.Result == status.Failed:
 			counts.Failed++
-		case t.Result == status.Cancelled, !ok && j.Halt != "":
+		case t.Result == status.Cancelled, !ok && (j.Halt != "" || j.OnlyOpenTasks):
 			counts.Cancelled++
 		case len(t.Attempts) > 0 && t.Attempts[len(t.Attempts)-1].Outcome == "":
 			counts.Running++
@@ -206,6 +212,10 @@ func (r *referee) checkJob(j *record.Job) {
 		r.failf("job %s has ended before its tasks", j.Name)
 	case spec.MaxFailures > 0 && counts.Failed >= spec.MaxFailures && j.Halt == "" && !r.user.retried[j.Name]:
 		r.failf("job %s goes on past max_failures", j.Name)
+	}
+	r.user.stopped[j.Name] = r.user.stopped[j.Name] || (j.Halt != "" && j.Halt != record.HaltParent)
+	if j.Halt == record.HaltSkipped {
+		r.seen["job skipped"]++
 	}
 	var hosts []string
 	for index := range j.Next {

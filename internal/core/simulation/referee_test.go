@@ -36,6 +36,8 @@ type referee struct {
 	uncounted bool
 	// floors are how many healthy instances each service must keep in a calm seed.
 	floors map[string]int
+	// inCache has the tasks of which the cache has said that it has them.
+	inCache map[coretest.Key]bool
 	// crashed names the services that have lost an instance by their own fault.
 	crashed map[string]bool
 	// hasFitSince is how long each waiting task has had room to go to.
@@ -59,7 +61,7 @@ type attempt struct {
 func newReferee(w *world) referee {
 	return referee{world: w, attempts: map[record.AttemptID]*attempt{}, rounds: map[coretest.Key][]*attempt{}, lives: map[coretest.Key][]*attempt{},
 		mayReopen: map[coretest.Key]bool{}, removed: map[string]bool{}, ends: map[string]*mesos.TaskStatus{},
-		unconfirmed: map[record.AttemptID]bool{}, offers: map[string]*heardOffer{}, floors: map[string]int{}, crashed: map[string]bool{}}
+		unconfirmed: map[record.AttemptID]bool{}, offers: map[string]*heardOffer{}, floors: map[string]int{}, crashed: map[string]bool{}, inCache: map[coretest.Key]bool{}}
 }
 
 func keyOf(id record.AttemptID) coretest.Key { return coretest.Key{Job: id.Job, Number: id.Index} }
@@ -157,10 +159,13 @@ func (r *referee) sending(call *core.Call) {
 }
 
 func (r *referee) checkParents(launch *core.Launch) {
+	r.checkSources(launch.Version, launch.Inputs, launch.Attempt.Index)
 	for _, name := range launch.Version.Spec.After {
 		switch parent := r.storedJob(name); {
 		case parent == nil: // deleted
-		case parent.Total == 0 && launch.ServiceEnv[job.ServiceVariable(name, "http")] == "":
+		case launch.Version.Spec.When[name] != "":
+			r.checkWhen(launch, parent, launch.Version.Spec.When[name])
+		case parent.Instances > 0 && launch.ServiceEnv[job.ServiceVariable(name, "http")] == "":
 			r.failf("%s is launched without an address of %s", launch.Attempt, name)
 		case parent.Tally.Succeeded < parent.Total:
 			r.failf("%s is launched before %s has succeeded", launch.Attempt, name)
@@ -177,7 +182,7 @@ func (r *referee) checkEndIsStored(a *attempt, state mesos.TaskState) {
 	case last.Number != a.id.Number:
 	case last.Ended.IsZero():
 		r.failf("the end of %s is acknowledged before it is on disk", a.id)
-	case state == mesos.TASK_FINISHED && last.Outcome != "" && len(a.run.spec.Outputs) == 0 && slices.Contains(r.rounds[keyOf(a.id)], a):
+	case state == mesos.TASK_FINISHED && last.Outcome != "" && len(a.run.spec.Outputs) == 0 && !a.run.spec.Cache && slices.Contains(r.rounds[keyOf(a.id)], a):
 		r.failf("%s has finished, but is to run again", a.id)
 	}
 }
@@ -208,7 +213,9 @@ func (r *referee) started(run *run) {
 func (r *referee) storing(t *record.Task) {
 	key := coretest.Key{Job: t.Job, Number: t.Index}
 	if before := r.disk.Tasks[key]; before.Result != "" {
-		if !r.mayReopen[key] {
+		if revived := before.Result == status.Cancelled && len(before.Attempts) == 0 && r.isFollower(t.Job) && r.user.anyRetry; revived {
+			r.seen["task revived with its parent task"]++
+		} else if !r.mayReopen[key] {
 			r.failf("task %d.%d had the result %q, and is written again", t.Job, t.Index, before.Result)
 		}
 		r.seen["task retried by the user"]++
@@ -250,6 +257,11 @@ func (r *referee) checkTask(name string, t *record.Task) {
 		}
 	}
 	succeeded := len(t.Attempts) > 0 && t.Attempts[len(t.Attempts)-1].Outcome == status.OutcomeSucceeded
+	if t.Cached {
+		r.seen["task cached"]++
+		succeeded = r.inCache[coretest.Key{Job: t.Job, Number: t.Index}]
+	}
+	r.checkRetryRules(t)
 	if succeeded != (t.Result == status.Succeeded) {
 		r.failf("task %d.%d has the result %q, which its last attempt does not bear out", t.Job, t.Index, t.Result)
 	}

@@ -7,6 +7,7 @@ import (
 	"example.com/mesos-scheduler/internal/core/coretest"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
 )
 
 const (
@@ -52,7 +53,7 @@ func (r *referee) readyTask(j *record.Job) (record.Task, bool) {
 	}
 	for index := range j.Next {
 		t := r.disk.Tasks[coretest.Key{Job: j.ID, Number: index}]
-		if t.Result != "" {
+		if t.Result != "" || !r.parentTaskSucceeded(j, index) {
 			continue
 		}
 		if len(t.Attempts) == 0 {
@@ -63,7 +64,12 @@ func (r *referee) readyTask(j *record.Job) (record.Task, bool) {
 			return t, true
 		}
 	}
-	return record.Task{Job: j.ID, Index: j.Next, Version: j.Version}, j.Next < j.Total
+	return record.Task{Job: j.ID, Index: j.Next, Version: j.Version}, j.Next < j.Total && !j.OnlyOpenTasks && r.parentTaskSucceeded(j, j.Next)
+}
+
+func (r *referee) parentTaskSucceeded(j *record.Job, index int) bool {
+	name := r.specOf(j.ID, j.Version).EachTask
+	return name == "" || r.disk.Tasks[coretest.Key{Job: j.Inputs.Source(name), Number: index}].Result == status.Succeeded
 }
 
 // hasRoom reports whether an agent has free room for a task that is not set aside for other work.

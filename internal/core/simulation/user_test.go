@@ -21,17 +21,21 @@ type user struct {
 	changes     int
 	// cancelled and retried are by job name.
 	cancelled, retried map[string]bool
+	// stopped names the jobs that have ever been halted for a reason of their own, or had single tasks retried.
+	stopped  map[string]bool
+	anyRetry bool
 }
 
 func (w *world) planWork() {
-	w.user.cancelled, w.user.retried = map[string]bool{}, map[string]bool{}
+	w.user.cancelled, w.user.retried, w.user.stopped = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for group := range 1 + w.random.IntN(2) {
 		var jobs []core.NewJob
-		for range 1 + w.random.IntN(3) {
+		for range 1 + w.random.IntN(pick(w, 3, 4)) {
 			spec := w.inventJob()
 			if len(jobs) > 0 && w.chance(0.3) {
 				spec.After = []string{pick(w, jobs...).Spec.Name}
 			}
+			w.addPipelineKeys(&spec, jobs)
 			w.user.specs = append(w.user.specs, spec)
 			jobs = append(jobs, core.NewJob{Spec: spec, Digest: spec.Name})
 		}
@@ -175,8 +179,11 @@ func (w *world) retry(name string, mended *core.NewJob) {
 		return
 	}
 	retry := core.Retry{Job: j.ID, Tasks: w.disk.TasksOf(j.ID, status.Failed, status.Cancelled), Ended: p.core.Unsuccessful(j.ID), Mended: mended}
-	w.logf("user: retry %s, mended: %v", name, mended != nil)
-	w.user.retried[name] = true
+	if mended == nil && len(retry.Tasks) > 0 && w.chance(0.3) {
+		retry.Tasks, retry.OnlyThese, w.user.stopped[name] = retry.Tasks[:1], true, true
+	}
+	w.logf("user: retry %s, mended: %v, one task: %v", name, mended != nil, retry.OnlyThese)
+	w.user.retried[name], w.user.anyRetry = true, true
 	w.referee.retrying(retry.Tasks)
 	if !p.step(retry) {
 		w.referee.retrying(nil)

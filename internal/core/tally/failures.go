@@ -82,11 +82,7 @@ func (f *Failures) SetLastLine(failure Counted, index int, line string) bool {
 		return addExample(&f.groups[from], index) // the earlier examples may have moved on
 	}
 	f.count(index, failure.cause, line)
-	group := &f.groups[from]
-	group.Examples = slices.DeleteFunc(slices.Clone(group.Examples), func(example int) bool { return example == index })
-	if group.Count--; group.Count == 0 {
-		f.groups = slices.Delete(f.groups, from, from+1)
-	}
+	f.uncount(from, index)
 	return true
 }
 
@@ -145,6 +141,27 @@ func (f *Failures) AddUnmatched(patterns []string) {
 			f.unmatched = map[string]int{}
 		}
 		f.unmatched[pattern]++
+	}
+}
+
+// Remove takes back the failure of a task that runs again by itself.
+func (f *Failures) Remove(index int, cause, lastLine string) {
+	i := f.find(cause, lastLine)
+	for _, fallback := range []string{cause, otherCauses} {
+		if i < 0 {
+			i = f.find(fallback, "")
+		}
+	}
+	if i >= 0 {
+		f.uncount(i, index)
+	}
+}
+
+func (f *Failures) uncount(i, index int) {
+	group := &f.groups[i]
+	group.Examples = slices.DeleteFunc(slices.Clone(group.Examples), func(example int) bool { return example == index })
+	if group.Count--; group.Count == 0 {
+		f.groups = slices.Delete(f.groups, i, i+1)
 	}
 }
 

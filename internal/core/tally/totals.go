@@ -32,4 +32,6 @@ func (t *Totals) add(part *Part, sign int) {
 	t.Tasks.Succeeded += sign * part.Tasks.Succeeded
 	t.Tasks.Failed += sign * part.Tasks.Failed
 	t.Tasks.Cancelled += sign * part.Tasks.Cancelled
+	t.Tasks.Skipped += sign * part.Tasks.Skipped
+	t.Tasks.Cached += sign * part.Tasks.Cached
 }
