@@ -1,7 +1,9 @@
 package job
 
 import (
+	"cmp"
 	"crypto/rand"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -12,17 +14,21 @@ import (
 )
 
 // The YAML parser builds a whole document at once, at some 200 bytes for each
-// entry of a list, so 16 MiB of short items would take gigabytes. Runs of simple
+// value, so 16 MiB of short items would take gigabytes. Runs of simple
 // entries are therefore folded: a placeholder stands for each run, and the run is
-// parsed on its own when the list is read.
+// parsed on its own when its list or mapping is read.
 
 // The fewest and the most entries of one run.
 const minRun, maxRun = 16, 1000
 
+// maxMappingKeys stops a hopeless mapping early. Validation has the exact limits.
+const maxMappingKeys = 100 * maxListEntries
+
 // lineEnds are what YAML ends a line with, of the characters that a job file may hold.
 const lineEnds = "\n\u2028\u2029"
 
-// A run is a stretch of entries of a list, each of them a scalar on one line.
+// A run is a stretch of entries of a list or a mapping, each of them on one line:
+// a scalar, or a key with a scalar.
 type run struct {
 	// start is the offset of text in the job file.
 	start   int
@@ -30,7 +36,7 @@ type run struct {
 	entries int
 	// scalarBytes leaves out the punctuation and indentation around the entries.
 	scalarBytes int
-	// flow is true for "a, b, " and false for "- a\n- b\n".
+	// flow is true for entries between commas, and false for those that each have a line.
 	flow bool
 }
 
@@ -59,7 +65,7 @@ func foldLists(text string) (string, folds) {
 func findRuns(text string) iter.Seq[run] {
 	return func(yield func(run) bool) {
 		for at := 0; at < len(text); {
-			r, entryLength := run{start: at, flow: at > 0 && (text[at-1] == '[' || text[at-1] == ',')}, blockEntryLength
+			r, entryLength := run{start: at, flow: at > 0 && strings.ContainsAny(text[at-1:at], "[{,")}, blockEntryLength
 			if r.flow {
 				entryLength = flowEntryLength
 			}
@@ -75,7 +81,7 @@ func findRuns(text string) iter.Seq[run] {
 				return
 			}
 			if r.entries == 0 { // go on to the next place where an entry can start
-				skip := strings.IndexAny(text[at:], "[,\n")
+				skip := strings.IndexAny(text[at:], "[{,\n")
 				if skip < 0 {
 					return
 				}
@@ -85,10 +91,10 @@ func findRuns(text string) iter.Seq[run] {
 	}
 }
 
-// flowEntryLength measures a scalar and its comma at the start of text. It is 0 if there is none.
+// flowEntryLength measures an entry and its comma at the start of text. It is 0 if there is none.
 func flowEntryLength(text string) int {
 	rest := strings.TrimLeft(text, " \n")
-	length := scalarLength(rest, ",")
+	length := cmp.Or(pairLength(rest, ","), scalarLength(rest, ","))
 	rest, found := strings.CutPrefix(strings.TrimLeft(rest[length:], " "), ",")
 	if length == 0 || !found {
 		return 0
@@ -96,19 +102,36 @@ func flowEntryLength(text string) int {
 	return len(text) - len(rest)
 }
 
-// blockEntryLength measures a line "- scalar" at the start of text. It is 0 unless
-// the next line is an entry of the same list, since the scalar might go on there.
+// blockEntryLength measures a line "- scalar" or "key: scalar" at the start of text. It is 0
+// unless the next line starts an entry of the same kind, since the value might go on there.
 func blockEntryLength(text string) int {
-	rest, isEntry := strings.CutPrefix(strings.TrimLeft(text, " "), "- ")
-	if !isEntry {
-		return 0
+	rest := strings.TrimLeft(text, " ")
+	indent, length := text[:len(text)-len(rest)], pairLength(rest, "")
+	item, isItem := strings.CutPrefix(rest, "- ")
+	if isItem {
+		rest, length = item, scalarLength(item, "")
 	}
-	dash, length := text[:len(text)-len(rest)], scalarLength(rest, "")
 	next, found := strings.CutPrefix(rest[length:], "\n")
-	if length == 0 || !found || !strings.HasPrefix(next, dash) {
+	following, aligned := strings.CutPrefix(next, indent)
+	if length == 0 || !found || !aligned || (isItem && !strings.HasPrefix(following, "- ")) || (!isItem && pairLength(following, "") == 0) {
 		return 0
 	}
 	return len(text) - len(next)
+}
+
+// pairLength measures "key: scalar" or "key:" at the start of text. It is 0 if there is none.
+func pairLength(text, ends string) int {
+	if text == "" || strings.ContainsAny(text[:1], " -?.<%") {
+		return 0
+	}
+	key := scalarLength(text, ":"+ends)
+	rest, found := strings.CutPrefix(text[key:], ":")
+	value := strings.TrimLeft(rest, " ")
+	// Only after a quoted key, as in JSON, may the value touch the colon.
+	if key == 0 || !found || (value == rest && text[0] != '"' && !strings.HasPrefix(rest, "\n")) {
+		return 0
+	}
+	return len(text) - len(value) + scalarLength(value, ends)
 }
 
 // scalarLength measures the scalar at the start of text, up to one of ends. It
@@ -141,11 +164,13 @@ func (f folds) replaceIn(text string) string {
 	for _, placeholder := range placeholders {
 		r := f[placeholder]
 		folded.WriteString(text[copied:r.start])
-		if r.flow {
+		switch first := strings.TrimLeft(r.text, " "); {
+		case r.flow:
 			folded.WriteString(placeholder + ",")
-		} else {
-			indent, _, _ := strings.Cut(r.text, "- ")
-			folded.WriteString(indent + "- " + placeholder)
+		case strings.HasPrefix(first, "- "):
+			folded.WriteString(strings.TrimSuffix(r.text, first) + "- " + placeholder)
+		default:
+			folded.WriteString(strings.TrimSuffix(r.text, first) + placeholder + ":")
 		}
 		folded.WriteString(strings.Repeat("\n", strings.Count(r.text, "\n")))
 		copied = r.start + len(r.text)
@@ -153,15 +178,16 @@ func (f folds) replaceIn(text string) string {
 	return folded.String() + text[copied:]
 }
 
-// confirmedIn returns the runs whose placeholder the parser finds as an entry of
-// the right kind of list. The list of a file's jobs, at the top, is never folded.
+// confirmedIn returns the runs whose placeholder the parser finds as an entry of a
+// list or a key of a mapping, in the run's style. What is at the top of a document is never folded.
 func (f folds) confirmedIn(folded string) folds {
 	confirmed := folds{}
 	var visit func(n *yaml.Node)
 	visit = func(n *yaml.Node) {
-		for _, child := range n.Content {
+		for i, child := range n.Content {
+			isEntry := n.Kind == yaml.SequenceNode || (i%2 == 0)
 			r, isPlaceholder := f[child.Value]
-			if isPlaceholder && n.Kind == yaml.SequenceNode && child.Style == 0 && child.Anchor == "" && r.flow == (n.Style&yaml.FlowStyle != 0) {
+			if isPlaceholder && isEntry && child.Style == 0 && child.Anchor == "" && r.flow == (n.Style&yaml.FlowStyle != 0) {
 				confirmed[child.Value] = r
 			}
 			visit(child)
@@ -178,15 +204,18 @@ func (f folds) confirmedIn(folded string) folds {
 	}
 }
 
-// unfold returns the entries that a placeholder stands for, with their lines in
-// the job file. Any other node stands for itself.
-func (d *decoder) unfold(node *yaml.Node) ([]*yaml.Node, error) {
+// unfold takes one entry of a list, or one key and value of a mapping. For a
+// placeholder it returns the nodes of its run, with their lines in the job file.
+func (d *decoder) unfold(entry ...*yaml.Node) ([]*yaml.Node, error) {
+	node, isPair := entry[0], len(entry) == 2
 	r, isPlaceholder := d.folds[node.Value]
 	if !isPlaceholder {
-		return []*yaml.Node{node}, nil
+		return entry, nil
 	}
 	text := r.text
-	if r.flow {
+	if r.flow && isPair {
+		text = "{" + text + "}"
+	} else if r.flow {
 		text = "[" + text + "]"
 	}
 	var root yaml.Node
@@ -194,11 +223,35 @@ func (d *decoder) unfold(node *yaml.Node) ([]*yaml.Node, error) {
 		text = strings.Repeat("\n", node.Line-1) + text // so that the error has the right line
 		return nil, d.doc.syntaxError(text, yaml.Unmarshal([]byte(text), &root))
 	}
-	entries := root.Content[0].Content
-	for _, n := range entries {
-		n.Line, n.Column = n.Line+node.Line-1, 0 // a column of the run could match a "! " elsewhere on the line
+	moveDown(&root, node.Line-1)
+	return root.Content[0].Content, nil
+}
+
+// moveDown also drops the columns, which could match a "! " elsewhere on the line.
+func moveDown(n *yaml.Node, lines int) {
+	n.Line, n.Column = n.Line+lines, 0
+	for _, child := range n.Content {
+		moveDown(child, lines)
 	}
-	return entries, nil
+}
+
+// unfoldAll returns the nodes of a mapping, or of a list of mappings to merge, with
+// no placeholder among them.
+func (d *decoder) unfoldAll(n *yaml.Node) (all []*yaml.Node, _ error) {
+	nodesPerEntry := 1
+	if n.Kind == yaml.MappingNode {
+		nodesPerEntry = 2
+	}
+	for entry := range slices.Chunk(n.Content, nodesPerEntry) {
+		nodes, err := d.unfold(entry...)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, nodes...); len(all) > 2*maxMappingKeys {
+			return nil, d.doc.errorAt(n.Line, fmt.Errorf("a mapping is far over the limit of %d entries", maxListEntries))
+		}
+	}
+	return all, nil
 }
 
 // countEntries returns the length of a list that may have placeholders.

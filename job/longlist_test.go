@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// randomJobFile has lists that are mostly simple, with a few entries that YAML reads in a way of its own.
+// randomJobFile has lists and mappings that are mostly simple, with a few entries that YAML reads in a way of its own.
 func randomJobFile(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	entries := func(separator string) string {
@@ -30,6 +30,24 @@ func randomJobFile(random *rand.Rand) string {
 		}
 		dash := pick("\n- ", "\n  - ")
 		return dash + entries(dash)
+	}
+	mapping := func() string {
+		pairs := make([]string, 1+random.IntN(4*minRun))
+		for i := range pairs {
+			key, value := fmt.Sprint("K", i), pick("a", "007", "two words", "http://h/p", `"q, }"`, "''", "")
+			pairs[i] = pick(key+": ", key+":  ", `"`+key+`": `, key+" : ") + value
+			if random.IntN(60) == 0 {
+				pairs[i] = pick(key, key+":", key+":a", `"`+key+`":"a"`, "K0: again", "<<: {M: m}", key+": |", key+": |\n    text", key+": on\n    and on", key+":\n  - a",
+					key+": &x y", key+": *x", key+": ! not", key+": a: b", key+": - a", "# note", "? "+key, "- "+key+": a", key+": 'two\n  K: lines'", "  "+key+": a", "")
+			}
+		}
+		if random.IntN(2) == 0 {
+			return pick("{", "{", "{", "{<<: [") + strings.Join(pairs, pick(",", ", ", ",\n  ")) + pick("}", "}", ",}", "]}")
+		}
+		return "\n  " + strings.Join(pairs, "\n  ")
+	}
+	if random.IntN(2) == 0 {
+		return "command: " + pick("x", "x", "|"+mapping()) + "\nenv: " + mapping()
 	}
 	command := pick("x", list(), "|\n  - "+entries("\n  - "), "echo "+entries(","), "x # "+entries(","), "'["+entries(", ")+"]'")
 	return "command: " + command + "\neach: " + list() + "\n" + pick("", "", "retries: 101\n", "---\nname: b\ncommand: "+list())
@@ -67,9 +85,10 @@ func TestAFaultInALongListHasItsLine(t *testing.T) {
 	}
 }
 
-func TestLongListsAreFolded(t *testing.T) {
+func TestLongListsAndMappingsAreFolded(t *testing.T) {
 	for _, list := range []string{
 		"[" + strings.Repeat("a,", 5000) + "z]", "[\n" + strings.Repeat("  \"a\",\n", 5000) + "]", strings.Repeat("\n  - 'a'", 5000),
+		"{" + strings.Repeat("a,", 5000) + "}", "{" + strings.Repeat(`"a":"b",`, 5000) + "}", strings.Repeat("\n  a: b", 5000),
 	} {
 		// The command looks like a list too, and must not keep the real one from being folded.
 		folded, _ := foldLists("command: echo " + strings.Repeat("a,", 100) + "\neach: " + list)

@@ -61,8 +61,10 @@ func (v value) child(key, n *yaml.Node) value {
 	} else {
 		v.key, v.name = v.key+"."+key.Value, v.name+"."+key.Value
 	}
+	if v.key == key.Value || key.Line != v.line { // or else lineIndex.find gets the line from the key around it
+		v.lines.keys[v.key] = key.Line
+	}
 	v.node, v.line = follow(n), key.Line
-	v.lines.keys[v.key] = v.line
 	return v
 }
 
@@ -77,7 +79,11 @@ func (v value) mergePairs(mapping *yaml.Node, visited map[string]bool, visit fun
 	}
 	own := map[string]int{}
 	var merged []*yaml.Node
-	for pair := range slices.Chunk(mapping.Content, 2) {
+	nodes, err := v.decoder.unfoldAll(mapping)
+	if err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(nodes, 2) {
 		key, content := follow(pair[0]), follow(pair[1])
 		if err := checkLine(key.Value, maxLabelBytes); err != nil {
 			return v.decoder.doc.errorAt(key.Line, fmt.Errorf("a key %w, or is not text; put quotes around a value that starts with {", err))
@@ -88,7 +94,9 @@ func (v value) mergePairs(mapping *yaml.Node, visited map[string]bool, visit fun
 		own[key.Value] = key.Line
 		switch {
 		case key.Tag == "!!merge" && content.Kind == yaml.SequenceNode:
-			merged = content.Content
+			if merged, err = v.decoder.unfoldAll(content); err != nil {
+				return err
+			}
 		case key.Tag == "!!merge":
 			merged = pair[1:]
 		case !visited[key.Value]:
@@ -116,7 +124,7 @@ func (v value) decode(known fields) error {
 }
 
 // listOf reads a sequence. It takes one scalar or mapping for a list of one.
-// Read every sequence with it, since only it unfolds the runs of a long list.
+// Read every sequence with it, since it unfolds the runs of a long list.
 func listOf[T any](read func(value) (T, error)) func(value) ([]T, error) {
 	return func(v value) ([]T, error) {
 		nodes := v.node.Content
