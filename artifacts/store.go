@@ -134,7 +134,7 @@ func (s *Store) Has(sha string) bool { return s.shelf.Touch(sha) }
 // Prune deletes the content that keep does not want and that was last stored or
 // asked for before olderThan, and the temporary files of that age that a crash left.
 func (s *Store) Prune(keep func(sha string) bool, olderThan time.Time) error {
-	old := func(_ string, modified time.Time) (bool, error) { return modified.Before(olderThan), nil }
+	old := func(_ string, modified time.Time) bool { return modified.Before(olderThan) }
 	var failed error
 	err := s.shelf.EachName(func(name string) error {
 		if !blobs.IsHash(name) || !keep(name) {

@@ -17,13 +17,13 @@ func TestAStateOfFormat2OpensWholeAndGoesOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := open(t, scheduler.Config{StateDir: dir})
-	if done := r.wantEnd("done", status.Failed); done.Tasks != (status.Counts{Total: 2, Succeeded: 1, Failed: 1}) || r.output("done", 0, "out") != "good\n" {
+	if done := r.wantEnd("done", status.Failed); done.Tasks != (status.Counts{Total: 2, Succeeded: 1, Failed: 1}) || r.output("done", 0) != "good\n" {
 		t.Errorf("the ended job is %+v", done)
 	}
 	r.check(r.Logs(r.ctx, new(strings.Builder), "done", 1, scheduler.LogOptions{}))
 	r.wantEnd("child", status.Succeeded)
 	for index := range 3 {
-		if out := r.output("halfway", index, "out"); out != "stored input\n" {
+		if out := r.output("halfway", index); out != "stored input\n" {
 			t.Errorf("task %d of the unfinished job made %q", index, out)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,9 +17,10 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-func (r *rig) output(name string, index int, path string) string {
+// output returns a task's output named "out".
+func (r *rig) output(name string, index int) string {
 	r.Helper()
-	file, err := r.OpenOutput(r.ctx, name, index, path)
+	file, err := r.OpenOutput(r.ctx, name, index, "out")
 	r.check(err)
 	defer file.Close()
 	content, err := io.ReadAll(file)
@@ -33,7 +35,7 @@ func TestAHashAloneDoesNotReachAnOutput(t *testing.T) {
 	spec.Outputs = []string{"out"}
 	r.submit(spec)
 	r.wantEnd("work", status.Succeeded)
-	sha := fmt.Sprintf("%x", sha256.Sum256([]byte(r.output("work", 0, "out"))))
+	sha := fmt.Sprintf("%x", sha256.Sum256([]byte(r.output("work", 0))))
 	for _, path := range []string{sha, "outputs/" + sha} {
 		answer := httptest.NewRecorder()
 		r.Artifacts().Handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/artifacts/"+path+"/out", nil))
@@ -59,8 +61,8 @@ func TestResultsAreInPlaceBeforeAChildStartsAndAreOnlyACopy(t *testing.T) {
 	r.submit(parent, child)
 	r.wantEnd("child", status.Succeeded)
 	r.reopen()
-	if edited, _ := os.ReadFile(result); string(edited) != "made\nedited\n" || r.output("parent", 0, "out") != "made\n" {
-		t.Errorf("the result is %q, and the stored output %q", edited, r.output("parent", 0, "out"))
+	if edited, _ := os.ReadFile(result); string(edited) != "made\nedited\n" || r.output("parent", 0) != "made\n" {
+		t.Errorf("the result is %q, and the stored output %q", edited, r.output("parent", 0))
 	}
 }
 
@@ -109,4 +111,27 @@ func TestARetryMissesNoTaskThatFailsMeanwhile(t *testing.T) {
 		}
 		testenv.Eventually(t, "a failure", func() bool { j, _ := r.Job(r.ctx, "work"); return j.Tasks.Failed > 0 })
 	}
+}
+
+func TestDeletingALargeJobShrinksTheState(t *testing.T) {
+	t.Parallel()
+	r := open(t, scheduler.Config{})
+	spec := shellJob("large", 0, "sleep 60")
+	spec.Each, spec.MaxRunning = slices.Repeat([]string{strings.Repeat("x", 1000)}, 5*os.Getpagesize()/2), 1
+	r.submit(spec)
+	_, err := r.Cancel(r.ctx, "large")
+	r.check(err)
+	r.wantEnd("large", status.Cancelled)
+	size := func() int64 {
+		info, err := os.Stat(filepath.Join(r.config.StateDir, "state.db"))
+		r.check(err)
+		return info.Size()
+	}
+	before := size()
+	if r.check(r.Delete(r.ctx, "large")); size() > before/4 {
+		t.Errorf("the state went from %d to %d bytes", before, size())
+	}
+	r.submit(shellJob("next", 1, "true"))
+	r.reopen()
+	r.wantEnd("next", status.Succeeded)
 }

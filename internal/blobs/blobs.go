@@ -71,7 +71,7 @@ func (s *Shelf) Touch(sha string) bool {
 
 // Unwanted decides whether a blob, or a temporary file that a crash left, is to
 // be removed. No Add or Touch can come between its answer and the removal.
-type Unwanted func(name string, modified time.Time) (bool, error)
+type Unwanted func(name string, modified time.Time) bool
 
 // Remove removes a file that is unwanted and that no batch holds.
 func (s *Shelf) Remove(name string, unwanted Unwanted) error {
@@ -87,8 +87,8 @@ func (s *Shelf) Remove(name string, unwanted Unwanted) error {
 	} else if err != nil {
 		return err
 	}
-	if remove, err := unwanted(name, info.ModTime()); err != nil || !remove {
-		return err
+	if !unwanted(name, info.ModTime()) {
+		return nil
 	}
 	return os.Remove(path)
 }

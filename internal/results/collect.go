@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"syscall"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -75,16 +73,18 @@ func (k *Keeper) download(ctx context.Context, at sandbox.Location, entries []sa
 	for i, entry := range entries {
 		outputs[i] = record.Output{Path: entry.Path, Folder: entry.Mode.IsDir(), LeftBecause: entry.LeftBecause}
 		if outputs[i].IsFile() {
-			files.Go(func() (err error) {
-				outputs[i], err = k.downloadFile(ctx, at, entry, batch, room)
-				return err
+			files.Go(func() error {
+				return waitOutShortage(ctx, func() (err error) {
+					outputs[i], err = k.downloadFile(ctx, at, entry, batch, room)
+					return err
+				})
 			})
 		}
 	}
 	if err := files.Wait(); err != nil {
 		return nil, err
 	}
-	return outputs, batch.Sync()
+	return outputs, waitOutShortage(ctx, batch.Sync)
 }
 
 func (k *Keeper) downloadFile(ctx context.Context, at sandbox.Location, entry sandbox.Entry, batch *blobs.Batch, room *disk.Claim) (record.Output, error) {
@@ -133,11 +133,6 @@ func (k *Keeper) findLargeUncopyables(ctx context.Context, at sandbox.Location, 
 	}
 }
 
-// OutOfDescriptors reports whether an error only means that too many files are open at the moment.
-func OutOfDescriptors(err error) bool {
-	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
-}
-
 // Settle follows each commit, with the collections that the core was told of
 // before it. It puts those that were committed into the results folder, and
 // drops the others. If it fails, the next Open finishes its work.
@@ -155,7 +150,10 @@ func (k *Keeper) Settle(ctx context.Context, collections []*Collection, committe
 				c.folder.Discard(c.Manifest.Attempt)
 			}
 		case c.folder != nil && err == nil:
-			err = onceDescriptorsAreFree(ctx, func() error { return c.folder.Place(c.Manifest.Attempt) })
+			place := func() error { return c.folder.Place(c.Manifest.Attempt) }
+			for err = place(); OutOfDescriptors(err) && ctx.Err() == nil; {
+				err = waitOutShortage(ctx, place) // to give up would stop the scheduler
+			}
 		}
 	}
 	for i := range committed.Jobs {
@@ -164,18 +162,4 @@ func (k *Keeper) Settle(ctx context.Context, collections []*Collection, committe
 		}
 	}
 	return err
-}
-
-// onceDescriptorsAreFree repeats do for as long as it fails for want of a file descriptor.
-func onceDescriptorsAreFree(ctx context.Context, do func() error) error {
-	for {
-		if err := do(); !OutOfDescriptors(err) {
-			return err
-		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }

@@ -89,8 +89,8 @@ func (f *Folder) moveRunAside(records string) error {
 // folders that this leaves empty. It reports whether the file stays because it was edited.
 func (f *Folder) moveAside(line ledgerLine) (edited bool, err error) {
 	name := path.Join(f.job, line.path)
-	switch info, err := f.root.Lstat(name); {
-	case err != nil: // it is gone
+	switch info, _ := f.root.Lstat(name); {
+	case info == nil: // it is gone
 	case line.sha == folderMark:
 		if info.IsDir() {
 			_ = f.root.Remove(name) // only if it is empty
@@ -102,12 +102,16 @@ func (f *Folder) moveAside(line ledgerLine) (edited bool, err error) {
 			return false, err
 		}
 	}
-	for above := path.Dir(line.path); above != "."; above = path.Dir(above) {
+	f.removeEmptyFoldersAbove(line.path)
+	return false, nil
+}
+
+func (f *Folder) removeEmptyFoldersAbove(name string) {
+	for above := path.Dir(name); above != "."; above = path.Dir(above) {
 		if info, err := f.root.Lstat(path.Join(f.job, above)); err == nil && (!info.IsDir() || f.root.Remove(path.Join(f.job, above)) != nil) {
-			break
+			return
 		}
 	}
-	return false, nil
 }
 
 // isAsWritten reads the file only if its time has changed, as copying a folder does.

@@ -1,11 +1,14 @@
 package results
 
 import (
+	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -109,4 +112,20 @@ func TestANameThatIsRefusedStopsNoOtherFile(t *testing.T) {
 	if secret, _ := os.Stat(filepath.Join(dir, "job/0/secret")); secret.Mode() != 0o600 || tool.Mode()&0o100 == 0 {
 		t.Errorf("the modes are %v and %v", secret.Mode(), tool.Mode())
 	}
+}
+
+func TestALackOfDescriptorsOnlyDelaysAFile(t *testing.T) {
+	dir, files, tries := t.TempDir(), tree{"a/b": "whole"}, 0
+	folder, err := OpenFolder(dir, "job", day(1))
+	check(t, err)
+	refused, err := folder.Write(t.Context(), files.manifest(0), func(ctx context.Context, w io.Writer, output record.Output) error {
+		if tries++; tries < 3 {
+			return errors.Join(files.source(ctx, w, output), syscall.EMFILE)
+		}
+		return files.source(ctx, w, output)
+	})
+	if _, closeErr := folder.Close(); errors.Join(err, closeErr) != nil || len(refused) > 0 {
+		t.Errorf("got %v, %v, %v", refused, err, closeErr)
+	}
+	wantTree(t, filepath.Join(dir, "job/0"), files)
 }

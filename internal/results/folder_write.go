@@ -55,7 +55,11 @@ func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source So
 			continue
 		}
 		files.Go(func() (err error) {
-			if lines[i], err = f.stageOne(ctx, dir, output, source); isRefusedName(err) {
+			err = waitOutShortage(ctx, func() (err error) {
+				lines[i], err = f.stageOne(ctx, dir, output, source)
+				return err
+			})
+			if isRefusedName(err) {
 				lines[i], failures[i], err = ledgerLine{}, err, nil
 			}
 			return err
@@ -109,6 +113,10 @@ func (f *Folder) stageOne(ctx context.Context, dir string, output record.Output,
 		output.SHA256, err = blobs.Hash(file, func(w io.Writer) error { return source(ctx, w, output) })
 	}
 	if err != nil {
+		// The next try must find no such file. By its whole path, removing it takes no descriptor.
+		if removeErr := os.Remove(filepath.Join(f.root.Name(), f.records, stagingName, name)); removeErr != nil {
+			return ledgerLine{}, fmt.Errorf("output %q: %s", output.Path, err.Error()) // as text, so that nobody tries again
+		}
 		return ledgerLine{}, fmt.Errorf("output %q: %w", output.Path, err)
 	}
 	info, err := file.Stat()

@@ -39,7 +39,7 @@ func (k *Keeper) KeepLogs(ctx context.Context, attempt record.AttemptID, at sand
 			break
 		}
 		var tail []byte
-		readErr := onceDescriptorsAreFree(ctx, func() (err error) {
+		readErr := waitOutShortage(ctx, func() (err error) {
 			tail, err = k.config.Sandboxes.Tail(ctx, at, stream, tailSize)
 			return err
 		})
@@ -50,7 +50,7 @@ func (k *Keeper) KeepLogs(ctx context.Context, attempt record.AttemptID, at sand
 			last = LastLine{text, stream}
 		}
 		if save {
-			err = errors.Join(err, onceDescriptorsAreFree(ctx, func() error { return k.saveTail(attempt, stream, tail) }))
+			err = errors.Join(err, waitOutShortage(ctx, func() error { return k.saveTail(attempt, stream, tail) }))
 		}
 	}
 	return last, err

@@ -56,10 +56,11 @@ func (k *Keeper) removeIfUnused(hashes []string) {
 }
 
 // isUnused goes by what is committed. Bytes whose manifest is not committed yet are held by their batch.
-func (k *Keeper) isUnused(name string, _ time.Time) (bool, error) {
+// Bytes stay if the store cannot be read.
+func (k *Keeper) isUnused(name string, _ time.Time) bool {
 	if !blobs.IsHash(name) {
-		return true, nil
+		return true
 	}
 	used, err := k.config.Store.InUse(name)
-	return !used, err
+	return err == nil && !used
 }
