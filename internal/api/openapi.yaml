@@ -341,7 +341,7 @@ components:
       properties:
         status: {type: integer, description: The HTTP status}
         error: {type: string, description: The cause and what to do about it}
-    State: {type: string, enum: [pending, running, succeeded, failed, cancelled]}
+    State: {type: string, enum: [pending, running, succeeded, failed, cancelled, skipped]}
     Duration: {type: string, example: 1m30s}
     SHA256: {type: string, pattern: "^[0-9a-f]{64}$"}
     HashList:
@@ -534,6 +534,7 @@ components:
         cancels_too: {type: array, description: The jobs that would be cancelled with it; not in lists, items: {type: string}}
         used_by: {type: array, description: The jobs that could start no more tasks without this service; not in lists, items: {type: string}}
         failures: {type: array, description: Commonest first; for a service all that it ever had, items: {$ref: "#/components/schemas/Failure"}}
+        ran_because: {type: array, description: The tasks that were not in the cache by why; commonest first, items: {$ref: "#/components/schemas/Failure"}}
         unmatched_outputs: {type: object, description: "By pattern, the tasks in which it matched nothing", additionalProperties: {type: integer}}
         left_behind: {type: array, description: "By reason, what the patterns matched and could not be copied", items: {$ref: "#/components/schemas/LeftBehind"}}
         run_time: {$ref: "#/components/schemas/RunTime"}
@@ -548,6 +549,8 @@ components:
         succeeded: {type: integer}
         failed: {type: integer}
         cancelled: {type: integer}
+        skipped: {type: integer, description: Those of jobs whose when did not come about}
+        cached: {type: integer, description: Those of the succeeded whose results came from the cache}
     Resources:
       type: object
       required: [cpus, mem_mib, disk_mib, gpus]
@@ -635,6 +638,9 @@ components:
         item: {type: string}
         state: {$ref: "#/components/schemas/State"}
         attempts: {type: array, description: Oldest first, items: {$ref: "#/components/schemas/Attempt"}}
+        message: {type: string, description: "Why it failed, or was cancelled for another task's sake"}
+        cached: {type: boolean, description: Its results came from the cache}
+        ran_because: {type: string, description: Why the cache did not have them}
     Attempt:
       type: object
       required: [number, mesos_id, agent_id, hostname, launched]
@@ -644,6 +650,7 @@ components:
         agent_id: {type: string}
         hostname: {type: string}
         ports: {type: object, additionalProperties: {type: integer}}
+        resources: {$ref: "#/components/schemas/Resources"}
         phase: {type: string, description: Until there is an outcome, enum: [staging, starting, running, killing, unreachable, saving]}
         outcome: {type: string, enum: [succeeded, failed, invalid, dropped, lost, killed]}
         cause: {type: string}

@@ -160,7 +160,7 @@ func (p *parameters) oneOf(name string, choices ...string) string {
 }
 
 func (p *parameters) state() status.State {
-	return status.State(p.oneOf("state", string(status.Pending), string(status.Running), string(status.Succeeded), string(status.Failed), string(status.Cancelled)))
+	return status.State(p.oneOf("state", string(status.Pending), string(status.Running), string(status.Succeeded), string(status.Failed), string(status.Cancelled), string(status.Skipped)))
 }
 
 func (p *parameters) duration(name string, most time.Duration) time.Duration {
