@@ -64,7 +64,8 @@ func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 		if last.Outcome == status.OutcomeLost {
 			line += " (lost)"
 		} else if last.Outcome == status.OutcomeFailed && last.ExitStatus == nil && !strings.HasPrefix(last.Message, "Command ") {
-			line += ": " + last.Message
+			first, _, _ := strings.Cut(last.Message, "\n") // a page of statistics follows that of a memory limit
+			line += ": " + first
 		}
 		if len(task.Attempts) > 1 {
 			line += ", after " + count(len(task.Attempts), "attempt")

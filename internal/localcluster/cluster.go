@@ -19,6 +19,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -40,12 +41,13 @@ type Cluster struct {
 	users     sync.Map         // names that are known to exist
 	launching chan struct{}    // has an element for each launch that is under way
 
-	ctx        context.Context
-	stop       context.CancelFunc
-	goroutines sync.WaitGroup
-	servers    []*http.Server
-	cleanups   []func() error
-	close      func() error
+	ctx         context.Context
+	stop        context.CancelFunc
+	goroutines  sync.WaitGroup
+	servers     []*http.Server
+	connections atomic.Int64 // that are open, to all servers
+	cleanups    []func() error
+	close       func() error
 
 	mu         sync.Mutex
 	timers     timers
@@ -160,13 +162,15 @@ func (c *Cluster) listen(address string, handler http.Handler) (*net.TCPAddr, er
 		return nil, fmt.Errorf("the local cluster needs another address to listen on: %w", err)
 	}
 	server := &http.Server{
-		Handler:  handler,
+		Handler:  c.sparingConnections(handler),
 		ErrorLog: slog.NewLogLogger(c.log.Handler(), slog.LevelWarn),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			switch state {
 			case http.StateNew:
 				c.goroutines.Add(1)
+				c.connections.Add(1)
 			case http.StateClosed:
+				c.connections.Add(-1)
 				c.goroutines.Done()
 			}
 		},

@@ -3,7 +3,9 @@ package localcluster
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
+	"net/http"
 	"syscall"
 	"time"
 
@@ -21,11 +23,28 @@ const (
 	maxShortagePause     = time.Second
 )
 
-// launchWidth is how many launches may be under way, so that they use at most a quarter of the descriptors.
-func launchWidth() int {
+// quarterOfDescriptors is what launches may use, and so may idle connections.
+func quarterOfDescriptors() int {
 	limit := syscall.Rlimit{Cur: 256}
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // or else macOS's default stands
-	return int(min(max(limit.Cur/4/descriptorsPerLaunch, 1), maxLaunchWidth))
+	return int(min(limit.Cur/4, math.MaxInt32))
+}
+
+// launchWidth is how many launches may be under way.
+func launchWidth() int {
+	return min(max(quarterOfDescriptors()/descriptorsPerLaunch, 1), maxLaunchWidth)
+}
+
+// sparingConnections closes a connection after its answer if many are open. A
+// scheduler's pool of idle ones could else keep all descriptors, two for each.
+func (c *Cluster) sparingConnections(next http.Handler) http.Handler {
+	most := int64(quarterOfDescriptors() / 2)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if c.connections.Load() > most {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func isShortage(err error) bool {
