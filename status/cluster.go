@@ -24,6 +24,8 @@ type Overview struct {
 	// AgentsUnmeasured are the Agents that have made no offer since the scheduler started. Of them, Capacity has only what is in use.
 	AgentsUnmeasured int       `json:"agents_unmeasured"`
 	InUse            Resources `json:"in_use"`
+	// InUseAway is the part of InUse that is on agents which are away, and so no part of Capacity.
+	InUseAway Resources `json:"in_use_away"`
 	// Capacity is an estimate: the most that each agent has offered and run for us at once.
 	Capacity Resources `json:"capacity"`
 	// Gateway is the base URL of the inference gateway. Only a server that runs one sets it.

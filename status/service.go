@@ -81,9 +81,10 @@ type Instance struct {
 
 // InstanceEnd is why an instance was started again.
 type InstanceEnd struct {
-	Attempt int       `json:"attempt"`
-	At      time.Time `json:"at"`
-	Cause   string    `json:"cause"`
+	Attempt  int       `json:"attempt"`
+	At       time.Time `json:"at"`
+	Cause    string    `json:"cause"`
+	LastLine string    `json:"last_line,omitempty"`
 }
 
 // Directory is a snapshot of all services and routes. It is shared: do not change it.

@@ -624,6 +624,7 @@ components:
         attempt: {type: integer}
         at: {type: string, format: date-time}
         cause: {type: string}
+        last_line: {type: string}
     TaskPage:
       type: object
       required: [tasks]
@@ -694,6 +695,7 @@ components:
         agents: {type: integer, description: Those that are active}
         agents_away: {type: integer, description: "Those that are drained, silent or lost"}
         agents_unmeasured: {type: integer, description: "Those that are active, but have made no offer since the scheduler started"}
+        in_use_away: {$ref: "#/components/schemas/Resources"}
         gateway: {type: string, description: The base URL of the inference gateway; absent if it is off}
         in_use: {$ref: "#/components/schemas/Resources"}
         capacity: {$ref: "#/components/schemas/Resources"}

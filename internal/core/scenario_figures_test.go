@@ -26,7 +26,8 @@ func (s *script) showFigures(j status.Job) {
 
 func (s *script) showAgents() {
 	totals := s.core.Totals()
-	s.say("%d active, %d away, %d unmeasured; %v of %v CPUs in use", totals.Agents, totals.AgentsAway, totals.AgentsUnmeasured, totals.InUse.CPUs, totals.Capacity.CPUs)
+	s.say("%d active, %d away, %d unmeasured; %v of %v CPUs in use",
+		totals.Agents, totals.AgentsAway, totals.AgentsUnmeasured, totals.InUse.CPUs-totals.InUseAway.CPUs, totals.Capacity.CPUs)
 	for _, a := range s.core.Agents(status.AgentFilter{Order: status.ByName, Limit: 100}).Agents {
 		s.say("%s on %s is %s, with %v CPUs", a.ID, a.Hostname, a.State, a.Capacity.CPUs)
 	}

@@ -52,7 +52,8 @@ func (s *service) status() status.Service {
 			instance.AgentID, instance.Hostname, instance.Addresses = a.address.ID, a.address.Hostname, a.addresses()
 			described.RunningVersions = append(described.RunningVersions, instance.Version)
 		}
-		described.Trouble = cmp.Or(described.Trouble, t.describeEnds(&instance))
+		t.describeEnds(&instance)
+		described.Trouble = cmp.Or(described.Trouble, troubleOf(&instance))
 		described.Instances = append(described.Instances, instance)
 	}
 	slices.Sort(described.RunningVersions)

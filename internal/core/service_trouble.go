@@ -18,8 +18,8 @@ const (
 	flappingMargin = 5 * time.Second
 )
 
-// describeEnds fills in how an instance has ended unasked, and returns its trouble or "".
-func (t *task) describeEnds(described *status.Instance) (trouble string) {
+// describeEnds fills in how an instance has ended unasked.
+func (t *task) describeEnds(described *status.Instance) {
 	clock := &t.job.core.clock
 	var longest time.Duration
 	for i := len(t.past) - 1; i >= 0; i-- {
@@ -28,7 +28,7 @@ func (t *task) describeEnds(described *status.Instance) (trouble string) {
 			continue
 		}
 		if described.LastEnd == nil {
-			described.LastEnd = &status.InstanceEnd{Attempt: past.Number, At: past.Ended, Cause: past.Cause}
+			described.LastEnd = &status.InstanceEnd{Attempt: past.Number, At: past.Ended, Cause: past.Cause, LastLine: past.LastLine}
 		}
 		if clock.Since(past.Ended) < recentEnds {
 			if described.RecentRestarts++; described.RecentRestarts <= flappingEnds {
@@ -36,16 +36,22 @@ func (t *task) describeEnds(described *status.Instance) (trouble string) {
 			}
 		}
 	}
-	if described.LastEnd == nil || described.Health == status.HealthDraining {
-		return ""
-	}
 	outlasted := t.current != nil && clock.Since(t.current.launched.Time()) >= 2*longest+flappingMargin
 	described.Flapping = described.RecentRestarts >= flappingEnds && !outlasted
+}
+
+// troubleOf says what is wrong with an instance now, or returns "". One that has yet to run for the first time is not in trouble.
+func troubleOf(i *status.Instance) string {
 	switch {
-	case described.Flapping:
-		return fmt.Sprintf("instance %d keeps ending, %d times lately: %s", t.index, described.RecentRestarts, described.LastEnd.Cause)
-	case t.current == nil || (described.Health != status.HealthHealthy && described.RecentRestarts > 0):
-		return fmt.Sprintf("instance %d is %s, and last ended with: %s", t.index, described.Health, described.LastEnd.Cause)
+	case i.Health == status.HealthDraining:
+	case i.Health == status.HealthUnreachable:
+		return fmt.Sprintf("instance %d is on an agent that is unreachable", i.Index)
+	case i.Flapping:
+		return fmt.Sprintf("instance %d keeps ending, %d times lately: %s", i.Index, i.RecentRestarts, i.LastEnd.Cause)
+	case i.Health == status.HealthUnhealthy:
+		return fmt.Sprintf("instance %d is unhealthy", i.Index)
+	case i.LastEnd != nil && i.Health != status.HealthHealthy:
+		return fmt.Sprintf("instance %d has not recovered from its last end: %s", i.Index, i.LastEnd.Cause)
 	}
 	return ""
 }

@@ -96,19 +96,21 @@ func seeADrainedAgent(b *tab) {
 }
 
 func seeDeadAgentsAfterAClusterRestart(b *tab) {
-	b.submit("{name: earlier, command: x}\n---\n{name: asking, command: x, resources: {cpus: 999}}")
-	b.await("earlier", settled)
+	b.submit("{name: earlier, constraints: [hostname == agent0.localhost], " + endless + "}\n---\n{name: asking, command: x, resources: {cpus: 999}}")
+	b.open("/jobs/earlier/tasks/0")
+	b.comeToExpect("#attempts", "running")
 	check(b, b.cluster.Close())
 	b.clusterConfig.Agents--
 	b.startCluster()
 	b.open("/")
 	b.comeToExpect("#agent-count", "^Agents 11 \\+12 away 22 CPU")
+	b.expect("#cpus", `^CPUs in use 0 \+1 away$`)
 	b.open("/agents")
 	b.expect("[aria-label='Filter by state'] a", `^all 23 \| active 11 \| drained 0 \| silent 1 \| lost 11$`)
 	b.expect("tbody tr:nth-child(n+12) th .state", `^(lost \| ){11}silent$`)
 	b.open("/jobs/earlier/tasks/0")
 	b.follow(`#attempts a[href^="/agents/"]`)
-	b.expect("#agent-state", "^(lost|silent)$")
+	b.expect("#agent-state", "^lost$")
 	b.open("/agents/agent0.localhost")
 	b.expect("#agent-state, #namesakes .state", `^active \| lost$`)
 }

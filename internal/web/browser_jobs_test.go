@@ -79,6 +79,9 @@ func seeALogComeBack(b *tab) {
 	b.comeToExpect("#attempts", "running")
 	b.inject(localcluster.AgentUnreachable, "0")
 	b.comeToExpect("#attempts", "unreachable")
+	b.open("/jobs/cut-off")
+	b.follow("#waiting a")
+	b.expect("#agent-state", "^lost$")
 	b.open("/jobs/cut-off/tasks/0")
 	b.awaitText(".log", "No log: agent")
 	check(b, os.WriteFile(gate, nil, 0o600))
@@ -97,13 +100,22 @@ func openAFailedTaskOnItsError(b *tab) {
 	}
 }
 
+func seeWhatWasLeftBehind(b *tab) {
+	b.submit(`{name: linked, command: "mkdir out; ln -s /nowhere out/link; touch out/file", outputs: [out]}`)
+	b.await("linked", settled)
+	b.open("/jobs/linked")
+	b.expect(".left-behind", "^1 output left behind: .* out/link of task 0")
+	b.follow(".left-behind a")
+	b.expect("#outputs tbody tr", `^out/link Left behind: .* \| out/file 0 B$`)
+}
+
 func tellLongItemsApart(b *tab) {
 	folder := "s3://bucket/" + strings.Repeat("a-folder-with-a-long-name/", 12)
 	b.submit(fmt.Sprintf("{name: long, command: x, each: [%[1]s17.png, %[1]s18.png, %[1]s19/%[1]s, %[1]s20/%[1]s]}", folder))
 	b.await("long", settled)
 	b.do(chromedp.EmulateViewport(360, 700))
 	b.open("/jobs/long")
-	b.expect(".item", `^s3://.*/17.png \| .*/18.png \| .*/19/.* \| .*/20/`)
+	b.expect("td.item", `^s3://.*/17.png \| .*/18.png \| .*/19/.* \| .*/20/`)
 	if evaluate[bool](b, `[...document.querySelectorAll(".item")].some(e => e.scrollWidth > e.clientWidth || e.getBoundingClientRect().right > innerWidth)`) {
 		b.Error("a phone does not show all that is left of the items")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"html/template"
 	"net/url"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -19,36 +20,39 @@ const mebibyte = 1 << 20
 // functions are what templates can call.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"count":       count,
-		"plural":      func(n int, noun string) string { return count(n) + " " + english.PluralWord(n, noun, "") },
-		"number":      chart.Number.Format,
-		"seconds":     chart.Seconds.Format,
-		"bytes":       chart.Bytes.Format,
-		"fileSize":    func(size int64) string { return humanize.IBytes(uint64(size)) },
-		"mib":         mib,
-		"resources":   resources,
-		"elapsed":     elapsed,
-		"since":       since,
-		"stamp":       func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") },
-		"clock":       func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
-		"byState":     byState,
-		"progress":    func(counts status.Counts) []chart.Segment { return stateBar(1, counts) },
-		"meter":       meter,
-		"tone":        attemptTone,
-		"latest":      latestAttempt,
-		"jobURL":      jobURL,
-		"taskURL":     taskURL,
-		"modelURL":    func(name string) string { return "/models/" + url.PathEscape(name) },
-		"agentURL":    agentURL,
-		"health":      healthTone,
-		"agentTone":   agentTone,
-		"serviceTone": serviceTone,
-		"versions":    runningVersions,
-		"note":        jobNote,
-		"done":        done,
-		"ranFor":      ranFor,
-		"took":        took,
-		"duration":    func(d time.Duration) string { return chart.Seconds.Format(d.Seconds()) },
+		"count":           count,
+		"plural":          func(n int, noun string) string { return count(n) + " " + english.PluralWord(n, noun, "") },
+		"number":          chart.Number.Format,
+		"seconds":         chart.Seconds.Format,
+		"bytes":           chart.Bytes.Format,
+		"fileSize":        func(size int64) string { return humanize.IBytes(uint64(size)) },
+		"mib":             mib,
+		"resources":       resources,
+		"elapsed":         elapsed,
+		"since":           since,
+		"stamp":           func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") },
+		"clock":           func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+		"byState":         byState,
+		"progress":        func(counts status.Counts) []chart.Segment { return stateBar(1, counts) },
+		"meter":           meter,
+		"tone":            attemptTone,
+		"latest":          latestAttempt,
+		"jobURL":          jobURL,
+		"taskURL":         taskURL,
+		"modelURL":        func(name string) string { return "/models/" + url.PathEscape(name) },
+		"agentURL":        agentURL,
+		"health":          healthTone,
+		"agentTone":       agentTone,
+		"serviceTone":     serviceTone,
+		"versions":        runningVersions,
+		"inUse":           inUseOnActiveAgents,
+		"capacityUnknown": capacityUnknown,
+		"splitReason":     splitReason,
+		"note":            jobNote,
+		"done":            done,
+		"ranFor":          ranFor,
+		"took":            took,
+		"duration":        func(d time.Duration) string { return chart.Seconds.Format(d.Seconds()) },
 	}
 }
 
@@ -59,6 +63,19 @@ func taskURL(job uint64, index int) string { return jobURL(job) + "/tasks/" + st
 // agentURL has the id beside the hostname, which several agents can share.
 func agentURL(hostname, id string) string {
 	return "/agents/" + url.PathEscape(cmp.Or(hostname, id)) + "?id=" + url.QueryEscape(id)
+}
+
+// agentInReason finds the hostname in the reasons for waiting that name one.
+var agentInReason = regexp.MustCompile(`(?s)^(.*\bagent )(\S+)( is (?:unreachable|being kept).*)$`)
+
+// reasonParts is a reason for waiting, cut around the hostname in it. Without one, Before has it all.
+type reasonParts struct{ Before, Hostname, After string }
+
+func splitReason(reason string) reasonParts {
+	if parts := agentInReason.FindStringSubmatch(reason); parts != nil {
+		return reasonParts{parts[1], parts[2], parts[3]}
+	}
+	return reasonParts{Before: reason}
 }
 
 // done counts the tasks that ran to a result. A cancelled one has ended, but its work is not done.

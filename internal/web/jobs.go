@@ -41,8 +41,11 @@ type note struct {
 
 func jobNote(j status.Job) note {
 	if s := j.Service; s != nil {
+		if s.Rollout == status.RolloutStopped {
+			return note{cmp.Or(j.Message, "rollout stopped: "+s.RolloutMessage), !j.State.Ended()}
+		}
 		// Its Failures are its whole past, and may be long over.
-		return note{cmp.Or(j.Message, s.RolloutMessage, s.Trouble, j.Waiting), j.NeverFits || s.Trouble != "" || s.Rollout == status.RolloutStopped}
+		return note{cmp.Or(j.Message, s.Trouble, j.Waiting, s.RolloutMessage), j.NeverFits || s.Trouble != ""}
 	}
 	text := cmp.Or(j.Message, j.Waiting)
 	if text == "" && len(j.Failures) > 0 {

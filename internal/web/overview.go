@@ -88,7 +88,12 @@ func overviewCharts(w window) []chart.Chart {
 func resourceChart(w window, title string, unit chart.Unit, amount func(status.Resources) float64) chart.Chart {
 	return w.Lines(title, "", unit,
 		w.level("in use", "first", func(s *sample) float64 { return amount(s.inUse) }),
-		w.level("seen in offers", "limit", func(s *sample) float64 { return amount(s.capacity) }))
+		w.level("seen in offers", "limit", func(s *sample) float64 {
+			if s.capacityUnknown {
+				return math.NaN()
+			}
+			return amount(s.capacity)
+		}))
 }
 
 func latencyChart(w window, title string, of func(*sample) latency) chart.Chart {
@@ -100,4 +105,13 @@ func latencyChart(w window, title string, of func(*sample) latency) chart.Chart 
 			}
 			return of(s).worstP99
 		}))
+}
+
+// capacityUnknown is true before the first offer. All that is known of the cluster then is what we use, so it could only look full.
+func capacityUnknown(o status.Overview) bool { return o.Agents > 0 && o.Agents == o.AgentsUnmeasured }
+
+// inUseOnActiveAgents is what can be held against the capacity.
+func inUseOnActiveAgents(o status.Overview) status.Resources {
+	all, away := o.InUse, o.InUseAway
+	return status.Resources{CPUs: all.CPUs - away.CPUs, MemMiB: all.MemMiB - away.MemMiB, DiskMiB: all.DiskMiB - away.DiskMiB, GPUs: all.GPUs - away.GPUs}
 }

@@ -14,6 +14,7 @@ type sample struct {
 	at              time.Time
 	tasks           status.Counts
 	inUse, capacity status.Resources
+	capacityUnknown bool
 
 	launched, finished, failed     float64
 	offersReceived, offersDeclined float64
@@ -23,7 +24,8 @@ type sample struct {
 }
 
 func newSample(at time.Time, overview status.Overview, families []*dto.MetricFamily) *sample {
-	s := &sample{at: at, tasks: overview.Tasks, inUse: overview.InUse, capacity: overview.Capacity, traffic: map[flow]*traffic{}}
+	s := &sample{at: at, tasks: overview.Tasks, traffic: map[flow]*traffic{},
+		inUse: inUseOnActiveAgents(overview), capacity: overview.Capacity, capacityUnknown: capacityUnknown(overview)}
 	for _, family := range families {
 		for _, m := range family.GetMetric() {
 			s.read(family.GetName(), m)

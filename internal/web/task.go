@@ -100,10 +100,11 @@ func tellingStream(a *status.Attempt) string {
 }
 
 func (d *Dashboard) listOutputs(r *http.Request, route string, p *taskPage) error {
-	outputs, err := d.scheduler.Outputs(r.Context(), idRef(p.Job), p.Task.Index)
+	manifest, err := d.scheduler.Manifest(r.Context(), idRef(p.Job), p.Task.Index)
 	if err != nil {
 		return err
 	}
+	outputs := slices.Concat(manifest.LeftBehind, manifest.Outputs)
 	if outputs, p.Pager, err = paginate(r, outputs, listedOutputs); err != nil {
 		return err
 	}

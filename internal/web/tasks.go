@@ -12,7 +12,7 @@ import (
 )
 
 // itemWidth is how many characters of an item a row shows. The task's page has them all.
-const itemWidth = 64
+const itemWidth = 48
 
 // taskRow is a task in the list on its job's page.
 type taskRow struct {

@@ -29,6 +29,6 @@ func (a *Agent) measureOccupied(s *Seat) {
 func (a *Agent) measureVacated(s *Seat, wasRunning bool) {
 	if s.offersBefore != a.offersMade && (!wasRunning || a.placer.clock.Since(a.last.at) < reportLag) {
 		a.last.heldBeside = a.last.heldBeside.minus(s.Demand.room())
-		a.recount()
 	}
+	a.recount()
 }

@@ -16,6 +16,7 @@ func DescribeResources(r offers.Resources) status.Resources {
 func (p *Placer) Describe(overview *status.Overview) {
 	overview.WantsOffers = p.TasksWait()
 	overview.Agents, overview.AgentsAway, overview.AgentsUnmeasured = p.totals.active, p.totals.away, p.totals.unmeasured
+	overview.InUseAway = DescribeResources(p.totals.inUseAway)
 	overview.InUse, overview.Capacity = DescribeResources(p.inUse), DescribeResources(p.totals.capacity)
 }
 

@@ -7,17 +7,18 @@ import (
 
 // This file decides which agents are still there, and keeps their totals.
 
-// totals sum up agents. Those that are away add to nothing else.
+// totals sum up agents.
 type totals struct {
 	active, away int
 	// unmeasured are the active ones that have made no offer.
 	unmeasured int
-	capacity   offers.Resources
+	// capacity is that of the active ones, and inUseAway what our tasks hold on the others.
+	capacity, inUseAway offers.Resources
 }
 
 // recount replaces the agent's part in the totals, so that they need no scan.
 func (a *Agent) recount() {
-	part := totals{away: 1}
+	part := totals{away: 1, inUseAway: a.inUse.Resources}
 	if a.state == status.AgentActive {
 		part = totals{active: 1, capacity: a.capacity().Resources}
 		if !a.hasOffered() {
@@ -33,6 +34,7 @@ func (a *Agent) countAs(part totals) {
 	sum.away += part.away - old.away
 	sum.unmeasured += part.unmeasured - old.unmeasured
 	sum.capacity = sum.capacity.Minus(old.capacity).Plus(part.capacity)
+	sum.inUseAway = sum.inUseAway.Minus(old.inUseAway).Plus(part.inUseAway)
 	a.partOfTotals = part
 }
 
