@@ -13,7 +13,7 @@ func signInFromASharedLink(b *tab) {
 			b.awaitText("#refused", "not this scheduler")
 			b.do(chromedp.Focus("#token"), chromedp.KeyEvent(token+"\r"))
 		},
-		b.signIn,
+		func() { b.open("/?token=" + token) },
 		func() { b.open(shared + "&token=" + token) },
 	} {
 		_, err := chromedp.Call(b.ctx, network.ClearBrowserCookies, struct{}{})

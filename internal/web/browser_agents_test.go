@@ -24,7 +24,7 @@ func seeAHalfEmptyClusterAfterARestart(b *tab) {
 	b.comeToExpect("#tasks tbody .note", `^( \| ){11}$`) // none is staging
 	check(b, b.server.Close())
 	b.startServer()
-	b.signIn()
+	b.open("/?token=" + token)
 	b.comeToExpect("#agent-count, #cpus", `^Agents 12 24 CPU · 48 GiB \| CPUs in use 12$`)
 	if width := evaluate[string](b, `document.querySelector("#cpus .used").getAttribute("width")`); width != "50.00%" {
 		b.Errorf("the meter is at %s", width)

@@ -101,12 +101,12 @@ func openAFailedTaskOnItsError(b *tab) {
 }
 
 func seeWhatWasLeftBehind(b *tab) {
-	b.submit(`{name: linked, command: "mkdir out; ln -s /nowhere out/link; touch out/file", outputs: [out]}`)
-	b.await("linked", settled)
-	b.open("/jobs/linked")
-	b.expect(".left-behind", "^1 output left behind: .* out/link of task 0")
+	b.submit(`{name: piped, command: "mkdir out; mkfifo out/pipe; touch out/file", outputs: [out]}`)
+	b.await("piped", settled)
+	b.open("/jobs/piped")
+	b.expect(".left-behind", "^1 output left behind: .* out/pipe of task 0")
 	b.follow(".left-behind a")
-	b.expect("#outputs tbody tr", `^out/link Left behind: .* \| out/file 0 B$`)
+	b.expect("#outputs tbody tr", `^out/pipe Left behind: .* \| out/file 0 B$`)
 }
 
 func tellLongItemsApart(b *tab) {
@@ -170,7 +170,7 @@ func pageBack(b *tab) {
 	for i := range 51 {
 		jobs = append(jobs, fmt.Sprintf("{name: paged-%02d, command: x, service: {instances: 0}}", i))
 	}
-	b.submit(strings.Join(append(jobs, "{name: many, command: x, count: 2000, resources: {cpus: 999}}"), "\n---\n"))
+	b.submit(strings.Join(append(jobs, "{name: many, command: x, count: 51, resources: {cpus: 999}}"), "\n---\n"))
 	for path, rows := range map[string]string{"/jobs?search=paged": "tbody th", "/services": "h2",
 		"/jobs/many": "#tasks tbody th", "/jobs/many?state=pending": "#tasks tbody th"} {
 		b.open(path)

@@ -18,7 +18,7 @@ import (
 	"example.com/mesos-scheduler/internal/testenv"
 )
 
-// tab is a tab of Chromium that has opened a site's link.
+// tab is a tab of Chromium that is signed in to a site.
 type tab struct {
 	*site
 	ctx context.Context
@@ -58,25 +58,25 @@ func (s *site) openTab(chromium string) *tab {
 		stopClock()
 		listening.Wait()
 	})
-	b.signIn()
 	return b
 }
 
 func (b *tab) signIn() {
 	b.Helper()
-	b.open("/?token=" + token)
+	b.open("/services?token=" + token) // the overview takes longer to draw
 }
 
 // run makes a subtest of each step, under the step's name. They share the browser, which
 // takes longer to start than most of them do to run, and the site.
 func (b *tab) run(t *testing.T, s *site, steps ...func(*tab)) {
 	defer func() { s.TB = t }()
+	b.site = s
+	b.signIn()
 	for _, step := range steps {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(step).Pointer()).Name(), "web_test.")
 		t.Run(name, func(t *testing.T) {
-			b.site, s.TB = s, t
+			s.TB = t
 			b.do(chromedp.EmulateViewport(1280, 800))
-			b.signIn()
 			b.readConsole()
 			step(b)
 		})

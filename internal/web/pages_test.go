@@ -140,6 +140,19 @@ func TestJobOfAMillionTasksHasASmallPage(t *testing.T) {
 	}
 }
 
+func TestThePageBeforeAnIndexIsFoundAmongTasksOfOneState(t *testing.T) {
+	t.Parallel()
+	s := simulated(t)
+	s.submit("{name: huge, command: x, count: 1000000, max_running: 40, env: {SIMULATED_TASK_TIME: 1h}}")
+	s.await("huge", running(40))
+	for query, first := range map[string]string{
+		"state=pending&before=502010": "501985 pending", "state=pending&before=2510": "2485 pending", "state=pending&before=50": "40 pending",
+		"state=running&before=999999": "15 running", "before=2000000": "999975 pending",
+	} {
+		s.shows("/jobs/huge/tasks?"+query, "Launched Time "+first)
+	}
+}
+
 const inferenceStack = `
 name: llama
 command: sleep 600
