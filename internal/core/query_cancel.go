@@ -14,7 +14,7 @@ func (j *jobState) consequencesOfCancel() (cancelled, stranded []string) {
 	}
 	children := j.core.jobs.children
 	falling, falls := []*jobState{j}, map[*jobState]bool{j: true}
-	for i := 0; i < len(falling); i++ { //nolint:intrange // the list grows meanwhile
+	for i := 0; i < len(falling); i++ { // the list grows meanwhile
 		parent := falling[i]
 		for _, child := range children[parent.name] {
 			waits := slices.ContainsFunc(child.waitsFor, func(p record.Parent) bool { return p.ID == parent.id })
