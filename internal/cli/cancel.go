@@ -54,7 +54,7 @@ func (c *cancelCmd) Run(ctx context.Context) error {
 		fmt.Printf("%s: cancelled; stopping %s\n", j.Name, count(j.Tasks.Running, "task"))
 	}
 	if len(before.CancelsToo) > 0 {
-		fmt.Println("cancelled with it:", strings.Join(before.CancelsToo, ", "))
+		fmt.Println("stopped with it:", strings.Join(before.CancelsToo, ", "))
 	}
 	if len(before.UsedBy) > 0 {
 		fmt.Println("unable to start tasks without it:", strings.Join(before.UsedBy, ", "))

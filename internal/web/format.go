@@ -144,8 +144,12 @@ type stateCount struct {
 
 // byState lists counts in the order of a task's life.
 func byState(c status.Counts) []stateCount {
-	return []stateCount{{status.Pending, c.Pending}, {status.Running, c.Running},
+	states := []stateCount{{status.Pending, c.Pending}, {status.Running, c.Running},
 		{status.Succeeded, c.Succeeded}, {status.Failed, c.Failed}, {status.Cancelled, c.Cancelled}}
+	if c.Skipped > 0 { // most users never meet this state
+		states = append(states, stateCount{status.Skipped, c.Skipped})
+	}
+	return states
 }
 
 // stateBar fills with what has ended, and leaves what is pending for last.
@@ -154,7 +158,7 @@ func stateBar(least chart.Percent, c status.Counts) []chart.Segment {
 		return chart.Part{Class: string(state), Amount: float64(n)}
 	}
 	return chart.Bar(least, part(status.Succeeded, c.Succeeded), part(status.Failed, c.Failed),
-		part(status.Cancelled, c.Cancelled), part(status.Running, c.Running), part(status.Pending, c.Pending))
+		part(status.Cancelled, c.Cancelled), part(status.Skipped, c.Skipped), part(status.Running, c.Running), part(status.Pending, c.Pending))
 }
 
 func meter(used, capacity float64) []chart.Segment {

@@ -127,6 +127,15 @@ func TestJobShowsFailuresAndRetries(t *testing.T) {
 	s.shows("/jobs/slow/tasks/2?attempt=1", "Log of attempt 1")
 }
 
+func TestASkippedJobSaysWhy(t *testing.T) {
+	t.Parallel()
+	s := simulated(t)
+	s.submit("{name: work, command: x}\n---\n{name: alarm, command: x, after: [{job: work, when: failed}]}")
+	s.await("alarm", settled)
+	s.shows("/jobs/alarm", "Skipped: it runs only if work fails", "skipped 1")
+	s.shows("/jobs?state=skipped", "alarm #2 skipped")
+}
+
 func TestJobOfAMillionTasksHasASmallPage(t *testing.T) {
 	t.Parallel()
 	s := simulated(t)

@@ -52,7 +52,7 @@ func choice[Word ~string](r *http.Request, name string, words ...Word) (Word, er
 }
 
 func stateParameter(r *http.Request) (status.State, error) {
-	return choice(r, "state", status.Pending, status.Running, status.Succeeded, status.Failed, status.Cancelled)
+	return choice(r, "state", status.Pending, status.Running, status.Succeeded, status.Failed, status.Cancelled, status.Skipped)
 }
 
 // amend returns a link to the requested page with some parameters changed, given

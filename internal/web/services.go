@@ -57,7 +57,7 @@ func (d *Dashboard) services(r *http.Request) (p servicesPage, err error) {
 	if err != nil {
 		return p, err
 	}
-	rank := map[status.State]int{status.Failed: -1, status.Cancelled: 1}
+	rank := map[status.State]int{status.Failed: -1, status.Cancelled: 1, status.Skipped: 1}
 	slices.SortFunc(found.Jobs, func(a, b status.Job) int { return cmp.Or(rank[a.State]-rank[b.State], cmp.Compare(a.Name, b.Name)) })
 	found.Jobs, p.Pager, err = paginate(r, found.Jobs, pageRows)
 	for _, j := range found.Jobs {

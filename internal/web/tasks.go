@@ -81,7 +81,7 @@ func (d *Dashboard) startOfEarlierPage(ctx context.Context, ref string, state st
 		counts := byState(taskMap.Cells[cell])
 		if i := slices.IndexFunc(counts, func(c stateCount) bool { return c.State == state }); i >= 0 {
 			passed += counts[i].Count
-		} else {
+		} else if state == "" {
 			passed += taskMap.Cells[cell].Total
 		}
 	}
