@@ -54,6 +54,8 @@ type Spec struct {
 	OnLost      OnLost   `json:"on_lost,omitempty"`
 	// KillGrace is the time from SIGTERM to SIGKILL. Zero leaves it to Mesos.
 	KillGrace Duration `json:"kill_grace,omitempty"`
+	// Workers is left to the scheduler when empty. Services and custom executors never use workers.
+	Workers Workers `json:"workers,omitempty"`
 	// Priority orders waiting jobs: higher goes first.
 	Priority int `json:"priority,omitempty"`
 	// After names jobs that must have succeeded, or services that must be healthy.

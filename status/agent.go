@@ -34,6 +34,8 @@ type Agent struct {
 	InUse Resources `json:"in_use"`
 	// Tasks counts our tasks there, by job name.
 	Tasks map[string]int `json:"tasks,omitempty"`
+	// Workers is how many of those run in workers.
+	Workers int `json:"workers,omitempty"`
 
 	// Lost is true if State is AgentLost.
 	Lost         bool      `json:"lost,omitempty"`

@@ -26,6 +26,7 @@ type Overview struct {
 	InUse            Resources `json:"in_use"`
 	// InUseAway is the part of InUse that is on agents which are away, and so no part of Capacity.
 	InUseAway Resources `json:"in_use_away"`
+	Workers   int       `json:"workers,omitempty"`
 	// Capacity is an estimate: the most that each agent has offered and run for us at once.
 	Capacity Resources `json:"capacity"`
 	// Gateway is the base URL of the inference gateway. Only a server that runs one sets it.

@@ -31,6 +31,8 @@ type Counts struct {
 	Failed    int `json:"failed"`
 	Cancelled int `json:"cancelled"`
 	Skipped   int `json:"skipped,omitempty"`
+	// Saving are those of the Running that have left their agent, and whose outputs are on their way home.
+	Saving int `json:"saving,omitempty"`
 	// Cached are those of the Succeeded whose results came from the cache.
 	Cached int `json:"cached"`
 }
@@ -83,6 +85,12 @@ type Job struct {
 
 	// Failures groups the failed tasks by cause and last line, commonest first. For a service it counts attempts.
 	Failures []Failure `json:"failures,omitempty"`
+	// Workers counts its workers. NoWorkers says why it has stopped using them, if it has.
+	Workers   int    `json:"workers,omitempty"`
+	NoWorkers string `json:"no_workers,omitempty"`
+	// Used is known only of attempts in workers.
+	Used *Usage `json:"used,omitempty"`
+
 	// RanBecause groups the tasks that were not in the cache by why, commonest first.
 	RanBecause []Failure `json:"ran_because,omitempty"`
 	// Unmatched counts, by output pattern, the tasks in which it matched nothing.
@@ -108,6 +116,14 @@ func (j *Job) Took(now time.Time) time.Duration {
 		now = j.Ended
 	}
 	return max(now.Sub(j.Started)-time.Duration(j.IdleSeconds*float64(time.Second)), 0)
+}
+
+// Usage is what some attempts have really used.
+type Usage struct {
+	Attempts int `json:"attempts"`
+	// CPUs is their average over the time that they ran, and PeakMemMiB the most that one had.
+	CPUs       float64 `json:"cpus"`
+	PeakMemMiB float64 `json:"peak_mem_mib"`
 }
 
 // Failure is a group of tasks that failed alike.

@@ -44,7 +44,11 @@ type Attempt struct {
 	Ports    map[string]int `json:"ports,omitempty"`
 	// Resources are those that it had. They are not known of attempts from state format 1.
 	Resources Resources `json:"resources,omitzero"`
-	// Phase is staging, starting, running, killing, unreachable or saving, until there is an Outcome.
+	// Worker is the Mesos task id of the worker that it ran in, if any. Only then is it known what it used.
+	Worker     string  `json:"worker,omitempty"`
+	CPUSeconds float64 `json:"cpu_seconds,omitempty"`
+	PeakMemMiB float64 `json:"peak_mem_mib,omitempty"`
+	// Phase is queued (in a worker), staging, starting, running, killing, unreachable or saving, until there is an Outcome.
 	Phase   string  `json:"phase,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Cause is a short reason for any outcome but success, and Message is Mesos's own words.

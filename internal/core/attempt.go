@@ -26,7 +26,9 @@ type liveAttempt struct {
 	task   *task
 	number int
 
-	seat placement.Seat
+	// seat is its room. If it runs in a worker, the room is that worker's.
+	seat   placement.Seat
+	worker *worker
 	// address is how to reach the agent, as it was at the launch.
 	address     *record.Agent
 	frameworkID string
@@ -39,7 +41,10 @@ type liveAttempt struct {
 	question, killCall repeatedCall
 	downloads          *downloads
 	// placeOnAgent is its position in the attemptIndex.
-	placeOnAgent int32
+	placeOnAgent           int32
+	cpuSeconds, peakMemMiB float32
+	// returnAsked is set once its worker has been asked to give it back.
+	returnAsked bool
 	// unconfirmed is set from the start of a reconciliation until Mesos has spoken of it.
 	unconfirmed bool
 	// healthy is whether an instance passed its last check.
@@ -62,9 +67,10 @@ func (a *liveAttempt) id() record.AttemptID {
 }
 
 // Launch starts an attempt of the list's next task, in the room that placement has found.
-func (l *waitList) Launch(grant placement.Grant) {
-	t, v := l.nextTask(), l.version
-	j, c := v.job, v.job.core
+func (l *waitList) Launch(grant placement.Grant) { l.nextTask().launchOn(grant) }
+
+func (t *task) launchOn(grant placement.Grant) {
+	v, j, c := t.version, t.job, t.job.core
 	t.launches++
 	a := &liveAttempt{Machine: attempt.New(), task: t, number: t.launches, seat: grant.Seat,
 		address: grant.Agent.Address(), frameworkID: c.connection.frameworkID, launched: clock.MomentOf(c.clock.Now())}
@@ -76,13 +82,30 @@ func (l *waitList) Launch(grant placement.Grant) {
 	}
 	t.current = a
 	a.takeSeat()
-	j.tally.Add(t.index, status.Running, +1)
+	a.countRunning(+1)
 	j.started = cmp.Or(j.started, c.clock.Now())
 	t.save()
-	c.offers.addLaunch(grant.Agent, Launch{
-		Attempt: a.id(), Version: v.Version, Inputs: j.inputs, Resources: grant.Resources, Ports: grant.Ports, ServiceEnv: v.serviceAddresses(),
-		ExecutorID: grant.ExecutorID, ExecutorResources: grant.ExecutorResources, Waited: c.clock.Since(t.readySince.Time()),
-	})
+	launch := a.launch()
+	launch.Resources, launch.Ports, launch.ExecutorID, launch.ExecutorResources = grant.Resources, grant.Ports, grant.ExecutorID, grant.ExecutorResources
+	c.offers.addLaunch(grant.Agent, launch)
+}
+
+// launch returns what the driver needs to start the attempt, apart from its room.
+func (a *liveAttempt) launch() Launch {
+	t := a.task
+	return Launch{Attempt: a.id(), Version: t.version.Version, Inputs: t.job.inputs, ServiceEnv: t.version.serviceAddresses(),
+		Worker: t.worker != nil, Waited: a.core().clock.Since(t.readySince.Time())}
+}
+
+// countsAsRunning is false for a worker, and for an attempt that waits in one's queue.
+func (a *liveAttempt) countsAsRunning() bool {
+	return a.task.worker == nil && (a.worker == nil || a.Progress() == attempt.Running)
+}
+
+func (a *liveAttempt) countRunning(delta int) {
+	if a.countsAsRunning() {
+		a.task.job.tally.Add(a.task.index, status.Running, delta)
+	}
 }
 
 // nextTask takes the task that has been ready longest, or else opens a new one.
@@ -103,11 +126,11 @@ func (a *liveAttempt) handle(e attempt.Event) {
 	if e.Kind.IsReport() {
 		c.reconciler.confirm(a)
 	}
-	if e.Kind == attempt.Exited && from.OnCluster() {
+	if e.Kind == attempt.Exited && from.OnCluster() && a.task.worker == nil {
 		if e.Ending.Way == attempt.Succeeded {
 			c.effects.Finished++
 		}
-		if a.task.job.kind.savesFiles(a.task, e.Ending) {
+		if a.worker == nil && a.task.owner().savesFiles(a.task, e.Ending) {
 			e.Kind = attempt.ExitedWithFiles
 		}
 	}
@@ -137,7 +160,7 @@ func (a *liveAttempt) handle(e attempt.Event) {
 		a.end()
 	}
 	if e.Kind.IsReport() && a.State().OnCluster() {
-		a.task.job.kind.attemptChanged(a, &e)
+		a.task.owner().attemptChanged(a, &e)
 	}
 }
 
@@ -152,8 +175,14 @@ func (a *liveAttempt) noteProgress(from attempt.State, e *attempt.Event) {
 		a.askAt(cmp.Or(a.question.next.Time(), c.clock.In(launchSilence)))
 		return
 	}
+	if from == attempt.Assigned {
+		a.countRunning(+1)
+		a.task.job.markChanged()
+	}
 	a.question = repeatedCall{}
-	a.seat.Agent.MarkReachable()
+	if a.worker == nil {
+		a.seat.Agent.MarkReachable()
+	}
 	if a.State() > attempt.Staging && a.started.IsZero() {
 		a.noteStart(e)
 	}
@@ -176,7 +205,9 @@ func (a *liveAttempt) noteStart(e *attempt.Event) {
 	if a.Restored() && (!e.FirstHand || e.Kind != attempt.IsStarting) {
 		a.started = a.launched // an earlier process saw the start, and did not store its time
 	}
-	j.noteStart(a.task.version)
+	if a.task.worker == nil {
+		j.noteStart(a.task.version)
+	}
 	a.seat.Agent.Started(&j.placement)
 }
 
@@ -219,9 +250,13 @@ func (a *liveAttempt) leaveCluster(from attempt.State, e *attempt.Event) {
 		a.noteStart(e)
 	}
 	a.ended = clock.MomentOf(cmp.Or(e.At, c.clock.Now()))
-	c.attempts.removeFromAgent(a)
-	c.placer.Vacate(&a.seat, from == attempt.Running || from == attempt.Killing)
-	c.offers.flow.RoomFreed()
+	if a.worker != nil {
+		a.worker.held = without(a.worker.held, a)
+	} else {
+		c.attempts.removeFromAgent(a)
+		c.placer.Vacate(&a.seat, from == attempt.Running || from == attempt.Killing)
+		c.offers.flow.RoomFreed()
+	}
 	c.reconciler.confirm(a)
 	c.clock.Clear(&a.task.alarm)
 	if way.IsLaunchFault() {
@@ -233,12 +268,19 @@ func (a *liveAttempt) leaveCluster(from attempt.State, e *attempt.Event) {
 // end moves the attempt into its task's past, and lets the job's kind decide what follows.
 func (a *liveAttempt) end() {
 	t, c, version := a.task, a.core(), a.task.version
-	delete(c.attempts.saving, a)
+	if c.attempts.saving[a] {
+		delete(c.attempts.saving, a)
+		t.job.tally.AddSaving(-1)
+	}
 	c.clock.Clear(&t.alarm)
 	t.past, t.current = append(t.past, a.record()), nil
-	t.job.tally.Add(t.index, status.Running, -1)
+	a.countRunning(-1)
 	t.save()
-	t.job.kind.attemptEnded(t, &a.seat, a.Ending())
+	t.owner().attemptEnded(t, &a.seat, a.Ending())
+	if t.worker != nil {
+		c.onceStored().JobsChanged = c.onceStored().JobsChanged || c.stopping // it may be quiet now
+		return
+	}
 
 	then := c.onceStored()
 	then.Ends = append(then.Ends, AttemptEnd{ID: a.id(), Record: *t.lastAttempt(), Version: version.Version, TaskState: cmp.Or(t.result, status.Pending),

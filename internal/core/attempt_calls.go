@@ -36,11 +36,16 @@ func (a *liveAttempt) askAt(at time.Time) {
 func (a *liveAttempt) kill(why attempt.StopReason) { a.killAt(why, a.core().clock.Now()) }
 
 func (a *liveAttempt) killAt(why attempt.StopReason, at time.Time) {
-	if a.Stop(why) {
-		a.killCall.next = clock.MomentOf(at)
-		a.task.job.markChanged()
-		a.setAlarm()
+	if !a.Stop(why) {
+		return
 	}
+	a.task.job.markChanged()
+	if a.worker != nil {
+		a.worker.sendKill(a)
+		return
+	}
+	a.killCall.next = clock.MomentOf(at)
+	a.setAlarm()
 }
 
 // setAlarm has the attempt woken for its next call, unless none can be sent now.

@@ -18,6 +18,7 @@ import (
 type batch struct {
 	*jobState
 	runTimes tally.RunTimes
+	workers  workerPool
 	// unsuccessful has the tasks that have failed or were cancelled.
 	unsuccessful indexSet
 	// onlyOpenTasks is set when single tasks were retried, and those without a record stay cancelled.
@@ -38,7 +39,7 @@ type batch struct {
 func newBatch(j *jobState, spec *job.Spec) *batch {
 	j.tally.Total = spec.Tasks()
 	b := &batch{jobState: j, totalUnknown: spec.EachTask != "" || spec.EachOutput != nil}
-	b.alarm.Owner = b
+	b.alarm.Owner, b.workers.jobState = b, j
 	return b
 }
 
@@ -46,6 +47,9 @@ func newBatch(j *jobState, spec *job.Spec) *batch {
 func (b *batch) attemptEnded(t *task, _ *placement.Seat, ending attempt.Ending) {
 	spec, outcome := b.spec(), ending.Way.Outcome()
 	mendedSince := t.version != b.current
+	if last := t.lastAttempt(); !last.Started.IsZero() && !ending.SecondHand && (outcome == status.OutcomeSucceeded || outcome == status.OutcomeFailed) {
+		b.workers.noteRun(last.Ended.Sub(last.Started))
+	}
 	switch {
 	case outcome == status.OutcomeSucceeded:
 		b.runTimes.Add(t.lastAttempt().Ended.Sub(t.lastAttempt().Started))
@@ -125,9 +129,14 @@ func (b *batch) failTask(t *task, cause string) {
 }
 
 func (b *batch) settle() {
-	if !b.mayLaunch() {
-		return
+	if b.mayLaunch() {
+		b.prepareTasks()
 	}
+	b.workers.settle()
+}
+
+// prepareTasks is for jobs whose tasks follow from another job, or may be in the cache.
+func (b *batch) prepareTasks() {
 	if b.totalUnknown {
 		b.findTotal()
 	}
@@ -169,6 +178,9 @@ func (b *batch) checkResubmission(submitted NewJob, _ map[string]*NewJob) error 
 
 func (b *batch) resubmit(NewJob) bool                        { return false }
 func (b *batch) fallback() *version                          { return nil }
+func (b *batch) allowsPlainTasks() bool                      { return b.workers.allowsPlainTasks() }
+func (b *batch) hasWorkers() bool                            { return len(b.workers.byAge) > 0 }
+func (b *batch) stopWorkers(why attempt.StopReason)          { b.workers.stop(why) }
 func (b *batch) taskOpened(*task)                            {}
 func (b *batch) aversion(*task, *placement.Agent) int        { return 0 }
 func (b *batch) attemptChanged(*liveAttempt, *attempt.Event) {}
@@ -187,6 +199,7 @@ func (b *batch) counts() status.Counts { return b.tally.Counts(b.unopened()) }
 
 func (b *batch) describe(described *status.Job) {
 	described.RunTime, described.RanBecause = b.runTimes.Describe(), b.misses.Describe()
+	b.workers.describe(described)
 	if described.Tasks.Failed+described.Tasks.Cancelled == 0 {
 		return
 	}
@@ -199,9 +212,11 @@ func (b *batch) storeJob(stored *record.Job) {
 	stored.TotalUnknown, stored.OnlyOpenTasks = b.totalUnknown, b.onlyOpenTasks
 	b.runTimes.Store(stored)
 	b.misses.Store(stored)
+	b.workers.store(stored)
 }
 
 func (b *batch) restoreJob(stored *record.Job) {
 	b.totalUnknown, b.onlyOpenTasks = stored.TotalUnknown, stored.OnlyOpenTasks
 	b.runTimes, b.misses = tally.RestoreRunTimes(stored), tally.RestoreMisses(stored)
+	b.workers.restore(stored)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/mesos-scheduler/internal/core/attempt"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
@@ -87,6 +88,7 @@ func (b *batch) retry(r Retry) error {
 	if b.tally.In(status.Failed) == 0 {
 		b.failures.ClearGroups()
 	}
+	b.workers.stopReason = attempt.NotStopping
 	b.reopen()
 	b.reviveFollowers(reopened)
 	return nil

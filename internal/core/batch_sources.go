@@ -129,7 +129,9 @@ func (b *batch) sourceReason() string {
 	switch parent := b.taskParent(); {
 	case b.listing != nil:
 		return "listing the outputs of " + b.spec().EachOutput.Job
-	case b.current.demand.Waits() || b.atMaxRunning():
+	case b.workers.waitingReason() != "":
+		return b.workers.waitingReason()
+	case b.workers.waiting() > 0 || b.current.demand.Waits() || b.atMaxRunning():
 	case b.atCacheGate > 0:
 		return "looking for its results in the cache"
 	case parent != nil && !parent.ended() && (b.totalUnknown || b.counts().Pending > 0):

@@ -16,6 +16,8 @@ type Batch struct {
 // unsaved is what has changed since the last flush. Jobs and tasks are only
 // listed, and copied at the flush, so that many changes cost one write.
 type unsaved struct {
+	// number counts the flushes before this one, from 1.
+	number   int
 	anything bool
 	meta     bool
 	jobs     []*jobState
@@ -26,7 +28,7 @@ type unsaved struct {
 // Flush returns all that has to be stored since the last flush, if there is any.
 func (c *Core) Flush() (Batch, bool) {
 	pending := c.unsaved
-	c.unsaved = unsaved{}
+	c.unsaved = unsaved{number: pending.number + 1}
 	writes := &pending.batch.Writes
 	if pending.meta {
 		writes.Meta = &record.Meta{FrameworkID: c.connection.frameworkID, LastJobID: c.jobs.lastID, Routes: c.sortedRoutes(), Executors: c.placer.Executors()}

@@ -8,6 +8,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/offers"
 )
 
@@ -20,6 +21,8 @@ type Config struct {
 	StagingTimeout time.Duration
 	// RetryDelay is the wait before a task's first retry. It doubles with each further one.
 	RetryDelay time.Duration
+	// Workers is the mode of the jobs that name none. If it is empty, no job gets workers.
+	Workers job.Workers
 	// AgentsPerRound and MaxLaunching limit how fast offers are used. Only tests, whose clusters are small, change them.
 	AgentsPerRound, MaxLaunching int
 	// ExecutorID names the custom executor of a job that runs with the given resources.

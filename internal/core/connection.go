@@ -100,7 +100,12 @@ func (Teardown) apply(c *Core) error {
 func (Interrupt) apply(c *Core) error {
 	c.stopLaunching()
 	for _, a := range c.attemptsOnCluster() {
-		a.kill(attempt.Interrupted)
+		if a.task.worker == nil {
+			a.kill(attempt.Interrupted)
+		}
+	}
+	for _, j := range c.jobs.byAge {
+		j.kind.stopWorkers(attempt.Interrupted)
 	}
 	return nil
 }

@@ -44,6 +44,7 @@ type Core struct {
 // New returns a core that goes on from what was stored.
 func New(config Config, now time.Time, stored record.Snapshot) (*Core, error) {
 	c := &Core{config: config.withDefaults(), jobs: newJobIndex(), attempts: newAttemptIndex(), routes: map[string]job.Route{}}
+	c.unsaved.number = 1
 	c.clock.MoveTo(now)
 	c.connection.start(c)
 	c.reconciler.start(c)

@@ -19,6 +19,7 @@ type Effects struct {
 	Calls    []*Call
 	Collects []Collect
 	Listings []ListOutputs
+	Orders   []Order
 	Lookups  []Lookup
 	Ends     []AttemptEnd
 	Notes    []Note
@@ -83,6 +84,8 @@ type Launch struct {
 	// ExecutorID and ExecutorResources are set for a custom executor.
 	ExecutorID        string
 	ExecutorResources []mesos.Resource
+	// Worker is set if this starts a worker, whose id Attempt then is.
+	Worker bool
 	// Waited is the time since the task became ready.
 	Waited time.Duration
 }

@@ -16,6 +16,7 @@ type Input interface{ apply(*Core) error }
 
 var _ = []Input{
 	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Listed{}, LookedUp{}, LastLine{}, Tick{},
+	WorkerConnected{}, WorkerDisconnected{}, WorkerReported{},
 	Submit{}, Cancel{}, Retry{}, Scale{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
 }
 

@@ -117,10 +117,13 @@ func (j *jobState) markChanged() {
 func (j *jobState) settle() {
 	c := j.core
 	j.unsettled = false
+	if c.jobs.byID[j.id] != j {
+		return // an alarm has outlived it
+	}
 	if !j.ended() {
 		j.checkParents()
 		j.kind.settle()
-		if len(j.open) == 0 && (j.halted != "" || j.kind.isComplete()) {
+		if len(j.open) == 0 && !j.kind.hasWorkers() && (j.halted != "" || j.kind.isComplete()) {
 			j.end()
 		}
 	}
@@ -157,6 +160,9 @@ func (j *jobState) halt(why record.Halt, message string) {
 		case !a.State().OnCluster() && a.State() != attempt.Saving && why == record.HaltCancelled:
 			a.cancelSaving("")
 		}
+	}
+	if j.killsItsTasks() {
+		j.kind.stopWorkers(attempt.Cancelled)
 	}
 }
 

@@ -17,8 +17,10 @@ type jobIndex struct {
 	children map[string][]*jobState
 	// services are those that have not ended.
 	services []*service
-	lastID   record.JobID
-	totals   tally.Totals
+	// workers counts those of all jobs.
+	workers int
+	lastID  record.JobID
+	totals  tally.Totals
 }
 
 func newJobIndex() jobIndex {
@@ -91,7 +93,11 @@ func (x *jobIndex) unfinished(name string) *jobState {
 
 // openTask returns the open task that an id belongs to, whichever of its attempts it names, or nil.
 func (x *jobIndex) openTask(id record.AttemptID) *task {
-	if j := x.byID[id.Job]; j != nil && j.name == id.Name {
+	if id.IsWorker() {
+		if w := x.worker(id); w != nil && !w.gone() {
+			return w.own.task
+		}
+	} else if j := x.byID[id.Job]; j != nil && j.name == id.Name {
 		return j.open[id.Index]
 	}
 	return nil

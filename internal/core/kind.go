@@ -21,6 +21,11 @@ type kind interface {
 	hasUnopenedTasks(*version) bool
 	// isComplete reports whether the job is over once its open tasks are.
 	isComplete() bool
+	// allowsPlainTasks is false if its tasks run only in workers.
+	allowsPlainTasks() bool
+	// hasWorkers keeps the job from ending, and stopWorkers kills the tasks in them.
+	hasWorkers() bool
+	stopWorkers(attempt.StopReason)
 	// succeeded reports whether a job that has ended did all its work.
 	succeeded() bool
 
@@ -40,12 +45,7 @@ type kind interface {
 	versionToRun(*task) *version
 	// aversion says how much a task would rather not run on an agent, apart from its own past there.
 	aversion(*task, *placement.Agent) int
-	// attemptChanged follows each report that leaves an attempt on the cluster.
-	attemptChanged(*liveAttempt, *attempt.Event)
-	// savesFiles reports whether files must be brought home before an attempt that has exited ends.
-	savesFiles(*task, attempt.Ending) bool
-	// attemptEnded decides what becomes of the task, whose last attempt is now in its past.
-	attemptEnded(*task, *placement.Seat, attempt.Ending)
+	attemptOwner
 
 	// sourceReason explains a wait that only this kind has, or returns "".
 	sourceReason() string
@@ -54,4 +54,21 @@ type kind interface {
 	describe(*status.Job)
 	storeJob(*record.Job)
 	restoreJob(*record.Job)
+}
+
+// attemptOwner decides what follows from an attempt's changes. It is the job's kind, or for a worker's own attempt the worker.
+type attemptOwner interface {
+	// attemptChanged follows each report that leaves an attempt on the cluster.
+	attemptChanged(*liveAttempt, *attempt.Event)
+	// savesFiles reports whether files must be brought home before an attempt that has exited ends.
+	savesFiles(*task, attempt.Ending) bool
+	// attemptEnded decides what becomes of the task, whose last attempt is now in its past.
+	attemptEnded(*task, *placement.Seat, attempt.Ending)
+}
+
+func (t *task) owner() attemptOwner {
+	if t.worker != nil {
+		return t.worker
+	}
+	return t.job.kind
 }

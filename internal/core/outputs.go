@@ -34,7 +34,10 @@ type downloads struct {
 // startSaving asks the driver to bring the attempt's outputs home. It answers with Collected.
 func (a *liveAttempt) startSaving() {
 	c := a.core()
-	c.attempts.saving[a] = true
+	if !c.attempts.saving[a] {
+		c.attempts.saving[a] = true
+		a.task.job.tally.AddSaving(+1)
+	}
 	c.clock.Clear(&a.task.alarm)
 	v, failed := a.task.version, a.Ending().Way != attempt.Succeeded
 	collect := Collect{Attempt: a.id(), Sandbox: SandboxOf(a.id(), new(a.record())), Patterns: v.Spec.Outputs,

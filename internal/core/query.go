@@ -129,6 +129,7 @@ func (c *Core) EndedBefore(limit time.Time) []record.JobID {
 // Totals is the part of the overview that the core knows. It costs no scan.
 func (c *Core) Totals() status.Overview {
 	overview := status.Overview{FrameworkID: c.connection.frameworkID, Ready: c.reconciler.inStep, Jobs: c.jobs.totals.Jobs, Tasks: c.jobs.totals.Tasks}
+	overview.Workers = c.jobs.workers
 	c.placer.Describe(&overview)
 	return overview
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"math"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/core/mesosstatus"
@@ -92,6 +93,7 @@ func DescribeAttempt(id record.AttemptID, a *record.Attempt, phase string) statu
 		Outcome: a.Outcome, Cause: a.Cause, Message: a.Message, Launched: a.Launched, Started: a.Started, Ended: a.Ended,
 		LastLine: a.LastLine, LastLineFrom: a.LastLineFrom,
 	}
+	described.Worker, described.CPUSeconds, described.PeakMemMiB = a.Worker, rounded(a.CPUSeconds), rounded(a.PeakMemMiB)
 	had := a.Resources
 	described.Resources = placement.DescribeResources(offers.Resources{
 		CPUs: offers.Amount(had.CPUs), Mem: offers.Amount(had.Mem), Disk: offers.Amount(had.Disk), GPUs: offers.Amount(had.GPUs)})
@@ -102,3 +104,5 @@ func DescribeAttempt(id record.AttemptID, a *record.Attempt, phase string) statu
 	}
 	return described
 }
+
+func rounded(measured float32) float64 { return math.Round(float64(measured)*1000) / 1000 }

@@ -39,6 +39,9 @@ func (j *jobState) waitingReason() string {
 		return fmt.Sprintf("at max_running (%d)", j.spec().MaxRunning)
 	}
 	for _, v := range j.versions {
+		if v.workerDemand != nil && v.workerDemand.Waits() && !v.demand.Waits() {
+			return c.placer.Explain(v.workerDemand)
+		}
 		for _, list := range v.lists() {
 			if list.demand.Waits() {
 				return c.placer.Explain(list.demand)

@@ -36,21 +36,42 @@ func (c *Core) restore(stored record.Snapshot) error {
 			b.unsuccessful.set(indexes[i], true)
 		}
 	}
-	var waiting []*task
-	for i := range stored.OpenTasks {
-		t := &stored.OpenTasks[i]
-		j := c.jobs.byID[t.Job]
-		if j == nil || j.version(t.Version) == nil {
-			return fmt.Errorf("task %d belongs to job %d, which is missing", t.Index, t.Job)
-		}
-		if opened := j.version(t.Version).restoreTask(t); opened.current == nil {
-			waiting = append(waiting, opened)
-		}
-	}
-	for _, t := range waiting { // only now are all their parent tasks there
-		t.job.kind.admit(t) // what was left of a back-off is skipped
+	if err := c.restoreTasks(stored.OpenTasks); err != nil {
+		return err
 	}
 	c.settle()
+	return nil
+}
+
+// restoreTasks goes on with no task before all are there, since one may wait for another, or be in a worker.
+func (c *Core) restoreTasks(records []record.Task) error {
+	var tasks []*task
+	for i := range records {
+		stored := &records[i]
+		j := c.jobs.byID[stored.Job]
+		switch {
+		case j == nil || j.version(stored.Version) == nil:
+			return fmt.Errorf("task %d belongs to job %d, which is missing", stored.Index, stored.Job)
+		case stored.Index >= record.FirstWorkerIndex:
+			c.jobs.batch(j.id).workers.restoreWorker(j.version(stored.Version), stored)
+		}
+	}
+	for i := range records {
+		if stored := &records[i]; stored.Index < record.FirstWorkerIndex {
+			tasks = append(tasks, c.jobs.byID[stored.Job].version(stored.Version).restoreTask(stored))
+		}
+	}
+	var orphans []*liveAttempt
+	for _, t := range tasks {
+		if t.current == nil && t.result == "" {
+			t.job.kind.admit(t) // what was left of a back-off is skipped
+		} else if a := t.current; a != nil && a.worker != nil && a.worker.own == nil {
+			orphans = append(orphans, a)
+		}
+	}
+	for _, a := range orphans {
+		a.giveUp(attempt.Ending{Way: attempt.Gone, Cause: "its worker ended while the scheduler was away", Excused: true})
+	}
 	return nil
 }
 
@@ -138,7 +159,11 @@ func (v *version) restoreTask(stored *record.Task) *task {
 		t.resumeAttempt(&current, attempt.RestoreSaving(ending)).startSaving()
 		return t
 	}
-	a := t.resumeAttempt(&current, attempt.Restore(current.Healthy))
+	machine := attempt.Restore(current.Healthy)
+	if current.Worker != "" {
+		machine = attempt.NewInWorker() // its worker says again whether it has started
+	}
+	a := t.resumeAttempt(&current, machine)
 	switch {
 	case t.job.killsItsTasks():
 		a.kill(attempt.Cancelled)
@@ -152,6 +177,9 @@ func (a *liveAttempt) record() record.Attempt {
 	stored := record.Attempt{
 		Number: a.number, Agent: a.address, FrameworkID: a.frameworkID, ExecutorID: a.seat.ExecutorID, Ports: a.ports, UniqueKeys: a.seat.UniqueKeys,
 		Launched: a.launched.Time(), Started: a.started.Time(), Ended: a.ended.Time(), Healthy: a.healthy,
+	}
+	if a.worker != nil {
+		stored.Worker, stored.CPUSeconds, stored.PeakMemMiB = a.worker.name, a.cpuSeconds, a.peakMemMiB
 	}
 	had := a.seat.Demand.Resources()
 	stored.Resources = record.Resources{CPUs: int64(had.CPUs), Mem: int64(had.Mem), Disk: int64(had.Disk), GPUs: int64(had.GPUs)}
@@ -175,7 +203,15 @@ func (t *task) resumeAttempt(stored *record.Attempt, machine attempt.Machine) *l
 		launched: clock.MomentOf(stored.Launched), started: clock.MomentOf(stored.Started), healthy: stored.Healthy,
 	}
 	t.current = a
-	t.job.tally.Add(t.index, status.Running, +1)
+	if stored.Worker != "" {
+		a.seat.Agent = a.core().placer.AgentAt(stored.Agent)
+		a.core().jobs.batch(t.job.id).workers.restoreHeld(a, stored.Worker)
+		return a
+	}
+	if t.worker != nil {
+		a.seat.Demand = t.worker.pool.demandFor(t.version)
+	}
+	a.countRunning(+1)
 	if !a.State().OnCluster() {
 		a.ended = clock.MomentOf(stored.Ended)
 		return a

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,6 +60,8 @@ func (s *script) do(line string) {
 		index := must(strconv.Atoi(second))
 		tasks := slices.DeleteFunc(s.disk.TasksOf(id, status.Failed, status.Cancelled), func(t record.Task) bool { return t.Index != index })
 		s.step(core.Retry{Job: id, Tasks: tasks, OnlyThese: true})
+	case "worker":
+		s.speakForWorker(first, second)
 	case "cancel":
 		s.step(core.Cancel{Job: id})
 	case "scale":
@@ -103,6 +106,7 @@ func (s *script) parseJobs(text string) []core.NewJob {
 	}
 	var jobs []core.NewJob
 	for _, spec := range must(job.Load(path)).Jobs {
+		spec.Workers = cmp.Or(job.Workers(spec.Env["WORKERS"]), job.WorkersNever)
 		unscaled := spec
 		if spec.Service != nil {
 			unscaled.Service = new(*spec.Service)

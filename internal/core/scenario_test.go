@@ -14,6 +14,7 @@ import (
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 )
 
 var update = flag.Bool("update", false, "rewrite the answers in testdata")
@@ -81,6 +82,8 @@ type script struct {
 	delayed     []*core.Call
 
 	offers, frameworks int
+	// connections counts those of workers. A scenario speaks for the latest.
+	connections int
 	agentOf            map[string]string // by task id
 	executorOn         map[string]string // the latest, by agent id
 	outage             int64
@@ -94,7 +97,7 @@ func newScript(t *testing.T) *script {
 }
 
 func (s *script) restart() {
-	config := core.Config{ExecutorID: func(v *record.Version, _ []mesos.Resource) string { return v.Spec.Name + "-executor" }}
+	config := core.Config{Workers: job.WorkersAuto, ExecutorID: func(v *record.Version, _ []mesos.Resource) string { return v.Spec.Name + "-executor" }}
 	s.core = must(core.New(config, s.now, s.disk.Load()))
 	s.diskStalled, s.answers, s.delayed = false, nil, nil
 	s.step(core.Tick{})
@@ -167,6 +170,9 @@ func (s *script) perform(effects *core.Effects) {
 	}
 	for _, collect := range effects.Collects {
 		s.say("download %s of %s from %s", collect.Patterns, collect.Attempt, collect.Sandbox.Agent.ID)
+	}
+	for i := range effects.Orders {
+		s.say("%s", coretest.Order(&effects.Orders[i]))
 	}
 	if effects.TornDown {
 		s.say("torn down")

@@ -166,6 +166,9 @@ func (s *service) fallback() *version             { return s.version(s.stable) }
 func (s *service) versionToRun(t *task) *version  { return t.version }
 
 func (s *service) admit(t *task)                         { t.makeReady() }
+func (s *service) allowsPlainTasks() bool                { return true }
+func (s *service) hasWorkers() bool                      { return false }
+func (s *service) stopWorkers(attempt.StopReason)        {}
 func (s *service) taskEnded(*task)                       {}
 func (s *service) savesFiles(*task, attempt.Ending) bool { return false }
 func (s *service) sourceReason() string                  { return "" }

@@ -33,6 +33,8 @@ type task struct {
 	launches, failures, losses int
 	// instance is set for a task of a service.
 	instance *instance
+	// worker is set if this is no task of the job, but one of its workers.
+	worker *worker
 
 	// alarm ends a back-off, or wakes the current attempt. A task that simply runs has none set.
 	alarm      clock.Alarm
@@ -60,7 +62,7 @@ func (v *version) openNextTask() *task {
 }
 
 func (t *task) state() status.State {
-	if t.current == nil {
+	if t.current == nil || !t.current.countsAsRunning() {
 		return status.Pending
 	}
 	return status.Running

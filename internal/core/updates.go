@@ -20,6 +20,9 @@ func (c *Core) statusUpdated(s *mesos.TaskStatus) error {
 	if agent := c.placer.Agent(s.AgentID.GetValue()); agent != nil && mesosstatus.SaysDraining(s) {
 		agent.MarkDrained()
 	}
+	if a != nil && a.worker != nil {
+		a, ours = nil, false // Mesos knows only its worker
+	}
 	if a == nil && ours {
 		a = c.takeBack(id, &event)
 	}
@@ -27,7 +30,7 @@ func (c *Core) statusUpdated(s *mesos.TaskStatus) error {
 		a.handle(event)
 	} else {
 		c.reconciler.strayReported(Question{s.TaskID.Value, s.AgentID.GetValue()}, event.Kind.SaysAlive())
-		if ours && event.Kind.SaysOver() && event.FirstHand {
+		if ours && !id.IsWorker() && event.Kind.SaysOver() && event.FirstHand {
 			c.amend(record.Amendment{Attempt: id, Cause: event.Ending.Cause, Message: event.Ending.Message})
 		}
 	}
@@ -60,7 +63,7 @@ func (c *Core) takeBack(id record.AttemptID, e *attempt.Event) *liveAttempt {
 		return nil
 	}
 	i := slices.IndexFunc(t.past, func(a record.Attempt) bool { return a.Number == id.Number })
-	if i < 0 || !t.past[i].WrittenOff || t.past[i].FrameworkID != c.connection.frameworkID {
+	if i < 0 || !t.past[i].WrittenOff || t.past[i].Worker != "" || t.past[i].FrameworkID != c.connection.frameworkID {
 		return nil
 	}
 	j, stored := t.job, t.past[i]

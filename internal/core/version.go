@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/record"
 )
 
@@ -12,8 +13,10 @@ type version struct {
 	job *jobState
 	waitList
 	// larger are the lists of tasks that need more memory than the spec says.
-	larger    []*waitList
-	openTasks int
+	larger []*waitList
+	// workerDemand is made when it first wants a worker. openTasks includes its workers.
+	workerDemand *placement.Demand
+	openTasks    int
 }
 
 // addVersion stores a new spec, which the command has checked.
@@ -63,6 +66,9 @@ func (j *jobState) dropUnusedVersions() {
 		if unused {
 			for _, list := range v.lists() {
 				list.demand.Forget()
+			}
+			if v.workerDemand != nil {
+				v.workerDemand.Forget()
 			}
 			j.core.writes().DroppedVersions = append(j.core.writes().DroppedVersions, v.Version)
 		}

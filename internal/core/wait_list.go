@@ -42,7 +42,7 @@ func (t *task) list() *waitList { return t.version.listFor(t.memMiB) }
 func (l *waitList) Ready() bool {
 	v, j := l.version, l.version.job
 	hasTask := len(l.ready) > 0 || (l.memMiB == 0 && j.kind.hasUnopenedTasks(v))
-	return hasTask && j.mayLaunch() && !j.paused() && !j.atMaxRunning() && v.parentsAllow()
+	return hasTask && (l.memMiB > 0 || j.kind.allowsPlainTasks()) && j.mayLaunch() && !j.paused() && !j.atMaxRunning() && v.parentsAllow()
 }
 
 // Aversion steers a retry away from the agents that it has been on.

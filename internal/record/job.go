@@ -57,6 +57,11 @@ type Job struct {
 	Unmatched  map[string]int `json:"unmatched,omitempty"`
 	LeftBehind []LeftBehind   `json:"left_behind,omitempty"`
 
+	// WorkersMade counts its workers so far. NoWorkers says why it has stopped using them.
+	WorkersMade int    `json:"workers_made,omitempty"`
+	NoWorkers   string `json:"no_workers,omitempty"`
+	Used        Usage  `json:"used,omitzero"`
+
 	Instances int `json:"instances,omitempty"`
 	// Stable is the version of a service that a failed rollout goes back to.
 	Stable int `json:"stable,omitempty"`
@@ -124,6 +129,14 @@ type RunTimes struct {
 	Max     time.Duration `json:"max"`
 	// Min is zero if the first run was stored without it.
 	Min time.Duration `json:"min,omitempty"`
+}
+
+// Usage sums up what the attempts in workers have used.
+type Usage struct {
+	Attempts   int     `json:"attempts"`
+	Seconds    float64 `json:"seconds"`
+	CPUSeconds float64 `json:"cpu_seconds"`
+	PeakMemMiB float64 `json:"peak_mem_mib"`
 }
 
 // Failure is a group of tasks that failed alike.

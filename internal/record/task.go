@@ -48,6 +48,10 @@ type Attempt struct {
 	Number      int    `json:"number"`
 	Agent       *Agent `json:"agent"`
 	FrameworkID string `json:"framework"`
+	// Worker is the Mesos task id of the worker that it ran in, if any. That measures what it used.
+	Worker     string  `json:"worker,omitempty"`
+	CPUSeconds float32 `json:"cpu,omitempty"`
+	PeakMemMiB float32 `json:"peak_mem,omitempty"`
 	// ExecutorID is set for a custom executor.
 	ExecutorID string         `json:"executor,omitempty"`
 	Ports      map[string]int `json:"ports,omitempty"`

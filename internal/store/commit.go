@@ -105,8 +105,8 @@ func (w taskWriter) put(t *record.Task) error {
 		w.open.FillPercent = 0.9
 		return put(w.open, pairKey(t.Job, t.Index), t)
 	}
-	if err := w.open.Delete(pairKey(t.Job, t.Index)); err != nil {
-		return err
+	if err := w.open.Delete(pairKey(t.Job, t.Index)); err != nil || t.Index >= record.FirstWorkerIndex {
+		return err // nothing is kept of a worker that has ended
 	}
 	ended, err := bucket(w.tx, string(t.Result)).CreateBucketIfNotExists(jobKey(t.Job))
 	if err != nil {

@@ -84,13 +84,15 @@ type StopReason uint8
 const (
 	NotStopping StopReason = iota
 	StuckInStaging
+	// Silent is a worker that we have not been able to talk to for the grace period.
+	Silent
 	Retired
 	Interrupted
 	Cancelled
 )
 
 func (r StopReason) String() string {
-	return [...]string{"", "stuck in staging", "no longer needed", "interrupted", "cancelled"}[r]
+	return [...]string{"", "stuck in staging", "out of touch with the scheduler", "no longer needed", "interrupted", "cancelled"}[r]
 }
 
 // IsFinal reports whether the task will not run again, so that there is no replacement to hold back.

@@ -30,6 +30,9 @@ type Machine struct {
 // New returns the machine of an attempt that is being launched.
 func New() Machine { return Machine{state: Launching, progress: Staging} }
 
+// NewInWorker returns the machine of an attempt that is given to a worker.
+func NewInWorker() Machine { return Machine{state: Assigned, progress: Staging} }
+
 // Restore returns the machine of a stored attempt that was on the cluster.
 func Restore(wasRunning bool) Machine {
 	if wasRunning {
@@ -186,6 +189,8 @@ func (m *Machine) Phase() string {
 	switch {
 	case !m.state.OnCluster():
 		return "saving"
+	case m.state == Assigned:
+		return "queued"
 	case m.state == Unreachable:
 		return "unreachable"
 	}

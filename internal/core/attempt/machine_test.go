@@ -21,7 +21,7 @@ func is(kind Kind) Event            { return Event{Kind: kind} }
 func ends(kind Kind, way Way) Event { return Event{Kind: kind, Ending: Ending{Way: way}} }
 
 func TestEveryStateIsReachedAndCanEnd(t *testing.T) {
-	reached := []State{Launching}
+	reached := []State{Launching, Assigned}
 	for i := 0; i < len(reached); i++ { //nolint:intrange // the list grows meanwhile
 		for _, to := range nextState[reached[i]] {
 			if to != 0 && !slices.Contains(reached, to) {

@@ -18,6 +18,8 @@ const (
 	// Refused was launched on offers that the master did not take. A second copy
 	// of a good launch is refused too, so the master is asked whether it runs.
 	Refused
+	// Assigned waits in the queue of a worker, which reports on it instead of Mesos.
+	Assigned
 
 	Staging
 	Starting
@@ -41,7 +43,7 @@ const (
 	Ended
 )
 
-var stateNames = [...]string{"", "Launching", "Recalling", "Recalled", "Refused", "Staging", "Starting", "Running", "Killing",
+var stateNames = [...]string{"", "Launching", "Recalling", "Recalled", "Refused", "Assigned", "Staging", "Starting", "Running", "Killing",
 	"Unreachable", "AwaitingCause", "Saving", "SavingPaused", "SavingOverdue", "Ended"}
 
 func (s State) String() string { return stateNames[s] }
@@ -57,7 +59,7 @@ func (s State) LaunchInFlight() bool { return s == Launching || s == Recalling }
 var (
 	// unstarted are the states in which nothing shows that the launch has reached an agent.
 	unstarted = []State{Launching, Recalling, Recalled, Refused, Staging}
-	onCluster = append([]State{Starting, Running, Killing, Unreachable, AwaitingCause}, unstarted...)
+	onCluster = append([]State{Assigned, Starting, Running, Killing, Unreachable, AwaitingCause}, unstarted...)
 	anyState  = append([]State{Saving, SavingPaused, SavingOverdue}, onCluster...)
 )
 

@@ -50,7 +50,9 @@ func (d *Disk) Commit(w *record.Writes) {
 		d.Jobs[j.ID] = j
 	}
 	for _, t := range w.Tasks {
-		d.Tasks[Key{t.Job, t.Index}] = t
+		if d.Tasks[Key{t.Job, t.Index}] = t; t.Index >= record.FirstWorkerIndex && t.Result != "" {
+			delete(d.Tasks, Key{t.Job, t.Index})
+		}
 	}
 	for _, a := range w.Amendments {
 		if t := d.Tasks[Key{a.Attempt.Job, a.Attempt.Index}]; t.Result != "" {
@@ -71,6 +73,12 @@ func (d *Disk) Load() record.Snapshot {
 	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
 		snapshot.Jobs = append(snapshot.Jobs, reread(d.Jobs[id]))
 		snapshot.OpenTasks = append(snapshot.OpenTasks, d.TasksOf(id, "")...)
+		for index := record.FirstWorkerIndex; index < record.FirstWorkerIndex+d.Jobs[id].WorkersMade; index++ {
+			if worker, ok := d.Tasks[Key{id, index}]; ok {
+				worker.Attempts = reread(worker.Attempts)
+				snapshot.OpenTasks = append(snapshot.OpenTasks, worker)
+			}
+		}
 		for _, t := range d.TasksOf(id, status.Failed, status.Cancelled) {
 			snapshot.Unsuccessful[id] = append(snapshot.Unsuccessful[id], t.Index)
 		}

@@ -57,7 +57,9 @@ func Resources(resources []mesos.Resource) string {
 // Task words the record of a task and of its latest attempt.
 func Task(t *record.Task) string {
 	text := fmt.Sprintf("task %d.%d", t.Job, t.Index)
-	if t.Result != "" {
+	if t.Index >= record.FirstWorkerIndex {
+		text = fmt.Sprintf("worker %d.w%d", t.Job, t.Index-record.FirstWorkerIndex)
+	} else if t.Result != "" {
 		text += " " + strings.ToUpper(string(t.Result))
 	}
 	if t.Cached {
@@ -76,6 +78,8 @@ func Task(t *record.Task) string {
 		text += strings.TrimSuffix(fmt.Sprintf("%s: %s", a.Outcome, a.Cause), ": ")
 	case !a.Ended.IsZero():
 		text += "saving"
+	case a.Worker != "":
+		text += "in " + a.Worker
 	case a.Healthy:
 		text += "healthy"
 	default:
@@ -83,6 +87,24 @@ func Task(t *record.Task) string {
 	}
 	if t.Failures+t.Losses > 0 {
 		text += fmt.Sprintf(" (failures %d, losses %d)", t.Failures, t.Losses)
+	}
+	return text
+}
+
+// Order words an order to a worker on one line.
+func Order(order *core.Order) string {
+	text := "tell " + order.Worker.String()
+	var assigned []record.AttemptID
+	for _, launch := range order.Assign {
+		assigned = append(assigned, launch.Attempt)
+	}
+	for i, ids := range [][]record.AttemptID{order.Forget, assigned, order.Return, order.Kill} {
+		if len(ids) > 0 {
+			text += fmt.Sprintf(" %s %v", []string{"forget", "run", "return", "kill"}[i], ids)
+		}
+	}
+	if order.Exit {
+		text += " exit"
 	}
 	return text
 }

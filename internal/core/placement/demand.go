@@ -63,6 +63,7 @@ type Demand struct {
 	need           offers.Need
 	priority       int
 	customExecutor bool
+	workers        bool
 
 	shapeKey string
 	// shape is set while it waits.
@@ -106,6 +107,9 @@ func (j *Job) NewDemand(spec *job.Spec, tasks Tasks) (*Demand, error) {
 	j.demands = append(j.demands, d)
 	return d, nil
 }
+
+// MarkAsWorkers says that a new demand is for workers. It then ranks before its job's other demands.
+func (d *Demand) MarkAsWorkers() { d.workers, d.number = true, -d.number }
 
 // Forget drops a demand that has no task left.
 func (d *Demand) Forget() { d.job.demands = without(d.job.demands, d) }

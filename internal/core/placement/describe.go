@@ -33,6 +33,9 @@ func (a *Agent) Describe() status.Agent {
 	}
 	for _, r := range a.running {
 		described.Tasks[r.demand.job.Name] += r.count
+		if r.demand.workers {
+			described.Workers += r.count
+		}
 	}
 	if a.avoidance.IsSet() {
 		described.AvoidedUntil = a.avoidance.At()

@@ -19,6 +19,7 @@ const (
 	quick        = "quick"
 	slow         = "slow"
 	flaky        = "flaky"
+	instant      = "instant"
 	hungry       = "hungry"
 	missingFile  = "missing-file"
 	forbidden    = "forbidden"
@@ -60,6 +61,8 @@ type run struct {
 	state                 mesos.TaskState
 	healthy               *bool
 	started, failedItself bool
+	// worker is set if it is one.
+	worker *worker
 	// updates wait for their acknowledgement. Only the first is on its way.
 	updates        []mesos.TaskStatus
 	reports, sends int
@@ -122,15 +125,21 @@ func (r *run) start() {
 	if r.state != mesos.TASK_STAGING {
 		return
 	}
-	if command == missingFile || (r.spoilt && r.strikes(1)) || r.strikes(r.badLaunches) {
+	if (command == missingFile && !r.attempt.IsWorker()) || (r.spoilt && r.strikes(1)) || r.strikes(r.badLaunches) {
 		r.report(mesos.TASK_FAILED, mesos.REASON_CONTAINER_LAUNCH_FAILED.Enum(), "Failed to launch container")
 		return
 	}
-	r.referee.started(r)
+	if !r.attempt.IsWorker() {
+		r.referee.started(r)
+	}
 	r.started = true
 	r.report(mesos.TASK_STARTING, nil, "")
 	r.report(mesos.TASK_RUNNING, nil, "")
 	switch checked := r.spec.Service != nil && r.spec.Service.Health != nil; {
+	case r.attempt.IsWorker():
+		r.startWorker()
+	case command == instant:
+		r.after(r.between(0, 100*time.Millisecond), func() { r.exit(false) })
 	case command == server && checked:
 		r.after(r.between(0, 8*time.Second), func() { r.checked(true) })
 	case command == slow:

@@ -9,6 +9,7 @@ import (
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 )
 
 // weather is what goes wrong in a seed. Each seed has its own few kinds of
@@ -21,7 +22,9 @@ type weather struct {
 	stormEnds    time.Duration
 	offerTimeout time.Duration
 	// These are chances per effect, call, update, launch and download.
-	crashes, badCalls, badUpdates, badLaunches, badDownloads float64
+	crashes, badCalls, badUpdates, badLaunches, badDownloads, badChannels float64
+	// firewall keeps workers from reaching the scheduler during the storm.
+	firewall bool
 }
 
 // strikes reports whether a fault with the given chance happens now.
@@ -34,6 +37,7 @@ func (w *world) planWeather() {
 			return fmt.Sprintf("%s.%d.%d(%s)", v.Spec.Name, v.Job, v.Number, coretest.Resources(resources))
 		},
 	}
+	w.config.Workers = pick(w, "", job.WorkersAuto, job.WorkersAuto)
 	if w.seed%4 == 3 { // so that offers wait for their round, as they do on a large cluster
 		w.config.AgentsPerRound, w.config.MaxLaunching = 1, 1
 	}
@@ -47,6 +51,7 @@ func (w *world) planWeather() {
 	w.crashes = pick(w, 0, 0.005, 0.03)
 	w.badCalls, w.badUpdates = pick(w, 0, 0.03, 0.2), pick(w, 0, 0.03, 0.2)
 	w.badLaunches, w.badDownloads = pick(w, 0, 0, 0.1), pick(w, 0, 0.3, 0.9)
+	w.badChannels, w.firewall = pick(w, 0, 0.01, 0.1), w.chance(0.15)
 	w.offerTimeout = pick(w, 0, 0, 5*time.Second, 20*time.Second)
 	for _, fault := range []func(){
 		w.crash, w.dropStream, w.silenceStream, w.master.failOver, w.removeFramework, w.partitionAgent, w.partitionAgent,

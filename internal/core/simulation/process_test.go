@@ -19,6 +19,8 @@ type process struct {
 	framework     string
 	stream        *stream
 	subscriptions int
+	// channels are the workers' connections, by their numbers from 1.
+	channels []*channel
 	// stopping is set from an interrupt, and tearingDown if a teardown follows it.
 	stopping, tearingDown bool
 }
@@ -64,6 +66,9 @@ func (w *world) crash() {
 func (p *process) exit() {
 	p.process = nil
 	p.referee.processEnded()
+	for _, c := range p.channels {
+		c.cut()
+	}
 	if s := p.stream; s != nil {
 		p.after(p.between(0, time.Second), func() { p.master.hungUp(s) })
 	}
@@ -154,6 +159,11 @@ func (p *process) perform(effects *core.Effects) {
 	for _, collect := range effects.Collects {
 		if survives() {
 			p.download(collect)
+		}
+	}
+	for i := range effects.Orders {
+		if survives() {
+			p.order(&effects.Orders[i])
 		}
 	}
 	for _, listing := range effects.Listings {

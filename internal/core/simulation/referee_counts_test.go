@@ -9,6 +9,7 @@ import (
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -89,6 +90,9 @@ func (r *referee) spending(call *core.Call) {
 func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOffer) {
 	spec := &launch.Version.Spec
 	mem := float64(got.mem) / 1000
+	if launch.Worker {
+		mem -= core.WorkerOverhead
+	}
 	if float64(got.cpus+got.reserved)/1000 != spec.Resources.CPUs || mem < spec.Resources.MemMiB || mem > max(spec.Resources.MemMiB, spec.Resources.MaxMemMiB) || len(launch.Ports) != len(spec.Ports) {
 		r.failf("%s does not get what it asks for", launch.Attempt)
 	}
@@ -100,7 +104,7 @@ func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOff
 	if r.calm && o.unfiltered && launch.Waited > 10*time.Second {
 		r.failf("%s waited %v for one of our own filters to run out", launch.Attempt, launch.Waited)
 	}
-	if r.roomy && spec.MaxRunning == 0 && len(spec.After) == 0 && spec.Executor == nil && launch.Waited > 2*time.Second {
+	if r.roomy && spec.Workers != job.WorkersAlways && spec.Command.Shell != instant && spec.MaxRunning == 0 && len(spec.After) == 0 && spec.Executor == nil && launch.Waited > 2*time.Second {
 		r.failf("%s waited %v, with room all the while", launch.Attempt, launch.Waited)
 	}
 }
@@ -166,6 +170,16 @@ func (r *referee) atRest(c *core.Core) {
 	}
 	r.uncounted = false
 	var want status.Counts
+	inWorkers := 0
+	for _, t := range r.disk.Tasks {
+		if last := len(t.Attempts) - 1; last >= 0 && t.Attempts[last].Outcome == "" {
+			if t.Attempts[last].Worker != "" {
+				inWorkers++
+			} else if !t.Attempts[last].Ended.IsZero() {
+				want.Saving++
+			}
+		}
+	}
 	for _, j := range r.disk.Jobs {
 		counts := r.count(&j)
 		want.Running, want.Pending = want.Running+counts.Running, want.Pending+counts.Pending
@@ -174,8 +188,13 @@ func (r *referee) atRest(c *core.Core) {
 			want.Skipped, want.Cached = want.Skipped+counts.Skipped, want.Cached+counts.Cached
 		}
 	}
-	if want.Total = want.Pending + want.Running + want.Ended(); c.Totals().Tasks != want {
-		r.failf("the core counts %+v, and the records %+v", c.Totals().Tasks, want)
+	want.Total = want.Pending + want.Running + want.Ended()
+	got := c.Totals().Tasks
+	if queued := want.Running - got.Running; queued > 0 && queued <= inWorkers { // it is not stored which of those have started
+		want.Running, want.Pending = got.Running, want.Pending+queued
+	}
+	if got != want {
+		r.failf("the core counts %+v, and the records %+v", got, want)
 	}
 }
 
@@ -217,13 +236,20 @@ func (r *referee) checkJob(j *record.Job) {
 	if j.Halt == record.HaltSkipped {
 		r.seen["job skipped"]++
 	}
+	if j.NoWorkers != "" {
+		r.seen["auto gave up on workers"]++
+	}
 	var hosts []string
-	for index := range j.Next {
+	for i := range j.Next + j.WorkersMade {
+		index := i
+		if i >= j.Next {
+			index += record.FirstWorkerIndex - j.Next
+		}
 		t := r.disk.Tasks[coretest.Key{Job: j.ID, Number: index}]
 		if spec.Service == nil && (t.Failures > spec.Retries+1 || t.Losses > core.MaxLosses) {
 			r.failf("task %d.%d has had %d failures and %d losses", j.ID, index, t.Failures, t.Losses)
 		}
-		if last := len(t.Attempts) - 1; last >= 0 && t.Attempts[last].Ended.IsZero() {
+		if last := len(t.Attempts) - 1; last >= 0 && t.Attempts[last].Ended.IsZero() && t.Attempts[last].Worker == "" {
 			host := t.Attempts[last].Agent.Hostname
 			if len(spec.Constraints) > 0 && spec.Constraints[0].Field == "hostname" && slices.Contains(hosts, host) {
 				r.failf("job %s has two tasks on %s, which is to be unique", j.Name, host)

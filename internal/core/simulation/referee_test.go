@@ -50,7 +50,9 @@ type attempt struct {
 	framework string
 	agentID   string
 	run       *run
-	sent      bool
+	// worker is the attempt of the worker that it was given to, if any.
+	worker *attempt
+	sent   bool
 	// toldEnded is set once the core has heard that it is over, and graceEnds once that it is out of reach.
 	toldEnded, toldFailed          bool
 	graceEnds                      time.Duration
@@ -85,6 +87,9 @@ func (r *referee) retrying(tasks []record.Task) {
 
 // isCurrent reports whether the core shows an attempt as running.
 func isCurrent(c *core.Core, id record.AttemptID) bool {
+	if id.IsWorker() {
+		return false
+	}
 	view, _ := c.Tasks(id.Job, "", id.Index, 1)
 	return len(view.Open) > 0 && view.Open[0].State == status.Running && view.Open[0].Phase != "saving" &&
 		view.Open[0].Record.Attempts[len(view.Open[0].Record.Attempts)-1].Number == id.Number
@@ -95,7 +100,7 @@ func (r *referee) hearing(c *core.Core, event *sched.Event) {
 	r.hearingOfOffers(event)
 	if event.Type == sched.Event_SUBSCRIBED {
 		for id, a := range r.attempts {
-			if a.outcome == "" && isCurrent(c, id) {
+			if a.outcome == "" && a.worker == nil && isCurrent(c, id) {
 				r.unconfirmed[id] = true
 			}
 		}
@@ -147,7 +152,9 @@ func (r *referee) sending(call *core.Call) {
 			r.failf("%s is launched twice", a.id)
 		}
 		a.sent = true
-		r.checkParents(launch)
+		if !launch.Worker {
+			r.checkParents(launch)
+		}
 	}
 	id, _ := record.ParseAttemptID(call.TaskID)
 	if call.Type == sched.Call_KILL && r.attempts[id].outcome != "" {
@@ -241,13 +248,21 @@ func (r *referee) stored(writes *record.Writes) {
 }
 
 func (r *referee) checkTask(name string, t *record.Task) {
+	r.forgetReturned(name, t)
 	for i := range t.Attempts {
 		stored := &t.Attempts[i]
 		id := record.AttemptID{Name: name, Job: t.Job, Index: t.Index, Number: stored.Number}
 		a := r.attempts[id]
 		if a == nil {
 			a = &attempt{id: id, framework: stored.FrameworkID, agentID: stored.Agent.ID}
+			if worker, ok := record.ParseAttemptID(stored.Worker); ok {
+				a.worker = r.attempts[worker]
+			}
 			r.admit(a)
+		}
+		if t.Index >= record.FirstWorkerIndex {
+			a.outcome = stored.Outcome
+			return
 		}
 		if stored.Outcome != a.outcome {
 			r.checkOutcome(a, stored)
@@ -271,6 +286,9 @@ func (r *referee) checkTask(name string, t *record.Task) {
 func (r *referee) admit(a *attempt) {
 	key := keyOf(a.id)
 	for _, earlier := range r.lives[key] {
+		if earlier.worker != nil && !earlier.toldEnded {
+			earlier = earlier.worker // word of the worker's end is word of all that it held
+		}
 		pastGrace := earlier.graceEnds != 0 && earlier.graceEnds <= r.now
 		if !earlier.toldEnded && !pastGrace && !r.removed[earlier.framework] {
 			r.failf("%s is launched while %s may still be running", a.id, earlier.id)
@@ -293,7 +311,7 @@ func (r *referee) checkOutcome(a *attempt, stored *record.Attempt) {
 	case status.OutcomeDropped:
 		wrong = ran
 	case status.OutcomeLost:
-		wrong = r.calm
+		wrong = r.calm && a.worker == nil
 	}
 	if wrong || a.outcome == status.OutcomeSucceeded {
 		r.failf("%s is recorded as %q (%s), which is not what happened", a.id, stored.Outcome, stored.Cause)

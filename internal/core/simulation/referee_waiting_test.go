@@ -22,7 +22,7 @@ func (r *referee) watchWaitingWork() {
 	r.hasFitSince = map[coretest.Key]time.Duration{}
 	for id := range r.disk.Meta.LastJobID {
 		j, ok := r.disk.Jobs[id+1]
-		if !ok || !j.Ended.IsZero() || j.Halt != "" || len(j.WaitsFor)+len(j.Uses) > 0 {
+		if !ok || !j.Ended.IsZero() || j.Halt != "" || len(j.WaitsFor)+len(j.Uses) > 0 || r.workersAtMaxRunning(&j) {
 			continue
 		}
 		t, waits := r.readyTask(&j)

@@ -35,6 +35,7 @@ func (w *world) planWork() {
 			if len(jobs) > 0 && w.chance(0.3) {
 				spec.After = []string{pick(w, jobs...).Spec.Name}
 			}
+			w.addWorkers(&spec)
 			w.addPipelineKeys(&spec, jobs)
 			w.user.specs = append(w.user.specs, spec)
 			jobs = append(jobs, core.NewJob{Spec: spec, Digest: spec.Name})

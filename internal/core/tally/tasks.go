@@ -51,6 +51,9 @@ func (t *Tasks) Add(index int, state status.State, delta int) {
 	}
 }
 
+// AddSaving counts a running task as saving its outputs, or with -1 no longer.
+func (t *Tasks) AddSaving(delta int) { t.sum.Saving += delta }
+
 // AddCached notes that a task's success comes from the cache.
 func (t *Tasks) AddCached(index int) {
 	t.sum.Cached++

@@ -33,5 +33,6 @@ func (t *Totals) add(part *Part, sign int) {
 	t.Tasks.Failed += sign * part.Tasks.Failed
 	t.Tasks.Cancelled += sign * part.Tasks.Cancelled
 	t.Tasks.Skipped += sign * part.Tasks.Skipped
+	t.Tasks.Saving += sign * part.Tasks.Saving
 	t.Tasks.Cached += sign * part.Tasks.Cached
 }
