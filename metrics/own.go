@@ -17,7 +17,7 @@ type own struct {
 	cpus, memoryBytes, diskBytes, gpus prometheus.Gauge
 }
 
-type byState struct{ pending, running, succeeded, failed, cancelled prometheus.Gauge }
+type byState struct{ pending, running, succeeded, failed, cancelled, skipped prometheus.Gauge }
 
 func (b byState) set(counts status.Counts) {
 	b.pending.Set(float64(counts.Pending))
@@ -25,6 +25,7 @@ func (b byState) set(counts status.Counts) {
 	b.succeeded.Set(float64(counts.Succeeded))
 	b.failed.Set(float64(counts.Failed))
 	b.cancelled.Set(float64(counts.Cancelled))
+	b.skipped.Set(float64(counts.Skipped))
 }
 
 func newOwn(factory promauto.Factory) own {
@@ -38,7 +39,7 @@ func newOwn(factory promauto.Factory) own {
 	states := func(name, help string) byState {
 		vector := factory.NewGaugeVec(prometheus.GaugeOpts{Name: prefix + name, Help: help}, []string{"state"})
 		of := func(state status.State) prometheus.Gauge { return vector.WithLabelValues(string(state)) }
-		return byState{of(status.Pending), of(status.Running), of(status.Succeeded), of(status.Failed), of(status.Cancelled)}
+		return byState{of(status.Pending), of(status.Running), of(status.Succeeded), of(status.Failed), of(status.Cancelled), of(status.Skipped)}
 	}
 	o := own{
 		offerInterval: histogram("offer_interval_seconds", "Time between OFFERS events.", 0.005, 16),

@@ -86,5 +86,8 @@ func (c *Config) Check(spec *job.Spec) (key string, err error) {
 	if why := shortfall.String(); why != "" {
 		return key, invalidf("job %s can never fit the embedded cluster, which is this machine: %s", spec.Name, why)
 	}
+	if most := spec.Resources.MaxMemMiB; offers.ResourcesOf(job.Resources{MemMiB: most}).Mem > machine.Mem {
+		return "resources.max_mem", invalidf("a task of job %s may grow to %v MiB, but the embedded cluster, which is this machine, has %v MiB; lower max_mem", spec.Name, most, mem)
+	}
 	return "", nil
 }

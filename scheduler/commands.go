@@ -3,13 +3,11 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"math"
 	"strconv"
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/record"
-	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -45,52 +43,6 @@ func (s *Scheduler) Scale(ctx context.Context, ref string, instances int) (statu
 		return status.Job{}, invalidf("a service has 0 to %d instances, not %d", limits.Instances, instances)
 	}
 	return s.command(ctx, ref, func(id record.JobID) core.Input { return core.Scale{Job: id, Instances: instances} })
-}
-
-// Retry runs again the tasks of a batch job that failed or were cancelled, and
-// revives the jobs that were cancelled for its sake. A mended spec, if given,
-// replaces the job's own; its items must be the same.
-func (s *Scheduler) Retry(ctx context.Context, ref string, mended *job.Spec) (status.Job, error) {
-	if err := s.checkRoom(); err != nil {
-		return status.Job{}, err
-	}
-	var retry core.Retry
-	if mended != nil {
-		submit, err := s.prepare(ctx, job.Set{Jobs: []job.Spec{*mended}})
-		if err != nil {
-			return status.Job{}, err
-		}
-		retry.Mended = &submit.Jobs[0]
-	}
-	s.submitting.Lock()
-	defer s.submitting.Unlock()
-	for range retryReads {
-		if err := s.readUnsuccessful(ctx, ref, &retry); err != nil {
-			return status.Job{}, err
-		}
-		retried, err := s.command(context.WithoutCancel(ctx), idRef(retry.Job), func(record.JobID) core.Input { return retry })
-		if err == nil {
-			s.prepareFolders(retried)
-		}
-		if !errors.Is(err, core.ErrStale) {
-			return retried, err
-		}
-	}
-	return status.Job{}, core.Refuse(ErrConflict, "the tasks of job %s are failing too fast to be retried; cancel it or let it end, and then retry", ref)
-}
-
-// retryReads is how often Retry starts again because a task failed while it was reading the store.
-const retryReads = 50
-
-func (s *Scheduler) readUnsuccessful(ctx context.Context, ref string, retry *core.Retry) error {
-	counted, err := askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (core.Retry, error) {
-		return core.Retry{Job: id, Ended: c.Unsuccessful(id)}, nil
-	})
-	if err == nil {
-		retry.Job, retry.Ended = counted.Job, counted.Ended
-		retry.Tasks, err = s.store.EndedTasks(retry.Job, 0, math.MaxInt, math.MaxInt, status.Failed, status.Cancelled)
-	}
-	return err
 }
 
 func idRef(id record.JobID) string { return strconv.FormatUint(uint64(id), 10) }

@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"time"
 
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/status"
@@ -21,6 +22,8 @@ type Config struct {
 	// of the name wrote there is moved aside. StateDir has the outputs in any case,
 	// and without a ResultsDir also the end of each failed attempt's logs.
 	ResultsDir string
+	// FlatResults leaves out the folders <index>/, except for a task with an output whose path another has taken.
+	FlatResults bool
 	// Retention is how long ended jobs are kept. Zero keeps them until deleted.
 	Retention time.Duration
 
@@ -92,6 +95,13 @@ func (c *Config) applyDefaults() error {
 		c.Metrics = metrics.NewScheduler(nil)
 	}
 	return nil
+}
+
+func (c *Config) layout() results.Layout {
+	if c.FlatResults {
+		return results.Flat
+	}
+	return results.ByTask
 }
 
 func (c *Config) embedded() bool     { return c.Master == "" }

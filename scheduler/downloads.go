@@ -29,7 +29,7 @@ func (s *Scheduler) collect(request core.Collect) {
 	if s.isFromEarlierCluster(request.Sandbox) {
 		return // the core has written the attempt off with that cluster
 	}
-	collection, err := s.results.Collect(s.ctx, request.Attempt, s.locate(request.Sandbox), request.Patterns)
+	collection, err := s.results.Collect(s.ctx, request.Attempt, s.locate(request.Sandbox), request.Patterns, request.Failed)
 	if s.ctx.Err() != nil {
 		return
 	}

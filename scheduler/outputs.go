@@ -13,7 +13,8 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// Outputs lists the saved files of a task that has succeeded.
+// Outputs lists the saved files of a task that has succeeded. Of one that has
+// failed it lists those that keep_failed matched, with paths under "failed/".
 func (s *Scheduler) Outputs(ctx context.Context, ref string, index int) ([]status.Output, error) {
 	manifest, err := s.Manifest(ctx, ref, index)
 	return manifest.Outputs, err
@@ -22,8 +23,8 @@ func (s *Scheduler) Outputs(ctx context.Context, ref string, index int) ([]statu
 // Manifest is Outputs, with the task's folders and with what had to be left in its sandbox.
 func (s *Scheduler) Manifest(ctx context.Context, ref string, index int) (status.Manifest, error) {
 	manifest := &record.Manifest{}
-	attempt, succeeded, err := s.succeededAttempt(ctx, ref, index)
-	if succeeded {
+	attempt, found, err := s.attemptWithFiles(ctx, ref, index)
+	if found {
 		manifest, err = s.store.Manifest(attempt)
 	}
 	if err != nil {
@@ -35,7 +36,7 @@ func (s *Scheduler) Manifest(ctx context.Context, ref string, index int) (status
 // OpenOutput opens one of the files that Outputs lists.
 func (s *Scheduler) OpenOutput(ctx context.Context, ref string, index int, path string) (*os.File, error) {
 	var output record.Output
-	attempt, found, err := s.succeededAttempt(ctx, ref, index)
+	attempt, found, err := s.attemptWithFiles(ctx, ref, index)
 	if found {
 		output, found, err = s.store.Output(attempt, path)
 	}
@@ -54,12 +55,25 @@ func (s *Scheduler) OpenOutput(ctx context.Context, ref string, index int, path 
 	return file, err
 }
 
-func (s *Scheduler) succeededAttempt(ctx context.Context, ref string, index int) (_ record.AttemptID, found bool, _ error) {
+func (s *Scheduler) attemptWithFiles(ctx context.Context, ref string, index int) (_ record.AttemptID, found bool, _ error) {
 	view, t, err := s.findTask(ctx, ref, index)
+	if attempts := t.Record.Attempts; t.State == status.Failed && len(attempts) > 0 {
+		return view.AttemptID(index, attempts[len(attempts)-1].Number), true, nil
+	}
 	if err != nil || t.State != status.Succeeded {
 		return record.AttemptID{}, false, err
 	}
 	return view.AttemptID(index, t.Record.SucceededAttempt()), true, nil
+}
+
+// SaveTaskTable writes tasks.csv, with a row for each task, into a job's folder under
+// [Config.ResultsDir]. It is for a job that has ended or been interrupted.
+func (s *Scheduler) SaveTaskTable(ctx context.Context, ref string) error {
+	id, err := ask(ctx, s, func(c *core.Core) (record.JobID, error) { return c.Find(ref) })
+	if err != nil {
+		return err
+	}
+	return s.results.SaveTable(ctx, id, results.TasksOf(ctx, s, idRef(id), ""))
 }
 
 // prepareFolders readies the results folders of the batch jobs that go on. A
@@ -67,7 +81,7 @@ func (s *Scheduler) succeededAttempt(ctx context.Context, ref string, index int)
 func (s *Scheduler) prepareFolders(jobs ...status.Job) {
 	for i := range jobs {
 		if j := &jobs[i]; j.Service == nil && j.Message == "" {
-			if err := s.results.PrepareFolder(s.ctx, record.JobID(j.ID), j.Name, len(j.Outputs) > 0); err != nil && s.ctx.Err() == nil {
+			if err := s.results.PrepareFolder(s.ctx, record.JobID(j.ID), j.Name, len(j.Outputs)+len(j.KeepFailed) > 0); err != nil && s.ctx.Err() == nil {
 				s.config.Logger.Warn("cannot prepare the results folder", "job", j.Name, "error", err)
 			}
 		}

@@ -152,7 +152,7 @@ func (s *Scheduler) findTasks(ctx context.Context, ref string, state status.Stat
 	var ended []record.Task
 	if state == "" {
 		ended, err = s.store.EndedTasks(view.Job, from, min(view.Launched, from+limit), limit)
-	} else if state.Ended() {
+	} else if state.Ended() && state != status.Skipped { // a skipped task has no record
 		ended, err = s.store.EndedTasks(view.Job, from, view.Launched, limit, state)
 	}
 	found := view.Open

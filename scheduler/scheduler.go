@@ -129,7 +129,7 @@ func (s *Scheduler) openState() (snapshot record.Snapshot, identity store.Identi
 
 func (s *Scheduler) openResults(snapshot *record.Snapshot, oldResultsDir string) (err error) {
 	s.results, err = results.Open(results.Config{StateDir: s.config.StateDir, ResultsDir: s.config.ResultsDir, OldResultsDir: oldResultsDir,
-		Store: s.store, Sandboxes: s.sandboxes, Logger: s.config.Logger}, snapshot)
+		Layout: s.config.layout(), Store: s.store, Sandboxes: s.sandboxes, Logger: s.config.Logger}, snapshot)
 	if err == nil {
 		s.closers = append(s.closers, s.results.Close)
 	}

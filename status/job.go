@@ -2,7 +2,11 @@
 // The types are plain data, and their JSON is that of the API and of --json.
 package status
 
-import "time"
+import (
+	"time"
+
+	"example.com/mesos-scheduler/job"
+)
 
 // State is how far a job or a task has come.
 type State string
@@ -69,6 +73,10 @@ type Job struct {
 	Priority  int       `json:"priority"`
 	After     []string  `json:"after,omitempty"`
 	Outputs   []string  `json:"outputs,omitempty"`
+	// KeepFailed are the patterns of the files that are saved from a task that has failed.
+	KeepFailed []string `json:"keep_failed,omitempty"`
+	// When has "failed" or "ended" for those of After that need not succeed.
+	When map[string]job.When `json:"when,omitempty"`
 
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`

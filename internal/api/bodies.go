@@ -21,6 +21,8 @@ type (
 	}
 	retryRequest struct {
 		Job *job.Spec `json:"job,omitempty"`
+		// Tasks is nil for all that failed or were cancelled.
+		Tasks []int `json:"tasks,omitzero"`
 	}
 	scaleRequest struct {
 		// Instances is a pointer so that leaving it out does not mean zero.

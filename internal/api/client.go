@@ -66,9 +66,10 @@ func (c *Client) Cancel(ctx context.Context, ref string) (status.Job, error) {
 	return fetch[status.Job](ctx, c, request{method: http.MethodPost, path: jobPath(ref) + "/cancel"})
 }
 
-// Retry runs failed and cancelled tasks again. The inputs of a mended spec must have been uploaded.
-func (c *Client) Retry(ctx context.Context, ref string, mended *job.Spec) (status.Job, error) {
-	return post[status.Job](ctx, c, request{path: jobPath(ref) + "/retry"}, retryRequest{mended})
+// Retry runs failed and cancelled tasks again: those with the indexes, or without any all of them.
+// The inputs of a mended spec must have been uploaded.
+func (c *Client) Retry(ctx context.Context, ref string, mended *job.Spec, indexes ...int) (status.Job, error) {
+	return post[status.Job](ctx, c, request{path: jobPath(ref) + "/retry"}, retryRequest{mended, indexes})
 }
 
 // Scale sets the number of instances of a service.

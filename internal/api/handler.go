@@ -49,6 +49,7 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodPost, "/jobs/{job}/scale", answer(withBody(h.budget, maxOtherJSON, h.scale))},
 
 		{http.MethodGet, "/jobs/{job}/tasks", answer(h.tasks)},
+		{http.MethodGet, "/jobs/{job}/tasks.csv", h.taskTable},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}", answer(h.task)},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}/logs", h.logs},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}/logs/size", answer(h.logSize)},

@@ -77,6 +77,9 @@ func (h *handler) cancel(r *http.Request) (status.Job, error) {
 }
 
 func (h *handler) retry(r *http.Request, request retryRequest) (status.Job, error) {
+	if request.Tasks != nil {
+		return h.scheduler.RetryTasks(r.Context(), r.PathValue("job"), request.Tasks, request.Job)
+	}
 	return h.scheduler.Retry(r.Context(), r.PathValue("job"), request.Job)
 }
 

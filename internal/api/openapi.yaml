@@ -212,6 +212,20 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/TaskPage"}}}
         default: {$ref: "#/components/responses/Problem"}
 
+  /jobs/{job}/tasks.csv:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    get:
+      operationId: getTaskTable
+      summary: All tasks of a job as a table, with a header and a row for each
+      parameters:
+        - $ref: "#/components/parameters/state"
+      responses:
+        "200":
+          description: The table. A fault after its first byte closes the connection without ending the body.
+          content: {text/csv: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /jobs/{job}/tasks/{index}:
     parameters:
       - $ref: "#/components/parameters/job"
@@ -270,7 +284,7 @@ paths:
       - $ref: "#/components/parameters/index"
     get:
       operationId: listOutputs
-      summary: The saved outputs of a task, which has none until it has succeeded
+      summary: The saved outputs of a task that has succeeded, or under failed/ the files of keep_failed of one that has failed
       responses:
         "200":
           description: The files, the folders, and what was left behind
@@ -361,6 +375,7 @@ components:
       type: object
       properties:
         job: {$ref: "#/components/schemas/Spec"}
+        tasks: {type: array, minItems: 1, maxItems: 1000, description: Only the tasks with these indexes, items: {type: integer}}
     Scale:
       type: object
       required: [instances]
@@ -526,6 +541,8 @@ components:
         priority: {type: integer}
         after: {type: array, items: {type: string}}
         outputs: {type: array, items: {type: string}}
+        keep_failed: {type: array, items: {type: string}}
+        when: {type: object, description: For those of after that need not succeed, additionalProperties: {type: string, enum: [failed, ended]}}
         submitted: {type: string, format: date-time}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}

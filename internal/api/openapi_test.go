@@ -181,11 +181,11 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	r.settle("batch")
 	r.settle("service")
 	for _, path := range []string{"/openapi.yaml", "/overview", "/agents?search=service&state=active&order=tasks", "/agents/127.0.0.1",
-		"/routes", "/jobs?limit=1", "/jobs/batch/tasks?limit=1", "/jobs/service/tasks",
+		"/routes", "/jobs?limit=1", "/jobs/batch/tasks?limit=1", "/jobs/service/tasks", "/jobs/batch/tasks.csv",
 		"/jobs/batch/tasks/1", "/jobs/batch/tasks/0/logs", "/jobs/batch/tasks/0/logs/size", "/jobs/batch/tasks/0/outputs", "/jobs/batch/tasks/0/outputs/out"} {
 		r.call(http.MethodGet, path, "")
 	}
-	must(r.client.Retry(r.ctx, "batch", &set.Jobs[0]))(t)
+	must(r.client.Retry(r.ctx, "batch", &set.Jobs[0], 1))(t)
 	must(r.client.Scale(r.ctx, "service", 0))(t)
 	must(r.client.Cancel(r.ctx, "batch"))(t)
 	r.settle("batch")

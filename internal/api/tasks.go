@@ -1,12 +1,14 @@
 package api
 
 import (
+	"io"
 	"math"
 	"mime"
 	"net/http"
 	"path"
 	"time"
 
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -18,6 +20,23 @@ func (h *handler) tasks(r *http.Request) (status.TaskPage, error) {
 		return status.TaskPage{}, p.err
 	}
 	return h.scheduler.Tasks(r.Context(), r.PathValue("job"), filter)
+}
+
+func (h *handler) taskTable(w http.ResponseWriter, r *http.Request) error {
+	p := parametersOf(r)
+	state := p.state()
+	if p.err != nil {
+		return p.err
+	}
+	j, err := h.scheduler.Job(r.Context(), r.PathValue("job"))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": j.Name + "-" + results.TableName}))
+	return h.stream(w, func(out io.Writer) error {
+		return results.WriteTable(out, results.TasksOf(r.Context(), h.scheduler, Ref(&j), state))
+	})
 }
 
 func (h *handler) task(r *http.Request) (status.Task, error) {
@@ -52,11 +71,18 @@ func (h *handler) logs(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Content-Type", plainText)
 	w.Header().Set("X-Accel-Buffering", "no") // for nginx
+	return h.stream(w, func(out io.Writer) error {
+		return h.scheduler.Logs(r.Context(), out, r.PathValue("job"), index, options)
+	})
+}
+
+// stream sends a body as it is written.
+func (h *handler) stream(w http.ResponseWriter, write func(io.Writer) error) error {
 	out := &flushingWriter{to: w}
-	err := h.scheduler.Logs(r.Context(), out, r.PathValue("job"), index, options)
+	err := write(out)
 	if err != nil && out.started {
-		// The status has been sent, so only a broken connection can tell the client that the log is cut.
-		h.logger.Debug("a log broke off", "error", err)
+		// The status has been sent, so only a broken connection can tell the client that the body is cut.
+		h.logger.Debug("an answer broke off", "error", err)
 		panic(http.ErrAbortHandler)
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/core/attempt"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
@@ -34,6 +35,9 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 		TaskID:    mesos.TaskID{Value: launch.Attempt.String()},
 		AgentID:   mesos.AgentID{Value: agentID},
 		Resources: launch.Resources,
+	}
+	if spec.Resources.MaxMemMiB > 0 || slices.Contains(spec.RetryOn, attempt.CodeMemory) {
+		task.Labels = &mesos.Labels{Labels: []mesos.Label{{Key: EnforceMemoryLabel}}}
 	}
 	if spec.KillGrace > 0 {
 		task.KillPolicy = &mesos.KillPolicy{GracePeriod: duration(spec.KillGrace)}

@@ -23,11 +23,12 @@ import (
 type downloadCmd struct {
 	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
 	Into        string `default:"results" placeholder:"DIR" help:"Outputs land in DIR/<job>/<index>/ (default: ${default})."`
+	Flat        bool   `help:"Put the outputs of all tasks in DIR/<job>/ itself. Two of one name are an error."`
 	clientFlags `embed:""`
 }
 
 func (*downloadCmd) Help() string {
-	return `It saves the outputs of the tasks that have succeeded so far. A file appears only once it is whole. What an earlier job of that name left in the folder is moved aside, and your own files stay.
+	return `It saves the outputs of the tasks that have succeeded so far, the files that keep_failed matched in those that failed, and tasks.csv. A file appears only once it is whole. What an earlier job of that name left in the folder is moved aside, and your own files stay.
 
 Example:
 
@@ -51,11 +52,13 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	j := &d.job
-	if len(j.Outputs) > 0 || results.WasWritten(c.Into, j.Name) {
+	if j.Service == nil {
 		if d.folder, err = c.openFolder(j); err != nil {
 			return usagef("--into: %w", err)
 		}
-		err = d.saveAll(ctx)
+		if err = d.saveAll(ctx); err == nil {
+			err = d.folder.SaveTable(ctx, d.client.Tasks(ctx, api.Ref(j), ""))
+		}
 		notes, closeErr := d.folder.Close()
 		for _, note := range notes {
 			warn(note)
@@ -64,18 +67,25 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if len(j.Outputs) == 0 {
-		fmt.Println(plain.Line(j.Name + ": the job names no outputs, so there is nothing to save"))
+	if j.Service != nil {
+		fmt.Println(plain.Line(j.Name + ": a service has no outputs, so there is nothing to save"))
+		return nil
+	}
+	if len(j.Outputs)+len(j.KeepFailed) == 0 {
+		fmt.Println(plain.Line(j.Name + ": the job names no outputs, so there is nothing to save but " + filepath.Join(c.Into, j.Name, results.TableName)))
 		return nil
 	}
 	for _, warning := range outputWarnings(j) {
 		warn(warning)
 	}
-	if j.Tasks.Succeeded < j.Tasks.Total {
+	if len(j.Outputs) > 0 && j.Tasks.Succeeded < j.Tasks.Total {
 		warn("only tasks that succeeded have outputs: " + taskTally(j.Tasks))
 	}
 	fmt.Println(plain.Line(fmt.Sprintf("%s: saved %s, %s, in %s", j.Name, count(int(d.files.Load()), "file"),
 		humanize.IBytes(uint64(d.bytes.Load())), filepath.Join(c.Into, j.Name))))
+	if c.Flat {
+		return results.CheckFlat(c.Into, j.Name, j.Submitted)
+	}
 	return nil
 }
 
@@ -87,38 +97,68 @@ func (c *downloadCmd) openFolder(j *status.Job) (*results.Folder, error) {
 			return nil, err
 		}
 	}
-	return results.OpenFolder(c.Into, j.Name, j.Submitted)
+	layout := results.ByTask
+	if c.Flat {
+		layout = results.Flat
+	}
+	return results.OpenFolder(c.Into, j.Name, j.Submitted, layout)
 }
 
 func (d *download) saveAll(ctx context.Context) error {
+	if len(d.job.Outputs)+len(d.job.KeepFailed) == 0 {
+		return nil
+	}
+	err := d.saveTasks(ctx, status.Succeeded, d.job.Tasks.Succeeded)
+	if err == nil && len(d.job.KeepFailed) > 0 {
+		err = errors.Join(d.saveTasks(ctx, status.Failed, d.job.Tasks.Failed), d.saveTasks(ctx, status.Cancelled, d.job.Tasks.Cancelled))
+	}
+	return err
+}
+
+func (d *download) saveTasks(ctx context.Context, state status.State, total int) error {
 	screen := newScreen(false)
 	defer screen.stopBar()
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(api.Connections)
 	begun := 0
-	for task, err := range d.client.Tasks(ctx, api.Ref(&d.job), status.Succeeded) {
+	for task, err := range d.client.Tasks(ctx, api.Ref(&d.job), state) {
 		tasks.Go(func() error {
 			if err != nil {
 				return err
 			}
-			return d.saveTask(ctx, task.Index)
+			return d.saveTask(ctx, &task, state)
 		})
 		if ctx.Err() != nil {
 			break // a task that has begun reports why
 		}
 		if begun++; screen.terminal && begun > api.Connections {
-			screen.showBar(begun, d.job.Tasks.Succeeded, count(int(d.files.Load()), "file"))
+			screen.showBars(bar{begun, total, count(int(d.files.Load()), "file")})
 		}
 	}
 	return tasks.Wait()
 }
 
-func (d *download) saveTask(ctx context.Context, index int) error {
+func (d *download) saveTask(ctx context.Context, task *status.Task, state status.State) error {
+	index, failed := task.Index, state == status.Failed
+	attempt := record.AttemptID{Index: index}
+	for i := range task.Attempts {
+		attempt.Number = task.Attempts[i].Number
+		if isResult := failed && i == len(task.Attempts)-1; !isResult && len(d.job.KeepFailed) > 0 {
+			if err := d.folder.RemoveFailed(attempt); err != nil {
+				return err
+			}
+		}
+	}
+	if hasFiles := (state == status.Succeeded && len(d.job.Outputs) > 0) || (failed && len(d.job.KeepFailed) > 0); !hasFiles {
+		return nil
+	}
 	described, err := d.client.Manifest(ctx, api.Ref(&d.job), index)
 	if err != nil {
 		return err
 	}
-	refused, err := d.folder.Write(ctx, results.ManifestOf(index, described), func(ctx context.Context, w io.Writer, output record.Output) error {
+	manifest := results.ManifestOf(attempt, described)
+	manifest.Failed = failed
+	refused, err := d.folder.Write(ctx, manifest, func(ctx context.Context, w io.Writer, output record.Output) error {
 		d.files.Add(1)
 		d.bytes.Add(output.Size)
 		return d.client.Output(ctx, w, api.Ref(&d.job), index, output.Path)

@@ -19,6 +19,8 @@ const (
 	plainEvery = 5 * time.Second
 	// explainAfter is how long tasks wait before the reason is shown.
 	explainAfter = 5 * time.Second
+	// maxBars is how many jobs have a bar at once.
+	maxBars = 12
 	// rateWindow is how far back the rate, and so the time left, looks.
 	rateWindow = 30 * time.Second
 )
@@ -26,7 +28,7 @@ const (
 // progress shows how far tasks have come, and why jobs wait.
 type progress struct {
 	screen  *screen
-	samples []sample
+	samples map[string][]sample
 
 	lastLine   time.Time
 	lastCounts status.Counts
@@ -42,23 +44,56 @@ type sample struct {
 }
 
 func newProgress(screen *screen) *progress {
-	return &progress{screen: screen, lastLine: time.Now(), waiting: map[string]time.Time{}, said: map[string]bool{}}
+	return &progress{screen: screen, samples: map[string][]sample{}, lastLine: time.Now(), waiting: map[string]time.Time{}, said: map[string]bool{}}
 }
 
 // forgetRate prepares for the tasks of another job.
-func (p *progress) forgetRate() { p.samples = nil }
+func (p *progress) forgetRate() { clear(p.samples) }
 
-func (p *progress) show(tasks status.Counts) {
-	now := time.Now()
-	p.samples = append(slices.DeleteFunc(p.samples, func(s sample) bool { return now.Sub(s.at) > rateWindow }), sample{now, done(tasks)})
-	caption := progressCaption(tasks, float64(done(tasks)-p.samples[0].done)/max(now.Sub(p.samples[0].at).Seconds(), 1e-9))
-	switch {
-	case p.screen.terminal:
-		p.screen.showBar(done(tasks), tasks.Total, caption)
-	case now.Sub(p.lastLine) >= plainEvery && tasks != p.lastCounts:
-		p.lastLine, p.lastCounts = now, tasks
-		p.screen.say("%s", caption)
+// measure returns the bar of a job, or with "" that of all.
+func (p *progress) measure(jobName string, tasks status.Counts) bar {
+	now, ran := time.Now(), done(tasks)-tasks.Cached // the cache's pace says nothing of the rest
+	samples := append(slices.DeleteFunc(p.samples[jobName], func(s sample) bool { return now.Sub(s.at) > rateWindow }), sample{now, ran})
+	p.samples[jobName] = samples
+	perSecond := float64(ran-samples[0].done) / max(now.Sub(samples[0].at).Seconds(), 1e-9)
+	return bar{done(tasks), tasks.Total - tasks.Skipped, progressCaption(tasks, perSecond)}
+}
+
+// show gives each running job a bar on a terminal, above that of the total. Elsewhere it prints the total.
+func (p *progress) show(total status.Counts, running ...status.Job) {
+	all := p.measure("", total)
+	if !p.screen.terminal {
+		if time.Since(p.lastLine) >= plainEvery && total != p.lastCounts {
+			p.lastLine, p.lastCounts = time.Now(), total
+			p.screen.say("%s", all.caption)
+		}
+		return
 	}
+	p.screen.showBars(p.bars(all, running)...)
+}
+
+func (p *progress) bars(all bar, running []status.Job) (bars []bar) {
+	if len(running) == 0 {
+		return []bar{all}
+	}
+	const allJobs = "all jobs"
+	width := len(allJobs)
+	for i := range running {
+		width = max(width, len(running[i].Name))
+	}
+	add := func(name string, b bar) {
+		b.caption = fmt.Sprintf("%-*s  %s", width, name, b.caption)
+		bars = append(bars, b)
+	}
+	for i := range running {
+		if j := &running[i]; j.Service != nil {
+			add(j.Name, bar{j.Service.Healthy, j.Service.Wanted, serviceHealth(j.Service)})
+		} else {
+			add(j.Name, p.measure(j.Name, j.Tasks))
+		}
+	}
+	add(allJobs, all)
+	return bars
 }
 
 // done leaves out cancelled tasks, which have ended without their work being done.
@@ -66,7 +101,10 @@ func done(tasks status.Counts) int { return tasks.Succeeded + tasks.Failed }
 
 func progressCaption(tasks status.Counts, perSecond float64) string {
 	comma := func(n int) string { return humanize.Comma(int64(n)) }
-	caption := fmt.Sprintf("%s/%s done, %s running", comma(done(tasks)), comma(tasks.Total), comma(tasks.Running))
+	caption := fmt.Sprintf("%s/%s done, %s running", comma(done(tasks)), comma(tasks.Total-tasks.Skipped), comma(tasks.Running))
+	if tasks.Cached > 0 {
+		caption += ", " + comma(tasks.Cached) + " cached"
+	}
 	if tasks.Failed > 0 {
 		caption += ", " + comma(tasks.Failed) + " failed"
 	}

@@ -13,6 +13,7 @@ import (
 type retryCmd struct {
 	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
 	File        string `arg:"" optional:"" name:"JOB.yaml" help:"A mended job file. Its job of that name must have the same items."`
+	Tasks       []int  `name:"task" placeholder:"N" help:"Run only this task again. Repeatable, or a list such as 3,17."`
 	waitFlags   `embed:""`
 	clientFlags `embed:""`
 }
@@ -23,10 +24,14 @@ func (*retryCmd) Help() string {
 Examples:
 
   scheduler retry thumbnails
+  scheduler retry thumbnails --task 17
   scheduler retry --wait thumbnails thumbnails.yaml`
 }
 
 func (c *retryCmd) Run(ctx context.Context) error {
+	if c.Tasks != nil && len(c.Tasks) == 0 { // as from an empty variable
+		return usagef("--task needs the index of a task")
+	}
 	client, err := c.client()
 	if err != nil {
 		return err
@@ -41,11 +46,15 @@ func (c *retryCmd) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	after, err := client.Retry(ctx, api.Ref(&before), mended)
+	after, err := client.Retry(ctx, api.Ref(&before), mended, c.Tasks...)
 	if err != nil {
 		return err
 	}
-	if again := before.Tasks.Failed + before.Tasks.Cancelled; again > 0 {
+	again := before.Tasks.Failed + before.Tasks.Cancelled
+	if len(c.Tasks) > 0 {
+		again = len(slices.Compact(slices.Sorted(slices.Values(c.Tasks))))
+	}
+	if again > 0 {
 		fmt.Fprintf(c.notices(), "%s: running %s again\n", after.Name, count(again, "task"))
 	} else {
 		fmt.Fprintf(c.notices(), "%s: no task has failed or been cancelled\n", after.Name)

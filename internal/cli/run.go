@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -22,6 +23,8 @@ type runCmd struct {
 	File string `arg:"" optional:"" name:"JOB.yaml" help:"The job file. Without one, give the command after --."`
 
 	Into        string `default:"results" placeholder:"DIR" help:"Outputs land in DIR/<job>/<index>/ (default: ${default})."`
+	Flat        bool   `help:"Put the outputs of all tasks in DIR/<job>/ itself. Two of one name are an error."`
+	KeepOrder   bool   `help:"Show the output of each task's last attempt, in the order of the tasks."`
 	Logs        string `enum:"auto,all,failed,none" default:"auto" placeholder:"WHICH" help:"Whose output to show: all, failed or none (default: all up to 100 tasks, else failed)."`
 	JSON        bool   `name:"json" help:"Print the final status as JSON on standard output, and nothing else there."`
 	Fresh       bool   `xor:"resume" help:"Start over, even if an earlier run is unfinished."`
@@ -66,7 +69,7 @@ func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
 	}
 	defer r.leaveAtSecondSignal()()
 
-	r.logs = newLogPrinter(r.screen, c.Logs, r.set)
+	r.logs = newLogPrinter(r.screen, c.Logs, c.KeepOrder, r.set)
 	r.config.OnAttemptEnd = r.logs.attemptEnded
 	s, err := c.startServer(server.Config{Scheduler: r.config, Listen: "127.0.0.1:0"}, "")
 	if err != nil {
@@ -92,6 +95,7 @@ func (r *runner) prepare(ctx context.Context, command taskCommand) (err error) {
 		return err
 	}
 	r.config.Logger = r.screen.logger(r.logLevel())
+	r.config.FlatResults = r.Flat
 	if r.config.ResultsDir, err = filepath.Abs(r.Into); err != nil {
 		return usagef("--into: %w", err)
 	}
@@ -213,6 +217,7 @@ func (r *runner) runToEnd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.saveTables(lasting, jobs)
 	r.summarize(lasting, jobs)
 	r.run.TearDown(lasting)
 	if r.JSON {
@@ -228,13 +233,13 @@ func (r *runner) runToEnd(ctx context.Context) error {
 	if r.State == "" {
 		r.folder.RemoveOldSiblings()
 	}
-	if err := errors.Join(logErr, r.run.Finish(allWentWell(jobs))); err != nil {
+	if err := errors.Join(logErr, r.checkFlat(jobs), r.run.Finish(allWentWell(jobs))); err != nil {
 		return err
 	}
 	return exitFor(jobs)
 }
 
-// watch shows the progress of all tasks together until every job has ended. A healthy service never does.
+// watch shows the progress of the jobs until every job has ended. A healthy service never does.
 func (r *runner) watch(ctx context.Context) error {
 	jobs, err := r.run.Statuses(ctx)
 	if err != nil {
@@ -252,7 +257,14 @@ func (r *runner) watch(ctx context.Context) error {
 			return err
 		}
 		shown = time.Now()
-		p.show(overview.Tasks)
+		var running status.JobPage
+		if r.screen.terminal && len(jobs) > 1 {
+			if running, err = r.scheduler.Jobs(ctx, status.JobFilter{State: status.Running, Limit: maxBars}); err != nil {
+				return err
+			}
+			slices.Reverse(running.Jobs)
+		}
+		p.show(overview.Tasks, running.Jobs...)
 		if time.Since(explained) < time.Second {
 			return nil
 		}

@@ -8,8 +8,6 @@ import (
 	"reflect"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/job"
 )
@@ -179,28 +177,6 @@ func (r *runner) prepareFiles(ctx context.Context, spec *job.Spec) error {
 	if r.config.Master != "" { // they are about a limit of Mesos's fetcher
 		for _, warning := range warnings {
 			warn(warning)
-		}
-	}
-	return nil
-}
-
-// prepareResults finds a folder that cannot take outputs now, and not after the work is done.
-func (r *runner) prepareResults() error {
-	r.leftovers = map[string]bool{}
-	for i := range r.set.Jobs {
-		if spec := &r.set.Jobs[i]; len(spec.Outputs) > 0 {
-			dir := filepath.Join(r.config.ResultsDir, spec.Name)
-			_, err := os.Stat(dir)
-			r.leftovers[spec.Name] = err == nil
-			if err = os.MkdirAll(dir, 0o777); err == nil {
-				err = unix.Access(dir, unix.W_OK)
-			}
-			if err != nil {
-				return usagef("--into: cannot save outputs in %s: %w", r.Into, err)
-			}
-			if !r.leftovers[spec.Name] {
-				_ = os.Remove(dir) // it comes back with the first output
-			}
 		}
 	}
 	return nil

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -38,6 +40,10 @@ type logPrinter struct {
 	// followed is the job of the one task that is followed, or "".
 	followed     string
 	firstAttempt int
+	// inOrder names the jobs whose logs are shown by index, and not as attempts end.
+	inOrder []string
+	// successesLeft is how many more logs of attempts that succeeded are shown.
+	successesLeft int
 	// hasExecutor marks the jobs with a custom executor, whose tasks have no log of their own.
 	hasExecutor map[string]bool
 
@@ -49,22 +55,29 @@ type logPrinter struct {
 	unreadable       map[string]bool
 	unreadableInARow int
 	failures         int
+	saidGone         bool
 	writeError       error
 }
 
-func newLogPrinter(screen *screen, which string, set job.Set) *logPrinter {
+func newLogPrinter(screen *screen, which string, keepOrder bool, set job.Set) *logPrinter {
 	p := &logPrinter{screen: screen, which: which, firstAttempt: 1, ends: workqueue.New[status.AttemptEnd](), hasExecutor: map[string]bool{}, unreadable: map[string]bool{}}
 	tasks := 0
 	for i := range set.Jobs {
 		tasks += set.Jobs[i].Tasks()
 		p.hasExecutor[set.Jobs[i].Name] = set.Jobs[i].Executor != nil
-	}
-	if which == "auto" {
-		if p.which = "failed"; tasks <= allLogsUpTo {
-			p.which = "all"
+		if keepOrder && which != "none" && set.Jobs[i].Service == nil && set.Jobs[i].Executor == nil {
+			p.inOrder = append(p.inOrder, set.Jobs[i].Name)
 		}
 	}
-	if p.which == "all" && len(set.Jobs) == 1 && tasks == 1 && set.Jobs[0].Executor == nil {
+	switch p.successesLeft = math.MaxInt; {
+	case which == "auto" && keepOrder:
+		p.which = "all"
+	case which == "auto" && tasks <= allLogsUpTo: // though the tasks of a job that follows from another are not known yet
+		p.which, p.successesLeft = "all", allLogsUpTo
+	case which == "auto":
+		p.which = "failed"
+	}
+	if p.which == "all" && !keepOrder && len(set.Jobs) == 1 && tasks == 1 && set.Jobs[0].Executor == nil {
 		p.followed = set.Jobs[0].Name
 	}
 	return p
@@ -83,6 +96,9 @@ func (p *logPrinter) start(ctx context.Context) {
 		p.working.Go(func() { p.follow(ctx) })
 	} else {
 		p.working.Go(func() { p.ends.Serve(func(end status.AttemptEnd) { p.show(ctx, end) }) })
+	}
+	if len(p.inOrder) > 0 {
+		p.working.Go(func() { p.showInOrder(ctx) })
 	}
 }
 
@@ -156,7 +172,13 @@ func (p *logPrinter) follow(ctx context.Context) {
 func (p *logPrinter) show(ctx context.Context, end status.AttemptEnd) {
 	outcome := end.Attempt.Outcome
 	ran := outcome == status.OutcomeSucceeded || outcome == status.OutcomeFailed || (outcome == status.OutcomeKilled && p.which == "all")
-	shown := ran && p.which != "none" && !p.hasExecutor[end.Job]
+	shown := ran && p.which != "none" && !p.hasExecutor[end.Job] && !slices.Contains(p.inOrder, end.Job)
+	if shown && outcome == status.OutcomeSucceeded {
+		if p.successesLeft--; p.successesLeft == -1 {
+			p.screen.say("after %d tasks, only the output of those that fail is shown; --logs all shows all", allLogsUpTo)
+		}
+		shown = p.successesLeft >= 0
+	}
 	if shown {
 		for _, stderr := range []bool{false, true} {
 			p.print(ctx, end, scheduler.LogOptions{Attempt: end.Attempt.Number, Stderr: stderr})
@@ -224,6 +246,11 @@ func (p *logPrinter) readRaw(ctx context.Context, w io.Writer, end status.Attemp
 		if !errors.Is(watched.err, syscall.EPIPE) { // a reader such as head has had enough
 			p.writeError = fmt.Errorf("the output of tasks is incomplete: %w", watched.err)
 		}
+	case len(p.inOrder) > 0 && errors.Is(err, scheduler.ErrNotFound) && end.Attempt.Outcome == status.OutcomeSucceeded:
+		if !p.saidGone { // as after a crash on the embedded cluster, when later logs are still there
+			p.screen.say("warning: the output of some tasks is left out: %v", err)
+		}
+		p.saidGone = true
 	case ctx.Err() != nil, errors.Is(err, scheduler.ErrNotFound) && end.Attempt.Outcome != status.OutcomeSucceeded:
 	case !p.unreadable[end.Attempt.AgentID]:
 		if patient.Err() != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/mesos-scheduler/internal/sandbox"
@@ -27,7 +28,7 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 		for _, warning := range outputWarnings(j) {
 			r.screen.say("  warning: %s", warning)
 		}
-		if r.leftovers[j.Name] && j.State != status.Succeeded {
+		if r.leftovers[j.Name] && !wentWell(j) {
 			r.screen.say("  warning: for tasks that did not succeed, %s may hold the outputs of an earlier run, if they were edited or an older release saved them", filepath.Join(r.Into, j.Name))
 		}
 		r.listFailures(ctx, j)
@@ -77,6 +78,9 @@ func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 		}
 		for _, text := range lines {
 			r.screen.say("    | %s", shorten(text))
+		}
+		if kept, _ := r.scheduler.Outputs(ctx, j.Name, task.Index); len(kept) > 0 {
+			r.screen.say("    kept %s in %s", count(len(kept), "file"), filepath.Join(r.Into, j.Name, strconv.Itoa(task.Index), "failed"))
 		}
 	}
 	if j.Tasks.Failed > len(page.Tasks) {

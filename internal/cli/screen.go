@@ -25,8 +25,7 @@ type screen struct {
 
 	mu       sync.Mutex
 	progress *mpb.Progress // nil without a bar
-	bar      *mpb.Bar
-	caption  atomic.Pointer[string]
+	bars     []*drawnBar
 }
 
 func newScreen(keepStdoutFree bool) *screen {
@@ -51,24 +50,55 @@ func (s *screen) say(format string, args ...any) {
 	fmt.Fprintln(s, plain.Line(fmt.Sprintf(format, args...)))
 }
 
-func (s *screen) showBar(done, total int, caption string) {
+// bar is one line of progress.
+type bar struct {
+	done, total int
+	caption     string
+}
+
+// drawnBar is a line of the terminal, whose caption another goroutine reads.
+type drawnBar struct {
+	*mpb.Bar
+	caption atomic.Pointer[string]
+}
+
+// showBars replaces the bars that are shown.
+func (s *screen) showBars(bars ...bar) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.caption.Store(&caption)
 	if s.progress == nil {
 		s.progress = mpb.New(mpb.WithOutput(os.Stderr))
-		s.bar = s.progress.New(0, mpb.BarStyle().Lbound("").Rbound("").Filler("━").Tip("━").Padding("·"), mpb.BarWidth(20),
-			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *s.caption.Load() })))
 	}
-	s.bar.SetTotal(int64(total), false)
-	s.bar.SetCurrent(int64(done))
+	s.dropBars(len(bars))
+	for i, b := range bars {
+		if i == len(s.bars) {
+			s.bars = append(s.bars, s.drawBar())
+		}
+		s.bars[i].caption.Store(&b.caption)
+		s.bars[i].SetTotal(int64(b.total), false)
+		s.bars[i].SetCurrent(int64(b.done))
+	}
+}
+
+func (s *screen) drawBar() *drawnBar {
+	b := &drawnBar{}
+	b.caption.Store(new(""))
+	b.Bar = s.progress.New(0, mpb.BarStyle().Lbound("").Rbound("").Filler("━").Tip("━").Padding("·"), mpb.BarWidth(20),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *b.caption.Load() })))
+	return b
+}
+
+func (s *screen) dropBars(keep int) {
+	for ; len(s.bars) > keep; s.bars = s.bars[:len(s.bars)-1] {
+		s.bars[len(s.bars)-1].Abort(true)
+	}
 }
 
 func (s *screen) stopBar() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.progress != nil {
-		s.bar.Abort(true)
+		s.dropBars(0)
 		s.progress.Wait()
 		s.progress = nil
 	}

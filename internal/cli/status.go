@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -18,9 +19,10 @@ const listedJobs = 20
 type statusCmd struct {
 	Job         string `arg:"" optional:"" name:"JOB" help:"The name or id of a job (default: all)."`
 	Index       *int   `arg:"" optional:"" name:"INDEX" help:"One of its tasks, counted from 0."`
-	JSON        bool   `help:"Print JSON: an array of all jobs, or the one job or task."`
+	CSV         bool   `name:"csv" xor:"format" help:"Print a table of the job's tasks, as in tasks.csv."`
+	JSON        bool   `xor:"format" help:"Print JSON: an array of all jobs, or the one job or task."`
 	All         bool   `short:"a" help:"List every job, and not only the latest and the unfinished."`
-	Only        string `enum:",pending,running,succeeded,failed,cancelled" default:"" placeholder:"STATE" help:"List only the jobs in this state, or with JOB its tasks in this state."`
+	Only        string `enum:",pending,running,succeeded,failed,cancelled,skipped" default:"" placeholder:"STATE" help:"List only the jobs in this state, or with JOB its tasks in this state."`
 	clientFlags `embed:""`
 }
 
@@ -32,16 +34,22 @@ Examples:
   scheduler status
   scheduler status thumbnails
   scheduler status thumbnails --only failed
+  scheduler status thumbnails --csv > tasks.csv
   scheduler status thumbnails 17 --json`
 }
 
 func (c *statusCmd) Run(ctx context.Context) error {
+	if c.CSV && (c.Job == "" || c.Index != nil) {
+		return usagef("--csv lists the tasks of one job, as in: scheduler status JOB --csv")
+	}
 	client, err := c.client()
 	if err != nil {
 		return err
 	}
 	page := &page{now: time.Now()}
 	switch {
+	case c.CSV:
+		return c.printTable(ctx, client)
 	case c.Job == "":
 		err = c.showJobs(ctx, client, page)
 	case c.Index != nil:
@@ -55,6 +63,16 @@ func (c *statusCmd) Run(ctx context.Context) error {
 		_, err = page.WriteTo(os.Stdout)
 	}
 	return err
+}
+
+func (c *statusCmd) printTable(ctx context.Context, client *api.Client) error {
+	j, err := client.Job(ctx, c.Job)
+	if err != nil {
+		return err
+	}
+	out, done := new(screen).logWriter(os.Stdout)
+	defer done()
+	return results.WriteTable(out, client.Tasks(ctx, api.Ref(&j), status.State(c.Only)))
 }
 
 func (c *statusCmd) showJobs(ctx context.Context, client *api.Client, page *page) error {

@@ -39,6 +39,9 @@ func (p *page) overview(server string, o *status.Overview) {
 func (p *page) jobs(jobs []status.Job) {
 	list(p, jobs, []string{"ID", "NAME", "STATE", "TASKS", "RUNNING", "FAILED", "SUBMITTED", "TIME", "NOTE"}, func(j *status.Job) []string {
 		tasks := fmt.Sprintf("%s/%s succeeded", humanize.Comma(int64(j.Tasks.Succeeded)), humanize.Comma(int64(j.Tasks.Total)))
+		if j.Tasks.Cached > 0 {
+			tasks += ", " + unlessZero(j.Tasks.Cached) + " cached"
+		}
 		note := cmp.Or(j.Message, j.Waiting)
 		if j.Service != nil {
 			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(j.Message, rolloutText(j.Service), j.Service.Trouble, j.Waiting)
@@ -51,9 +54,13 @@ func (p *page) jobs(jobs []status.Job) {
 }
 
 func (p *page) job(j *status.Job) {
-	rows := [][]string{{"Job", fmt.Sprintf("%s (id %d)", j.Name, j.ID)}, {"State", string(j.State)}, {"Stopped", j.Message}}
+	stopped := "Stopped"
+	if j.State == status.Skipped {
+		stopped = "Why"
+	}
+	rows := [][]string{{"Job", fmt.Sprintf("%s (id %d)", j.Name, j.ID)}, {"State", string(j.State)}, {stopped, j.Message}}
 	if j.Service == nil {
-		rows = append(rows, []string{"Tasks", taskTally(j.Tasks)})
+		rows = append(rows, []string{"Tasks", taskTally(j.Tasks)}, []string{"Cached", unlessZero(j.Tasks.Cached)})
 	} else {
 		rows = append(rows, []string{"Health", serviceHealth(j.Service)}, []string{"Trouble", j.Service.Trouble},
 			[]string{"Version", versionText(j.Service)}, []string{"Rollout", strings.TrimPrefix(rolloutText(j.Service), "rollout ")})
@@ -64,9 +71,10 @@ func (p *page) job(j *status.Job) {
 		{"Command", shorten(strings.Join(strings.Fields(j.Command), " "))},
 		{"Each needs", resourcesText(j.Resources)},
 		{"Priority", unlessZero(j.Priority)},
-		{"After", strings.Join(j.After, ", ")},
+		{"After", afterText(j)},
 		{"Needed by", strings.Join(slices.Concat(j.CancelsToo, j.UsedBy), ", ")},
 		{"Outputs", outputsText(j)},
+		{"Keeps failed", strings.Join(j.KeepFailed, ", ")},
 		{"Submitted", j.Submitted.Local().Format(time.DateTime) + ", " + p.ago(j.Submitted)},
 		{"Time", p.jobTook(j)},
 		{"Run times", runTimesText(j.RunTime)},
@@ -80,7 +88,31 @@ func (p *page) job(j *status.Job) {
 	list(p, j.LeftBehind, []string{"LEFT BEHIND", "WHY", "FIRST"}, func(left *status.LeftBehind) []string {
 		return []string{unlessZero(left.Count), left.Reason, fmt.Sprintf("%s in task %d", shorten(left.Path), left.Task)}
 	})
+	list(p, j.RanBecause, []string{"NOT CACHED", "WHY", "TASKS"}, func(group *status.Failure) []string {
+		return []string{unlessZero(group.Count), shorten(group.Cause), examplesText(j, group)}
+	})
 	p.failures(j)
+}
+
+func afterText(j *status.Job) string {
+	parents := slices.Clone(j.After)
+	for i, name := range parents {
+		if when := j.When[name]; when != "" {
+			parents[i] += fmt.Sprintf(" (when %s)", when)
+		}
+	}
+	return strings.Join(parents, ", ")
+}
+
+func examplesText(j *status.Job, group *status.Failure) string {
+	examples := make([]string, len(group.Examples))
+	for i, index := range group.Examples {
+		examples[i] = strconv.Itoa(index)
+	}
+	if group.Count > len(examples) && j.Service == nil {
+		examples = append(examples, "…")
+	}
+	return strings.Join(examples, ", ")
 }
 
 // versionText names what the instances run, and the latest version only if that is another.
@@ -123,14 +155,7 @@ func (p *page) failures(j *status.Job) {
 	}
 	var rows [][]string
 	for _, f := range j.Failures {
-		examples := make([]string, len(f.Examples))
-		for i, index := range f.Examples {
-			examples[i] = strconv.Itoa(index)
-		}
-		if f.Count > len(examples) && j.Service == nil {
-			examples = append(examples, "…")
-		}
-		rows = append(rows, []string{unlessZero(f.Count), shorten(f.Cause), strings.Join(examples, ", ")})
+		rows = append(rows, []string{unlessZero(f.Count), shorten(f.Cause), examplesText(j, &f)})
 		if f.LastLine != "" {
 			rows = append(rows, []string{"", "| " + f.LastLine, ""})
 		}
@@ -234,6 +259,13 @@ func (p *page) routes(routes []job.Route) {
 	})
 }
 
+func taskState(t *status.Task) string {
+	if t.Cached {
+		return string(t.State) + " (cached)"
+	}
+	return string(t.State)
+}
+
 func (p *page) tasks(tasks []status.Task) {
 	items := shortItems(tasks)
 	list(p, tasks, []string{"TASK", "STATE", "ATTEMPTS", "AGENT", "TIME", "CAUSE", "ITEM", "LAST LINE"}, func(t *status.Task) []string {
@@ -241,7 +273,8 @@ func (p *page) tasks(tasks []status.Task) {
 		if len(t.Attempts) > 0 {
 			last = t.Attempts[len(t.Attempts)-1]
 		}
-		return []string{strconv.Itoa(t.Index), string(t.State), unlessZero(last.Number), last.Hostname, p.took(last.Started, last.Ended), last.Cause, items[t.Index], shorten(last.LastLine)}
+		return []string{strconv.Itoa(t.Index), taskState(t), unlessZero(last.Number), last.Hostname, p.took(last.Started, last.Ended),
+			cmp.Or(t.Message, last.Cause), items[t.Index], shorten(last.LastLine)}
 	})
 }
 
@@ -250,9 +283,14 @@ func (p *page) task(jobName string, t *status.Task, manifest status.Manifest) {
 	if len(t.Attempts) > 0 {
 		lastLine = t.Attempts[len(t.Attempts)-1].LastLine
 	}
-	p.facts([][]string{{"Task", fmt.Sprintf("%s[%d]", jobName, t.Index)}, {"State", string(t.State)}, {"Item", t.Item}, {"Last line", lastLine}})
-	list(p, t.Attempts, []string{"ATTEMPT", "STATE", "AGENT", "LAUNCHED", "TIME", "CAUSE", "MESOS SAYS"}, func(a *status.Attempt) []string {
-		return []string{strconv.Itoa(a.Number), cmp.Or(string(a.Outcome), a.Phase), a.Hostname, p.ago(a.Launched), p.took(a.Started, a.Ended), a.Cause, shorten(a.Message)}
+	p.facts([][]string{{"Task", fmt.Sprintf("%s[%d]", jobName, t.Index)}, {"State", taskState(t)}, {"Why", t.Message}, {"Item", t.Item},
+		{"Not cached", t.RanBecause}, {"Last line", lastLine}})
+	list(p, t.Attempts, []string{"ATTEMPT", "STATE", "AGENT", "HAD", "LAUNCHED", "TIME", "CAUSE", "MESOS SAYS"}, func(a *status.Attempt) []string {
+		had := ""
+		if a.Resources != (status.Resources{}) {
+			had = resourcesText(a.Resources)
+		}
+		return []string{strconv.Itoa(a.Number), cmp.Or(string(a.Outcome), a.Phase), a.Hostname, had, p.ago(a.Launched), p.took(a.Started, a.Ended), a.Cause, shorten(a.Message)}
 	})
 	list(p, manifest.Outputs, []string{"OUTPUT", "SIZE"}, func(o *status.Output) []string { return []string{o.Path, humanize.IBytes(uint64(o.Size))} })
 	list(p, manifest.LeftBehind, []string{"LEFT BEHIND", "WHY"}, func(o *status.Output) []string { return []string{o.Path, o.LeftBecause} })

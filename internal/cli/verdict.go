@@ -10,9 +10,9 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// wentWell is true of a job that has succeeded, and of a service that is healthy.
+// wentWell is true of a job that has succeeded or was skipped, and of a service that is healthy.
 func wentWell(j *status.Job) bool {
-	return j.State == status.Succeeded || (j.Service != nil && !j.State.Ended() && j.Service.Ready())
+	return j.State == status.Succeeded || j.State == status.Skipped || (j.Service != nil && !j.State.Ended() && j.Service.Ready())
 }
 
 func allWentWell(jobs []status.Job) bool {
@@ -29,6 +29,9 @@ func exitFor(jobs []status.Job) error {
 
 // verdict is the line with which a wait for a server's job ends.
 func verdict(j *status.Job) string {
+	if j.State == status.Skipped {
+		return skippedVerdict(j)
+	}
 	line := fmt.Sprintf("%s: %s", j.Name, j.State)
 	switch {
 	case j.Service == nil:
@@ -48,11 +51,16 @@ func verdict(j *status.Job) string {
 	return line
 }
 
+func skippedVerdict(j *status.Job) string { return j.Name + ": skipped, as " + j.Message }
+
 // runVerdict is the line with which a run ends. Unlike a wait, a run has stopped
 // what was unfinished, and has saved the outputs.
 func runVerdict(j *status.Job, outputsDir string) string {
 	if j.Service != nil && !j.State.Ended() {
 		return j.Name + ": stopped"
+	}
+	if j.State == status.Skipped {
+		return skippedVerdict(j)
 	}
 	line := j.Name + ": " + tally(j.Tasks, taskGroup{j.Tasks.Running + j.Tasks.Pending, "left"})
 	if j.State == status.Succeeded {
@@ -102,7 +110,7 @@ type taskGroup struct {
 // tally counts the tasks that have ended, and then the unfinished in the given groups.
 func tally(tasks status.Counts, unfinished ...taskGroup) string {
 	text := fmt.Sprintf("%s of %s succeeded", humanize.Comma(int64(tasks.Succeeded)), count(tasks.Total, "task"))
-	for _, group := range append([]taskGroup{{tasks.Failed, "failed"}, {tasks.Cancelled, "cancelled"}}, unfinished...) {
+	for _, group := range append([]taskGroup{{tasks.Failed, "failed"}, {tasks.Cancelled, "cancelled"}, {tasks.Skipped, "skipped"}}, unfinished...) {
 		if group.tasks > 0 {
 			text += fmt.Sprintf(", %s %s", humanize.Comma(int64(group.tasks)), group.label)
 		}

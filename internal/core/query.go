@@ -76,7 +76,7 @@ func (j *jobState) report() status.Job {
 		ID: uint64(j.id), Name: j.name, State: j.state(), Waiting: j.waitingReason(), Message: j.haltMessage, Tasks: j.kind.counts(),
 		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
 		Resources: placement.DescribeResources(j.current.demand.Resources()),
-		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs,
+		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs, KeepFailed: spec.KeepFailed, When: spec.When,
 		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.Seconds(),
 	}
 	if described.Waiting != "" {

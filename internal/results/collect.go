@@ -35,9 +35,9 @@ type Collection struct {
 	folder *Folder
 }
 
-// Collect downloads what the patterns match in an attempt's sandbox. If it
-// fails, it keeps nothing. Otherwise the caller must pass the result to Settle.
-func (k *Keeper) Collect(ctx context.Context, attempt record.AttemptID, at sandbox.Location, patterns []string) (*Collection, error) {
+// Collect downloads what the patterns match in the sandbox of an attempt, which may have failed.
+// On an error it keeps nothing. Otherwise the caller must pass the result to Settle.
+func (k *Keeper) Collect(ctx context.Context, attempt record.AttemptID, at sandbox.Location, patterns []string, failed bool) (*Collection, error) {
 	entries, unmatched, err := k.config.Sandboxes.Match(ctx, at, patterns)
 	if err != nil {
 		return nil, err
@@ -46,8 +46,9 @@ func (k *Keeper) Collect(ctx context.Context, attempt record.AttemptID, at sandb
 	if len(entries) == 0 {
 		return c, nil
 	}
-	c.Manifest = &record.Manifest{Attempt: attempt}
+	c.Manifest = &record.Manifest{Attempt: attempt, Failed: failed}
 	if c.Manifest.Outputs, err = k.download(ctx, at, entries, c.batch); err == nil {
+		moveUnderFailed(c.Manifest)
 		c.folder, err = k.stage(ctx, c.Manifest)
 	}
 	if err != nil {
@@ -141,6 +142,7 @@ func (k *Keeper) Settle(ctx context.Context, collections []*Collection, committe
 	for _, manifest := range committed.Manifests {
 		taken[manifest] = true
 	}
+	k.removeOutlivedFailures(committed.Tasks)
 	for _, c := range collections {
 		held := c.batch.Release()
 		switch {

@@ -30,8 +30,8 @@ func Describe(manifest *record.Manifest) status.Manifest {
 }
 
 // ManifestOf is the inverse of Describe, but for the hashes, which the API does not show.
-func ManifestOf(index int, described status.Manifest) *record.Manifest {
-	manifest := &record.Manifest{Attempt: record.AttemptID{Index: index}}
+func ManifestOf(attempt record.AttemptID, described status.Manifest) *record.Manifest {
+	manifest := &record.Manifest{Attempt: attempt}
 	add := func(outputs []status.Output, folder bool) {
 		for _, o := range outputs {
 			manifest.Outputs = append(manifest.Outputs, record.Output{Path: o.Path, Folder: folder, LeftBecause: o.LeftBecause,

@@ -47,6 +47,8 @@ type Folder struct {
 	arriving *os.Root
 	// edited counts the files of earlier runs that stayed because they had been changed.
 	edited int
+	// flat is nil unless the layout is Flat.
+	flat *flatPaths
 }
 
 // layOut returns the root of a Folder, and the job's folder in it. Files are
@@ -59,8 +61,13 @@ func layOut(dir, jobName string) (root, job string) {
 	return dir, jobName
 }
 
-// runName tells the runs of a job apart by when each was submitted.
-func runName(submitted time.Time) string { return submitted.UTC().Format(runLayout) }
+// runName tells the runs of a job apart by when each was submitted. A run in another layout is another run.
+func runName(submitted time.Time, layout Layout) string {
+	if layout == Flat {
+		return submitted.UTC().Format(runLayout) + "-flat"
+	}
+	return submitted.UTC().Format(runLayout)
+}
 
 // WasWritten reports whether any run has written outputs of a job of that name into dir.
 func WasWritten(dir, jobName string) bool {
@@ -71,7 +78,7 @@ func WasWritten(dir, jobName string) bool {
 
 // OpenFolder opens dir/jobName for the job that was submitted at that time, and
 // moves aside what other runs have written there. The caller must close it.
-func OpenFolder(dir, jobName string, submitted time.Time) (*Folder, error) {
+func OpenFolder(dir, jobName string, submitted time.Time, layout Layout) (*Folder, error) {
 	if !filepath.IsLocal(jobName) || filepath.Base(jobName) != jobName {
 		return nil, fmt.Errorf("%q is not the name of a job", jobName)
 	}
@@ -83,7 +90,7 @@ func OpenFolder(dir, jobName string, submitted time.Time) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := runName(submitted)
+	run := runName(submitted, layout)
 	f := &Folder{root: root, job: job, records: path.Join(recordsFolder, jobName, run), aside: path.Join(asideFolder, jobName, run)}
 	if err = root.MkdirAll(path.Join(f.records, stagingName), 0o777); err == nil {
 		f.ledger, err = f.lockLedger(f.records, os.O_WRONLY|os.O_APPEND|os.O_CREATE)
@@ -91,7 +98,10 @@ func OpenFolder(dir, jobName string, submitted time.Time) (*Folder, error) {
 	if err != nil {
 		return nil, errors.Join(f.describe(err), root.Close())
 	}
-	if err = f.moveEarlierRunsAside(); err == nil {
+	if err = f.moveEarlierRunsAside(); err == nil && layout == Flat {
+		err = f.readFlatPaths()
+	}
+	if err == nil {
 		f.arriving, err = root.OpenRoot(path.Join(f.records, stagingName))
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -20,24 +21,38 @@ type ledgerLine struct {
 	// modified is in nanoseconds.
 	modified int64
 	// sha is folderMark for a folder.
-	sha string
+	sha  string
+	task int
 }
 
 const (
-	ledgerFormat = "%q %d %d %s\n"
+	ledgerFormat = "%q %d %d %s %d\n"
 	folderMark   = "folder"
 )
 
-// addToLedger comes before the files appear, so that a crash leaves none that is not listed.
-func (f *Folder) addToLedger(index int, lines []ledgerLine) error {
+// ledgerText lists what a task has in a folder inside the job's.
+func ledgerText(task int, folder string, lines []ledgerLine) []byte {
 	text := []byte("\n") // a crash may have cut the line before
 	for _, line := range lines {
 		if line.path != "" {
-			text = fmt.Appendf(text, ledgerFormat, path.Join(strconv.Itoa(index), line.path), line.size, line.modified, line.sha)
+			text = fmt.Appendf(text, ledgerFormat, path.Join(folder, line.path), line.size, line.modified, line.sha, task)
 		}
 	}
-	_, err := f.ledger.Write(text)
-	return err
+	return text
+}
+
+func readLedger(ledger io.Reader, do func(ledgerLine) error) error {
+	lines := bufio.NewScanner(ledger)
+	for lines.Scan() {
+		var line ledgerLine
+		if _, err := fmt.Sscanf(lines.Text(), ledgerFormat, &line.path, &line.size, &line.modified, &line.sha, &line.task); err != nil || !filepath.IsLocal(line.path) {
+			continue
+		}
+		if err := do(line); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
 }
 
 // moveEarlierRunsAside leaves alone a run that is still writing.
@@ -64,30 +79,27 @@ func (f *Folder) moveRunAside(records string) error {
 		return err
 	}
 	edited := map[string]bool{}
-	lines := bufio.NewScanner(ledger)
-	for lines.Scan() {
-		var line ledgerLine
-		if _, err := fmt.Sscanf(lines.Text(), ledgerFormat, &line.path, &line.size, &line.modified, &line.sha); err != nil || !filepath.IsLocal(line.path) {
-			continue
-		}
-		stays, err := f.moveAside(line)
-		if err != nil {
-			return err
-		}
+	err = readLedger(ledger, func(line ledgerLine) error {
+		stays, err := f.clearAway(line, func(name string) error {
+			if line.task == noTask {
+				return f.root.Remove(name) // the table of tasks, which is no output
+			}
+			return f.move(name, path.Join(f.aside, line.path))
+		})
 		if delete(edited, line.path); stays { // a path may be listed again, with other bytes
 			edited[line.path] = true
 		}
-	}
-	f.edited += len(edited)
-	if err := lines.Err(); err != nil {
+		return err
+	})
+	if f.edited += len(edited); err != nil {
 		return err
 	}
 	return f.root.RemoveAll(records)
 }
 
-// moveAside moves a file that is as an earlier run wrote it, and removes the
+// clearAway disposes of a file that is as a run wrote it, and removes the
 // folders that this leaves empty. It reports whether the file stays because it was edited.
-func (f *Folder) moveAside(line ledgerLine) (edited bool, err error) {
+func (f *Folder) clearAway(line ledgerLine, dispose func(name string) error) (edited bool, err error) {
 	name := path.Join(f.job, line.path)
 	switch info, _ := f.root.Lstat(name); {
 	case info == nil: // it is gone
@@ -98,7 +110,7 @@ func (f *Folder) moveAside(line ledgerLine) (edited bool, err error) {
 	case !f.isAsWritten(name, info, line):
 		return true, nil
 	default:
-		if err := f.move(name, path.Join(f.aside, line.path)); err != nil {
+		if err := dispose(name); err != nil {
 			return false, err
 		}
 	}

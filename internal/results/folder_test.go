@@ -20,7 +20,7 @@ func day(n int) time.Time { return time.Date(2026, time.March, n, 0, 0, 0, 0, ti
 // writeRun writes the outputs of a job's tasks, and returns the notes for the user.
 func writeRun(t *testing.T, dir, job string, submitted time.Time, tasks ...tree) string {
 	t.Helper()
-	folder, err := OpenFolder(dir, job, submitted)
+	folder, err := OpenFolder(dir, job, submitted, ByTask)
 	check(t, err)
 	for index, files := range tasks {
 		_, err := folder.Write(t.Context(), files.manifest(index), files.source)
@@ -33,7 +33,7 @@ func writeRun(t *testing.T, dir, job string, submitted time.Time, tasks ...tree)
 
 func TestAnEarlierRunIsMovedAsideAndTheUsersFilesStay(t *testing.T) {
 	dir := t.TempDir()
-	job, aside := filepath.Join(dir, "job"), filepath.Join(dir, asideFolder, "job", runName(day(2)))
+	job, aside := filepath.Join(dir, "job"), filepath.Join(dir, asideFolder, "job", runName(day(2), ByTask))
 	writeRun(t, dir, "job", day(1), tree{"same": "1", "stale \"\n": "1", "touched": "1", "edited": "1", "was file": "1", "empty/": ""}, tree{"deep/er": "1"})
 	tree{"0/edited": "2", "0/mine": "mine", "0/clash": "mine", "notes": "mine", "9/": ""}.write(t, job)
 	check(t, os.Chtimes(filepath.Join(job, "0/touched"), day(1), day(1)))
@@ -62,12 +62,12 @@ func TestRepeatingARunOrADownloadLeavesNothingAside(t *testing.T) {
 
 func TestARunThatIsStillWritingIsLeftAlone(t *testing.T) {
 	dir, files := t.TempDir(), tree{"first": ""}
-	folder, err := OpenFolder(dir, "job", day(1))
+	folder, err := OpenFolder(dir, "job", day(1), ByTask)
 	check(t, err)
 	_, err = folder.Write(t.Context(), files.manifest(0), files.source)
 	check(t, err)
 	writeRun(t, dir, "job", day(2), tree{"second": ""})
-	if _, err := OpenFolder(dir, "job", day(1)); !errors.Is(err, errBeingWritten) {
+	if _, err := OpenFolder(dir, "job", day(1), ByTask); !errors.Is(err, errBeingWritten) {
 		t.Errorf("opening it twice gives %v", err)
 	}
 	_, err = folder.Close()
@@ -100,7 +100,7 @@ func TestANameThatIsRefusedStopsNoOtherFile(t *testing.T) {
 	manifest := files.manifest(0)
 	manifest.Outputs[1].Private, manifest.Outputs[2].Executable = true, true
 	manifest.Outputs = append(manifest.Outputs, record.Output{Path: "pipe", LeftBecause: "why"})
-	folder, err := OpenFolder(dir, "job", day(1))
+	folder, err := OpenFolder(dir, "job", day(1), ByTask)
 	check(t, err)
 	if refused, err := folder.Write(t.Context(), manifest, files.source); err != nil || len(refused) != 1 || refused[0].Path != long {
 		t.Errorf("got %v, %v", refused, err)
@@ -116,7 +116,7 @@ func TestANameThatIsRefusedStopsNoOtherFile(t *testing.T) {
 
 func TestALackOfDescriptorsOnlyDelaysAFile(t *testing.T) {
 	dir, files, tries := t.TempDir(), tree{"a/b": "whole"}, 0
-	folder, err := OpenFolder(dir, "job", day(1))
+	folder, err := OpenFolder(dir, "job", day(1), ByTask)
 	check(t, err)
 	refused, err := folder.Write(t.Context(), files.manifest(0), func(ctx context.Context, w io.Writer, output record.Output) error {
 		if tries++; tries < 3 {

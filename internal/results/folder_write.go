@@ -34,6 +34,19 @@ func stagedName(attempt record.AttemptID) string {
 	return fmt.Sprintf("%d.%d", attempt.Index, attempt.Number)
 }
 
+func parseStagedName(name string) (attempt record.AttemptID, valid bool) {
+	_, err := fmt.Sscanf(name, "%d.%d", &attempt.Index, &attempt.Number)
+	return attempt, err == nil
+}
+
+func (f *Folder) makeStagingFolder(dir string) error {
+	err := f.arriving.Mkdir(dir, 0o777)
+	if errors.Is(err, fs.ErrExist) { // from before a crash
+		err = errors.Join(f.arriving.RemoveAll(dir), f.arriving.Mkdir(dir, 0o777))
+	}
+	return err
+}
+
 // Stage writes an attempt's outputs to disk, where the user does not see them yet.
 // It returns those whose names this file system refuses, each with the reason.
 func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source Source) (refused []record.Output, err error) {
@@ -41,8 +54,13 @@ func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source So
 		return nil, nil
 	}
 	dir := stagedName(manifest.Attempt)
-	if err = f.arriving.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) { // from before a crash
-		err = errors.Join(f.arriving.RemoveAll(dir), f.arriving.Mkdir(dir, 0o777))
+	destination, err := f.chooseFolder(manifest)
+	if err == nil {
+		err = f.makeStagingFolder(dir)
+	}
+	if err == nil && f.flat != nil { // what is staged is merged with the job's folder
+		dir = path.Join(dir, destination)
+		err = f.arriving.MkdirAll(dir, 0o777)
 	}
 	if err != nil {
 		return nil, f.describe(err)
@@ -66,7 +84,7 @@ func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source So
 		})
 	}
 	if err = files.Wait(); err == nil {
-		err = f.addToLedger(manifest.Attempt.Index, lines)
+		err = f.addToLedger(manifest, destination, lines)
 	}
 	if err != nil {
 		f.Discard(manifest.Attempt)
@@ -78,6 +96,16 @@ func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source So
 		}
 	}
 	return refused, nil
+}
+
+// addToLedger comes before the files appear, so that a crash leaves none that is not listed.
+func (f *Folder) addToLedger(manifest *record.Manifest, destination string, lines []ledgerLine) error {
+	text := ledgerText(manifest.Attempt.Index, destination, lines)
+	_, err := f.ledger.Write(text)
+	if err == nil && manifest.Failed {
+		err = f.writeFailedLedger(manifest.Attempt, text)
+	}
+	return err
 }
 
 // isRefusedName covers names that are too long or not UTF-8, and two that differ only in letter case.
@@ -123,7 +151,7 @@ func (f *Folder) stageOne(ctx context.Context, dir string, output record.Output,
 	if err != nil {
 		return ledgerLine{}, err
 	}
-	return ledgerLine{output.Path, info.Size(), info.ModTime().UnixNano(), output.SHA256}, file.Sync()
+	return ledgerLine{path: output.Path, size: info.Size(), modified: info.ModTime().UnixNano(), sha: output.SHA256}, file.Sync()
 }
 
 func modeOf(output record.Output) fs.FileMode {
@@ -144,6 +172,11 @@ func (f *Folder) Discard(attempt record.AttemptID) { _ = f.arriving.RemoveAll(st
 // no such folder yet, all files appear at once. It may be repeated after a crash.
 func (f *Folder) Place(attempt record.AttemptID) error {
 	staged, task := path.Join(f.records, stagingName, stagedName(attempt)), strconv.Itoa(attempt.Index)
+	if f.flat != nil {
+		f.flat.mu.Lock() // tasks share folders
+		defer f.flat.mu.Unlock()
+		task = "."
+	}
 	// The usual case. These paths have no name that a task chose, and a rename replaces no file or link with a folder.
 	if os.Rename(filepath.Join(f.root.Name(), staged), filepath.Join(f.root.Name(), f.job, task)) == nil {
 		return nil

@@ -139,7 +139,7 @@ func serveSandbox(t *testing.T, content tree) sandbox.Location {
 
 func (r *rig) collect(job record.JobID, index, number int, content tree) *Collection {
 	r.Helper()
-	c, err := r.Collect(r.Context(), record.AttemptID{Job: job, Index: index, Number: number}, serveSandbox(r.T, content), []string{"*"})
+	c, err := r.Collect(r.Context(), record.AttemptID{Job: job, Index: index, Number: number}, serveSandbox(r.T, content), []string{"*"}, false)
 	check(r.T, err)
 	return c
 }

@@ -32,6 +32,7 @@ type Config struct {
 	StateDir string
 	// ResultsDir, if set, gets a copy of each task's outputs, in <job name>/<index>/.
 	ResultsDir string
+	Layout     Layout
 	// OldResultsDir is the ResultsDir that the state was last used with.
 	OldResultsDir string
 	Store         *store.Store

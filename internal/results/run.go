@@ -3,6 +3,7 @@ package results
 // This file keeps the results folder of a run in step with the committed manifests.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,11 +82,11 @@ func (k *Keeper) openFolder(ctx context.Context, id record.JobID) (*Folder, erro
 	if err != nil {
 		return nil, err
 	}
-	folder, err := OpenFolder(k.config.ResultsDir, job.Name, job.Submitted)
+	folder, err := OpenFolder(k.config.ResultsDir, job.Name, job.Submitted, k.config.Layout)
 	if err != nil {
 		return nil, err
 	}
-	if err := k.restore(ctx, folder, &job); err != nil {
+	if err := errors.Join(k.recoverFailures(folder, id), k.restore(ctx, folder, &job)); err != nil {
 		_, closeErr := folder.Close()
 		return nil, errors.Join(err, closeErr)
 	}
@@ -104,7 +105,11 @@ func (k *Keeper) restore(ctx context.Context, folder *Folder, job *record.Job) e
 		return folder.describe(err)
 	}
 	for manifest, err := range k.config.Store.Manifests(job.ID, job.Name) {
-		if err == nil && !manifest.Failed {
+		var outlived bool
+		if err == nil && manifest.Failed {
+			outlived, err = k.isOutlived(job.ID, manifest.Attempt)
+		}
+		if err == nil && !outlived {
 			var refused []record.Output
 			refused, err = folder.Write(ctx, manifest, k.copyOutput)
 			k.warnOfRefused(manifest.Attempt, refused)
@@ -123,12 +128,13 @@ func (k *Keeper) recoverFolder(job *record.Job) error {
 		return nil
 	}
 	root, _ := layOut(k.config.ResultsDir, job.Name)
-	staged, _ := os.ReadDir(filepath.Join(root, recordsFolder, job.Name, runName(job.Submitted), stagingName)) // most jobs have none
+	staged, _ := os.ReadDir(filepath.Join(root, recordsFolder, job.Name, runName(job.Submitted, k.config.Layout), stagingName)) // most jobs have none
 	for _, entry := range staged {
-		attempt := record.AttemptID{Name: job.Name, Job: job.ID}
-		if _, err := fmt.Sscanf(entry.Name(), "%d.%d", &attempt.Index, &attempt.Number); err != nil {
+		attempt, valid := parseStagedName(entry.Name())
+		if !valid {
 			continue
 		}
+		attempt.Name, attempt.Job = job.Name, job.ID
 		folder, err := k.openFolder(context.Background(), job.ID)
 		if err != nil {
 			return err
@@ -146,25 +152,37 @@ func (k *Keeper) recoverFolder(job *record.Job) error {
 	return nil
 }
 
-func (k *Keeper) closeFolder(id record.JobID) error {
-	k.mu.Lock()
-	entry := k.folders[id]
-	k.mu.Unlock()
-	if entry == nil {
-		return nil
-	}
-	entry.mu.Lock()
+func (k *Keeper) folderIfOpen(id record.JobID) *Folder {
+	entry := k.lockFolder(id)
 	defer entry.mu.Unlock()
-	if entry.folder == nil {
-		return nil
-	}
-	notes, err := entry.folder.Close()
-	entry.folder = nil
+	return entry.folder
+}
+
+func (k *Keeper) lockFolder(id record.JobID) *jobFolder {
+	k.mu.Lock()
+	entry := cmp.Or(k.folders[id], &jobFolder{})
+	k.mu.Unlock()
+	entry.mu.Lock()
+	return entry
+}
+
+func (k *Keeper) closeFolder(id record.JobID) error {
+	notes, err := k.releaseFolder(id)
 	for _, note := range notes {
 		k.config.Logger.Warn(note)
 	}
-	if OutOfDescriptors(err) {
-		return nil // the outputs are in place, and only tidying up has failed
-	}
 	return err
+}
+
+func (k *Keeper) releaseFolder(id record.JobID) (notes []string, err error) {
+	entry := k.lockFolder(id)
+	defer entry.mu.Unlock()
+	if entry.folder == nil {
+		return nil, nil
+	}
+	notes, err = entry.folder.Close()
+	if entry.folder = nil; OutOfDescriptors(err) {
+		return notes, nil // the outputs are in place, and only tidying up has failed
+	}
+	return notes, err
 }

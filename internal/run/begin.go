@@ -96,7 +96,12 @@ func (r *Run) forget(ctx context.Context, jobs map[string]status.Job) error {
 		if j.Tasks.Running > 0 {
 			r.Observer.Stopping(name, j.Tasks.Running)
 		}
-		_, err := r.Scheduler.Wait(ctx, name)
+		if _, err := r.Scheduler.Wait(ctx, name); err != nil {
+			return err
+		}
+	}
+	for name := range jobs { // only now, since a job cannot go while another reads its outputs
+		var err error
 		for err == nil {
 			err = r.Scheduler.Delete(ctx, name)
 		}
