@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/job"
@@ -61,15 +62,24 @@ func fill(ctx context.Context, w io.Writer, f *job.File) error {
 	if err != nil {
 		return fmt.Errorf("input %q: %w", f.Path, err)
 	}
-	f.SHA256, f.Folder = sha, info.IsDir()
-	f.Executable = !f.Folder && (f.Executable || runnable(info))
+	describe(f, sha, info)
 	return nil
 }
+
+func describe(f *job.File, sha string, info fs.FileInfo) {
+	f.SHA256, f.Folder = sha, info.IsDir()
+	f.Executable = !f.Folder && (f.Executable || runnable(info))
+}
+
+// buffers spares each of many small files a new one.
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
 
 // digest is blobs.Hash with a buffer, since an archive is written in small pieces.
 func digest(w io.Writer, produce func(io.Writer) error) (string, error) {
 	return blobs.Hash(w, func(w io.Writer) error {
-		buffered := bufio.NewWriterSize(w, 256<<10)
+		buffered := buffers.Get().(*bufio.Writer)
+		defer buffers.Put(buffered)
+		buffered.Reset(w)
 		if err := produce(buffered); err != nil {
 			return err
 		}

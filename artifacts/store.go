@@ -29,6 +29,9 @@ var ErrHashMismatch = errors.New("the content does not match its SHA-256")
 // Store is a folder of files named by their SHA-256. It is safe for concurrent
 // use within one process.
 type Store struct {
+	// Hasher, if set before the first Add, spares Add the large inputs that the store has.
+	Hasher Hasher
+
 	dir   string
 	shelf *blobs.Shelf
 	room  *disk.Room
@@ -50,6 +53,7 @@ func Open(dir string) (*Store, error) {
 // Add copies in each input of a normalized spec that has a Source, and fills in
 // its SHA256, Executable and Folder. An input with neither Source nor URL must
 // be in the store already. Add starts with [Split], so spec.Files may grow.
+// It also stores a Table whose rows are local, with their files.
 func (s *Store) Add(ctx context.Context, spec *job.Spec) error {
 	if err := s.addAll(ctx, spec); err != nil {
 		return fmt.Errorf("job %q: %w", spec.Name, err)
@@ -59,72 +63,84 @@ func (s *Store) Add(ctx context.Context, spec *job.Spec) error {
 
 func (s *Store) addAll(ctx context.Context, spec *job.Spec) error {
 	for i := range spec.Files {
-		// A folder that holds the store must not swallow it.
-		if f := &spec.Files[i]; f.Source != "" && within(f.Source, s.dir) && !slices.Contains(f.Omit, s.dir) {
-			f.Omit = append(f.Omit, s.dir)
-		}
+		spec.Files[i].Omit = s.omitSelf(spec.Files[i].Source, spec.Files[i].Omit)
 	}
 	if _, err := Split(ctx, spec); err != nil {
 		return err
 	}
+	var files []*job.File
 	for i := range spec.Files {
-		if err := s.add(ctx, &spec.Files[i]); err != nil {
-			return err
+		files = append(files, &spec.Files[i])
+	}
+	if spec.Executor != nil {
+		if info, err := os.Stat(spec.Executor.Source); err == nil && info.IsDir() {
+			return fmt.Errorf("executor %q must be a program, not a folder", spec.Executor.Source)
 		}
+		files = append(files, spec.Executor)
 	}
-	if spec.Executor == nil {
-		return nil
+	if err := s.addFiles(ctx, files); err != nil {
+		return err
 	}
-	if info, err := os.Stat(spec.Executor.Source); err == nil && info.IsDir() {
-		return fmt.Errorf("executor %q must be a program, not a folder", spec.Executor.Source)
-	}
-	return s.add(ctx, spec.Executor)
+	return s.addTable(ctx, spec)
 }
 
-func (s *Store) add(ctx context.Context, f *job.File) error {
-	switch {
-	case f.Source != "":
-		return s.save(func(w io.Writer) (string, error) {
-			err := fill(ctx, w, f)
-			return f.SHA256, err
-		})
-	case f.URL == "" && !s.Has(f.SHA256):
-		return fmt.Errorf("input %q (sha256 %q) is not in the artifact store; upload it first", f.Path, f.SHA256)
+// omitSelf keeps a folder that holds the store from swallowing it.
+func (s *Store) omitSelf(source string, omit []string) []string {
+	if source != "" && within(source, s.dir) && !slices.Contains(omit, s.dir) {
+		return append(slices.Clip(omit), s.dir)
 	}
-	return nil
+	return omit
+}
+
+func (s *Store) addFiles(ctx context.Context, files []*job.File) error {
+	if len(files) == 0 {
+		return nil
+	}
+	return s.save(func(b *batch) error {
+		return inParallel(ctx, files, func(ctx context.Context, f *job.File) error {
+			switch {
+			case f.Source != "":
+				return s.Hasher.recallOr(ctx, f, s.Has, func() error { return b.copyIn(ctx, f) })
+			case f.URL == "" && !s.Has(f.SHA256):
+				return fmt.Errorf("input %q (sha256 %q) is not in the artifact store; upload it first", f.Path, f.SHA256)
+			}
+			return nil
+		})
+	})
 }
 
 // Put stores the content of r, which must have the given SHA-256. If it has
 // another, nothing is stored and the error wraps [ErrHashMismatch].
 func (s *Store) Put(sha string, r io.Reader) error {
-	if !blobs.IsHash(sha) {
-		return fmt.Errorf("%w: %.80q is not 64 hexadecimal digits in lower case", ErrHashMismatch, sha)
-	}
-	return s.save(func(w io.Writer) (string, error) {
-		got, err := digest(w, func(w io.Writer) error {
-			_, err := io.Copy(w, r)
-			return err
-		})
-		if err == nil && got != sha {
-			err = fmt.Errorf("%w: expected %s, received %s", ErrHashMismatch, sha, got)
-		}
-		return got, err
-	})
+	return s.save(func(b *batch) error { return b.put(sha, r) })
 }
 
-func (s *Store) save(write func(io.Writer) (sha string, err error)) error {
-	room, err := s.room.Claim(0) // the size is not known
-	if err != nil {
-		return err
+// PutAll is Put for each content that next returns, until its error is io.EOF.
+// It waits for the disk once for many, so it suits small files. After an error,
+// what came before it may be stored or not.
+func (s *Store) PutAll(next func() (sha string, r io.Reader, err error)) (err error) {
+	for more := true; more && err == nil; {
+		err = s.save(func(b *batch) error {
+			for range groupSize {
+				sha, r, err := next()
+				if more = err != io.EOF; !more { //nolint:errorlint // a wrapped EOF is a content that broke off
+					return nil
+				}
+				if err == nil {
+					err = b.put(sha, r)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
-	defer room.Release()
-	batch := s.shelf.NewBatch()
-	defer batch.Release() // from here on its age keeps it from Prune
-	if err := batch.Add(func(w io.Writer) (string, error) { return write(room.Writer(w)) }); err != nil {
-		return err
-	}
-	return batch.Sync()
+	return err
 }
+
+// Open opens the content with the given SHA-256 for reading.
+func (s *Store) Open(sha string) (*os.File, error) { return s.shelf.Open(sha) }
 
 // Has reports whether the store holds the content with the given SHA-256. It
 // makes the content new again in the eyes of Prune, so that a client that was

@@ -80,6 +80,8 @@ func (d *decoder) job(v value) error {
 		"each":         makesTasks(into(&spec.Each, each)),
 		"each_line":    makesTasks(into(&spec.Each, d.eachLine)),
 		"each_file":    makesTasks(d.eachFile(&spec)),
+		"each_row":     makesTasks(into(&spec.Table, d.eachRow)),
+		"matrix":       makesTasks(into(&spec.Table, matrixTable)),
 		"each_task":    makesTasks(into(&spec.EachTask, text)),
 		"count":        makesTasks(into(&spec.Count, parsed(parseInteger))),
 		"resources":    into(&spec.Resources, resources),

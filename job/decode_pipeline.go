@@ -42,11 +42,32 @@ func (d *decoder) files(spec *Spec) setter {
 }
 
 func (d *decoder) eachFile(spec *Spec) setter {
-	return func(v value) error {
+	return func(v value) (err error) {
+		if v.node.Kind != yaml.MappingNode {
+			spec.Table, err = parsed(func(pattern string) (*Table, error) { return EachFile(d.dir, pattern) })(v)
+			return err
+		}
 		made := &JobOutputs{}
 		spec.EachOutput = made
 		return v.decode(fields{"job": into(&made.Job, text), "match": into(&made.Match, text)})
 	}
+}
+
+func (d *decoder) eachRow(v value) (_ *Table, err error) {
+	var path string
+	var fileColumns []string
+	if v.node.Kind == yaml.MappingNode {
+		err = v.decode(fields{"path": into(&path, text), "files": into(&fileColumns, listOf(text))})
+	} else {
+		path, err = text(v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if path == "" {
+		return nil, v.errorf("each_row needs the path of a table, as in {path: samples.csv, files: [reads]}")
+	}
+	return EachRow(d.dir, path, fileColumns...)
 }
 
 func outputs(spec *Spec) setter {

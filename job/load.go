@@ -47,7 +47,7 @@ func (l lineIndex) find(key string) int {
 	return l.keys[key]
 }
 
-// Load reads a job file, in YAML or JSON. It reads each_line lists, checks that
+// Load reads a job file, in YAML or JSON. It reads lists and tables, checks that
 // local inputs exist, applies defaults and validates. Its errors have the form
 // "file:line: cause". After may name a job outside the file: see SelfContained.
 func Load(path string) (*Document, error) {
@@ -94,6 +94,27 @@ func (d *Document) decode(text string, runs folds, defaultName string) error {
 			lines = d.routeLines
 		}
 		return d.errorAt(lines[f.index].find(f.key), f.cause)
+	}
+	return d.countRows()
+}
+
+func (d *Document) countRows() error {
+	tasks := 0
+	for i := range d.Jobs {
+		spec := &d.Jobs[i]
+		key := "count"
+		if spec.Table != nil {
+			key = spec.Table.local.key()
+		}
+		if err := spec.CountRows(); err != nil {
+			return d.Errorf(spec.Name, key, "%s: %w", key, err)
+		}
+		if spec.Table != nil && spec.Table.Rows == 0 {
+			d.Warnings = append(d.Warnings, d.Errorf(spec.Name, key, "job %q has no tasks, since %s gives none", spec.Name, key).Error())
+		}
+		if tasks += spec.Tasks(); tasks > maxTasks {
+			return d.Errorf(spec.Name, key, "the jobs are over the limit of 10 million tasks together")
+		}
 	}
 	return nil
 }

@@ -2,12 +2,6 @@ package job
 
 import "slices"
 
-// Table is the items of a job as a file in the artifact store.
-type Table struct {
-	SHA256 string `json:"sha256,omitempty"`
-	Rows   int    `json:"rows"`
-}
-
 // JobOutputs selects output files of another job.
 type JobOutputs struct {
 	Job string `json:"job"`

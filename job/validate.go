@@ -20,7 +20,7 @@ func (s *Spec) validate() *fault {
 		return faultf("name", "name %w", err)
 	}
 	for _, check := range []func() *fault{
-		s.validateCommand, s.validateTaskSource, s.validateService, s.validateExecutor, s.validateTasks, s.Resources.validate, s.validatePorts,
+		s.validateCommand, s.validateTaskSource, s.validateService, s.validateExecutor, s.validateTasks, s.Table.validate, s.Resources.validate, s.validatePorts,
 		s.validateEnv, s.validateLaunchSize, s.validateConstraints, s.validateFiles, s.validateOutputs,
 		s.validateImage, s.validatePolicy, s.validateRetryOn, s.validateLinks, s.validateJobFiles,
 	} {
@@ -73,15 +73,18 @@ func (s *Spec) validateTasks() *fault {
 		return faultf("count", "count cannot be negative")
 	}
 	for i, item := range s.Each {
-		err := checkText(item)
-		if len(item) > maxItemBytes {
-			err = errLongItem
-		}
-		if err != nil {
+		if err := checkItem(item); err != nil {
 			return faultf(entryKey("each", i), "the item of task %d %w", i, err)
 		}
 	}
 	return nil
+}
+
+func checkItem(item string) error {
+	if len(item) > maxItemBytes {
+		return errLongItem
+	}
+	return checkText(item)
 }
 
 func (r Resources) validate() *fault {
@@ -141,16 +144,26 @@ func (s *Spec) validateEnv() *fault {
 	return nil
 }
 
-func (s *Spec) validateLaunchSize() *fault {
-	// What Mesos's JSON adds around an argument, and around a variable.
-	const argumentFraming, variableFraming = 3, 40
-	command, env, item := len(s.Command.Shell), 0, 0
+// What Mesos's JSON adds around an argument, and around a variable.
+const argumentFraming, variableFraming = 3, 40
+
+func (s *Spec) commandBytes() int {
+	size := len(s.Command.Shell)
 	for _, argument := range s.Command.Argv {
-		command += len(argument) + argumentFraming
+		size += len(argument) + argumentFraming
 	}
-	for name, value := range s.Env {
-		env += len(name) + len(value) + variableFraming
+	return size
+}
+
+func envBytes(env map[string]string) (size int) {
+	for name, value := range env {
+		size += len(name) + len(value) + variableFraming
 	}
+	return size
+}
+
+func (s *Spec) validateLaunchSize() *fault {
+	command, env, item := s.commandBytes(), envBytes(s.Env), 0
 	for _, each := range s.Each {
 		item = max(item, len(each))
 	}

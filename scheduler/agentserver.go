@@ -27,7 +27,7 @@ func (s *Scheduler) listenForAgents(lastPort int) (net.Listener, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.builder = calls.Builder{BaseURL: baseURL, User: s.config.User, Docker: s.config.Docker, Item: s.store.Item}
+	s.builder = calls.Builder{BaseURL: baseURL, User: s.config.User, Docker: s.config.Docker, Inputs: s.inputs.Task}
 	return listener, nil
 }
 

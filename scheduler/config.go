@@ -24,6 +24,8 @@ type Config struct {
 	ResultsDir string
 	// FlatResults leaves out the folders <index>/, except for a task with an output whose path another has taken.
 	FlatResults bool
+	// HashIndexDir, if set, remembers the hashes of large local inputs, so that Submit does not read an unchanged one again.
+	HashIndexDir string
 	// Retention is how long ended jobs are kept. Zero keeps them until deleted.
 	Retention time.Duration
 

@@ -66,11 +66,15 @@ func (s *Scheduler) pruneOldJobs() error {
 
 // pruneInputs goes by what is committed: the core may know of a job's end that a restart will not.
 func (s *Scheduler) pruneInputs(olderThan time.Time) error {
-	used, err := s.store.InputsInUse()
+	used, tables, err := s.store.InputsInUse()
 	if err != nil {
 		return err
 	}
-	return s.artifacts.Prune(func(sha string) bool { return used[sha] }, olderThan)
+	inTable, err := s.inputs.FilesOf(tables)
+	if err != nil {
+		return err
+	}
+	return s.artifacts.Prune(func(sha string) bool { return used[sha] || inTable(sha) }, olderThan)
 }
 
 // tidyStateFile follows deletions, which leave the file with free pages and the disk with room.

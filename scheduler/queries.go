@@ -177,8 +177,7 @@ func (s *Scheduler) describeTask(view core.TaskView, t core.ListedTask) (describ
 		attempt := &t.Record.Attempts[i]
 		described.Attempts = append(described.Attempts, core.DescribeAttempt(view.AttemptID(t.Record.Index, attempt.Number), attempt, t.Phase))
 	}
-	if view.HasItems {
-		described.Item, err = s.store.Item(view.Job, t.Record.Index)
-	}
+	row, err := s.inputs.Row(view.Job, view.HasItems, view.Inputs, t.Record.Index)
+	described.Item = row.Item
 	return described, err
 }

@@ -19,6 +19,7 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/calls"
+	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/master"
 	"example.com/mesos-scheduler/internal/reach"
 	"example.com/mesos-scheduler/internal/record"
@@ -35,6 +36,7 @@ type Scheduler struct {
 	config    Config
 	store     *store.Store
 	artifacts *artifacts.Store
+	inputs    *inputs.Finder
 	results   *results.Keeper
 	master    *master.Client
 	sandboxes *sandbox.Client
@@ -123,8 +125,12 @@ func (s *Scheduler) openState() (snapshot record.Snapshot, identity store.Identi
 	if identity, err = s.store.Identity(); err != nil {
 		return snapshot, identity, err
 	}
-	s.artifacts, err = artifacts.Open(filepath.Join(s.config.StateDir, "artifacts"))
-	return snapshot, identity, err
+	if s.artifacts, err = artifacts.Open(filepath.Join(s.config.StateDir, "artifacts")); err != nil {
+		return snapshot, identity, err
+	}
+	s.artifacts.Hasher.IndexDir = s.config.HashIndexDir
+	s.inputs = inputs.NewFinder(s.artifacts, s.store.Item)
+	return snapshot, identity, nil
 }
 
 func (s *Scheduler) openResults(snapshot *record.Snapshot, oldResultsDir string) (err error) {

@@ -103,12 +103,16 @@ func (s *Scheduler) prepare(ctx context.Context, set job.Set) (core.Submit, erro
 		if _, err := s.config.Check(spec); err != nil {
 			return submit, err
 		}
-		if err := s.artifacts.Add(ctx, spec); errors.Is(err, ErrNoRoom) {
+		items, err := itemsDigest(spec.Each), s.artifacts.Add(ctx, spec)
+		if err == nil && spec.Table != nil {
+			items, err = s.inputs.CheckTable(ctx, spec)
+		}
+		if errors.Is(err, ErrNoRoom) {
 			return submit, err
 		} else if err != nil {
 			return submit, errors.Join(ctx.Err(), invalidf("job %s: %v", spec.Name, err))
 		}
-		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Digest: versionDigest(*spec), ItemsDigest: itemsDigest(spec.Each)})
+		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Digest: versionDigest(*spec), ItemsDigest: items})
 	}
 	return submit, nil
 }

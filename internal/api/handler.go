@@ -37,6 +37,7 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/agents/{agent}", answer(h.agent)},
 		{http.MethodPost, "/teardown", perform(h.teardown)},
 
+		{http.MethodPost, "/artifacts", perform(h.uploadMany)},
 		{http.MethodPost, "/artifacts/missing", answer(withBody(h.budget, maxOtherJSON, h.missingArtifacts))},
 		{http.MethodPut, "/artifacts/{sha256}", perform(h.upload)},
 

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 
@@ -29,6 +30,22 @@ func (h *handler) upload(r *http.Request) error {
 		return err
 	}
 	return h.scheduler.Artifacts().Put(r.PathValue("sha256"), body)
+}
+
+func (h *handler) uploadMany(r *http.Request) error {
+	form, err := r.MultipartReader()
+	if err != nil {
+		return badRequest("the body must be multipart/form-data, with each content's SHA-256 as its file name")
+	}
+	return h.scheduler.Artifacts().PutAll(func() (string, io.Reader, error) {
+		part, err := form.NextRawPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body that broke off
+			return "", nil, err
+		} else if err != nil {
+			return "", nil, badRequest("the form is malformed, or broke off: %.200v", err)
+		}
+		return part.FileName(), limitedBody{http.MaxBytesReader(nil, part, maxUpload)}, nil
+	})
 }
 
 // submit cannot be made to read a path on the server: a job.File's Source is not in its JSON.

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
@@ -139,9 +140,9 @@ func TestOnlyMissingInputsAreUploaded(t *testing.T) {
 	r := newRig(t)
 	spec := shell("a", "cat one two")
 	spec.Files = []job.File{inputFile(t, "one", "1")}
-	must(r.client.Upload(r.ctx, []job.Spec{spec}))(t)
+	must(r.client.Upload(r.ctx, artifacts.Hasher{}, []job.Spec{spec}))(t)
 	spec.Files = append(spec.Files, inputFile(t, "two", "2"))
-	if got := must(r.client.Upload(r.ctx, []job.Spec{spec}))(t); got.Sent != 1 || got.Skipped != 1 {
+	if got := must(r.client.Upload(r.ctx, artifacts.Hasher{}, []job.Spec{spec}))(t); got.Sent != 1 || got.Skipped != 1 {
 		t.Errorf("got %+v, want one sent and one skipped", got)
 	}
 	r.submit(spec)

@@ -76,6 +76,23 @@ paths:
         "204": {description: The framework is gone}
         default: {$ref: "#/components/responses/Problem"}
 
+  /artifacts:
+    post:
+      operationId: uploadArtifacts
+      summary: Upload many inputs in one request
+      description: After an error, some of them may be stored.
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file: {type: array, description: Each has its SHA-256 as its file name, items: {type: string, format: binary}}
+      responses:
+        "204": {description: All are stored}
+        default: {$ref: "#/components/responses/Problem"}
+
   /artifacts/missing:
     post:
       operationId: findMissingArtifacts
@@ -419,7 +436,10 @@ components:
         service: {$ref: "#/components/schemas/ServiceSpec"}
     Table:
       type: object
-      description: One task per row of an uploaded table
+      description: >-
+        One task per line of an upload. Each line is JSON, such as
+        {"item": "a", "env": {"ITEM_SIZE": "3"}, "files": [{"path": "a.txt", "sha256": "..."}]},
+        where env and files may be left out, and each of the files is a File without extract.
       required: [sha256, rows]
       properties:
         sha256: {$ref: "#/components/schemas/SHA256"}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
+	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/job"
@@ -175,8 +177,10 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	batch.Each, batch.Outputs, batch.Files = []string{"0", "3"}, []string{"out", "none"}, []job.File{inputFile(t, "input", "content")}
 	service.Ports, service.Service = []string{"http"}, &job.Service{Instances: 1,
 		Metrics: &job.Metrics{Port: "http"}, Models: &job.Models{Port: "http", Names: []string{"small"}}}
-	set := job.Set{Jobs: []job.Spec{batch, service}, Routes: []job.Route{{Model: "org/chat", Targets: map[string]int{"small": 1}}}}
-	must(r.client.Upload(r.ctx, set.Jobs))(t)
+	files := shell("files", "true")
+	files.Table = must(job.EachFile(filepath.Dir(inputFile(t, "own", "of one task").Source), "*"))(t)
+	set := job.Set{Jobs: []job.Spec{batch, service, files}, Routes: []job.Route{{Model: "org/chat", Targets: map[string]int{"small": 1}}}}
+	must(r.client.Upload(r.ctx, artifacts.Hasher{}, set.Jobs))(t)
 	must(r.client.Submit(r.ctx, "key", set))(t)
 	r.settle("batch")
 	r.settle("service")

@@ -78,9 +78,11 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 }
 
 type request struct {
-	method, path   string
-	query          url.Values
-	body           io.Reader
+	method, path string
+	query        url.Values
+	body         io.Reader
+	// contentType, if empty, is bytes for a PUT and otherwise JSON.
+	contentType    string
 	idempotencyKey string
 	waits          bool
 }
@@ -110,7 +112,9 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	if r.idempotencyKey != "" {
 		outgoing.Header.Set("Idempotency-Key", r.idempotencyKey)
 	}
-	if r.method == http.MethodPut {
+	if r.contentType != "" {
+		outgoing.Header.Set("Content-Type", r.contentType)
+	} else if r.method == http.MethodPut {
 		outgoing.Header.Set("Content-Type", "application/octet-stream")
 	} else if r.body != nil {
 		outgoing.Header.Set("Content-Type", "application/json")

@@ -121,8 +121,9 @@ func (s *Shelf) EachName(visit func(name string) error) error {
 // committed. It is safe for concurrent use.
 type Batch struct {
 	shelf *Shelf
-	// holds are guarded by the shelf's lock.
-	holds []string
+	// holds and staged are guarded by the shelf's lock.
+	holds  []string
+	staged []stagedBlob
 }
 
 // NewBatch starts a batch, which the caller must release.
@@ -177,10 +178,16 @@ func (b *Batch) hold(sha string, size int64) bool {
 }
 
 // Sync makes all that was added durable.
-func (b *Batch) Sync() error { return b.shelf.names.Sync() }
+func (b *Batch) Sync() error {
+	if err := b.nameStaged(); err != nil {
+		return err
+	}
+	return b.shelf.names.Sync()
+}
 
 // Release ends the holds, and returns the hashes that were held.
 func (b *Batch) Release() []string {
+	b.discard(b.takeStaged())
 	b.shelf.mu.Lock()
 	defer b.shelf.mu.Unlock()
 	released := b.holds

@@ -6,6 +6,7 @@ import (
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/record"
 )
 
@@ -17,8 +18,8 @@ type Builder struct {
 	User string
 	// Docker chooses the Docker containerizer for images.
 	Docker bool
-	// Item looks up the item of a task.
-	Item func(job record.JobID, index int) (string, error)
+	// Inputs looks up what a task gets that the others of its job do not.
+	Inputs func(version *record.Version, in *record.Inputs, index int) (inputs.Task, error)
 }
 
 // Message returns the call as it goes on the wire, but for the framework id.

@@ -11,12 +11,13 @@ import (
 
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
 
 func builder() *calls.Builder {
-	return &calls.Builder{BaseURL: "http://scheduler:1", User: "ops", Item: func(record.JobID, int) (string, error) { return "$(x)", nil }}
+	return &calls.Builder{BaseURL: "http://scheduler:1", User: "ops", Inputs: inputs.NewFinder(nil, func(record.JobID, int) (string, error) { return "$(x)", nil }).Task}
 }
 
 // launch returns the task of an ACCEPT after a trip over the wire, which checks required fields.
@@ -88,7 +89,7 @@ func TestATimeoutIsACheckThatFails(t *testing.T) {
 
 func TestACustomExecutorGetsItsTaskAsJSON(t *testing.T) {
 	task := launch(t, builder(), job.Spec{Command: job.Command{Shell: "x"}, Executor: &job.File{Path: "exec", SHA256: strings.Repeat("a", 64)}})
-	want := `{"command":{"shell":"x"},"env":{"JOB_NAME":"work","SCHEDULER_DISCOVERY_URL":"http://scheduler:1","TASK_ATTEMPT":"3","TASK_INDEX":"2","TASK_ITEM":"$(x)"}}`
+	want := `{"command":{"shell":"x"},"env":{"JOB_NAME":"work","SCHEDULER_DISCOVERY_URL":"http://scheduler:1","TASK_ATTEMPT":"3","TASK_CPUS":"0","TASK_INDEX":"2","TASK_ITEM":"$(x)","TASK_MEM":"0"}}`
 	if string(task.Data) != want || task.Command != nil {
 		t.Errorf("the data is %s, and the command %v", task.Data, task.Command)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/attempt"
+	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
@@ -26,10 +28,11 @@ type executorTask struct {
 
 func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch) error {
 	spec := &launch.Version.Spec
-	env, err := b.environment(launch)
+	own, err := b.Inputs(launch.Version, launch.Inputs, launch.Attempt.Index)
 	if err != nil {
 		return err
 	}
+	env := b.environment(launch, own)
 	*task = mesos.TaskInfo{
 		Name:      spec.Name + " " + strconv.Itoa(launch.Attempt.Index),
 		TaskID:    mesos.TaskID{Value: launch.Attempt.String()},
@@ -52,7 +55,14 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 		task.Data, err = json.Marshal(data)
 		return err
 	}
-	task.Command, task.Container = b.command(spec, b.supervised(spec), env), b.container(spec)
+	task.Command, task.Container = b.command(spec, afterChecksums(b.supervised(spec), slices.Concat(spec.Files, own.Files)), env), b.container(spec)
+	for _, file := range own.Files {
+		uri := artifacts.URI(b.BaseURL, file)
+		if file.Path == own.Item {
+			*uri.Cache = false // No other task wants it, so it would only push out what others do.
+		}
+		task.Command.URIs = append(task.Command.URIs, uri)
+	}
 	if spec.Timeout > 0 {
 		limitTime(task, spec)
 	}
@@ -63,26 +73,37 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 }
 
 // environment is the only way in which an item reaches a task, so it is never read as a command.
-func (b *Builder) environment(launch *core.Launch) (*mesos.Environment, error) {
-	spec, item := &launch.Version.Spec, ""
-	if launch.Version.HasItems {
-		var err error
-		if item, err = b.Item(launch.Attempt.Job, launch.Attempt.Index); err != nil {
-			return nil, err
+func (b *Builder) environment(launch *core.Launch, own inputs.Task) *mesos.Environment {
+	spec := &launch.Version.Spec
+	env := &mesos.Environment{Variables: make([]mesos.Environment_Variable, 0, 7+len(spec.Env)+len(own.Env)+len(spec.Ports))}
+	setAll(env, spec.Env)
+	setAll(env, own.Env)
+	for _, amount := range [...]struct{ variable, resource string }{{"TASK_CPUS", "cpus"}, {"TASK_MEM", "mem"}} {
+		if _, overridden := spec.Env[amount.variable]; !overridden {
+			set(env, amount.variable, total(launch.Resources, amount.resource))
 		}
 	}
-	env := &mesos.Environment{Variables: make([]mesos.Environment_Variable, 0, 5+len(spec.Env)+len(spec.Ports))}
-	setAll(env, spec.Env)
 	setAll(env, launch.ServiceEnv)
 	set(env, "JOB_NAME", spec.Name)
 	set(env, "TASK_INDEX", strconv.Itoa(launch.Attempt.Index))
-	set(env, "TASK_ITEM", item)
+	set(env, "TASK_ITEM", own.Item)
 	set(env, "TASK_ATTEMPT", strconv.Itoa(launch.Attempt.Number))
 	set(env, "SCHEDULER_DISCOVERY_URL", b.BaseURL)
 	for i, name := range spec.Ports {
 		set(env, job.PortVariable(name), strconv.Itoa(launch.Ports[i]))
 	}
-	return env, nil
+	return env
+}
+
+// total adds up a resource, which may come from several reservations, to Mesos's three decimals.
+func total(resources []mesos.Resource, name string) string {
+	var sum float64
+	for i := range resources {
+		if resources[i].Name == name {
+			sum += resources[i].GetScalar().GetValue()
+		}
+	}
+	return strconv.FormatFloat(math.Round(sum*1000)/1000, 'f', -1, 64)
 }
 
 func set(env *mesos.Environment, name, value string) {

@@ -94,6 +94,7 @@ func (r *runner) prepare(ctx context.Context, command taskCommand) (err error) {
 	if r.config, err = r.clusterFlags.config(); err != nil {
 		return err
 	}
+	r.config.HashIndexDir = hashIndexDir()
 	r.config.Logger = r.screen.logger(r.logLevel())
 	r.config.FlatResults = r.Flat
 	if r.config.ResultsDir, err = filepath.Abs(r.Into); err != nil {

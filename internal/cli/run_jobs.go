@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 
-	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -17,6 +15,8 @@ type jobFlags struct {
 	Name        string           `placeholder:"NAME" help:"The job's name (default: job)."`
 	Count       *int             `xor:"tasks" placeholder:"N" help:"Run N tasks, told apart by $$TASK_INDEX."`
 	EachLine    string           `xor:"tasks" placeholder:"FILE" help:"Run a task for each line, which it gets in $$TASK_ITEM."`
+	EachFile    string           `xor:"tasks" placeholder:"GLOB" help:"Run a task for each file that the quoted pattern matches. It gets that file, and its path in $$TASK_ITEM."`
+	EachRow     string           `xor:"tasks" placeholder:"FILE" help:"Run a task for each row of a CSV table, with its cells in $$ITEM_<COLUMN>."`
 	CPUs        *float64         `name:"cpus" placeholder:"X" help:"CPUs per task (default: 1)."`
 	Mem         string           `placeholder:"SIZE" help:"Memory per task (default: 128MiB)."`
 	Disk        string           `placeholder:"SIZE" help:"Disk per task."`
@@ -44,6 +44,8 @@ type loadedJobs struct {
 
 func (c *runCmd) loadJobs(command taskCommand) (loadedJobs, error) {
 	switch {
+	case c.File != "" && c.EachFile != "":
+		return loadedJobs{}, usagef("put quotes around the pattern of --each-file, so that the shell leaves it alone")
 	case c.File != "" && command != nil:
 		return loadedJobs{}, usagef("give either the job file %s or a command after --, not both", c.File)
 	case c.File != "" && !reflect.ValueOf(c.jobFlags).IsZero():
@@ -96,9 +98,26 @@ func (f *jobFlags) jobs(command taskCommand, into string) (loadedJobs, error) {
 			warn(f.EachLine + ": " + warning)
 		}
 	}
+	tableFlag := ""
+	switch {
+	case f.EachFile != "":
+		spec.Table, err = job.EachFile(folder, f.EachFile)
+		tableFlag = "--each-file " + f.EachFile
+	case f.EachRow != "":
+		spec.Table, err = job.EachRow(".", f.EachRow)
+		tableFlag = "--each-row " + f.EachRow
+	}
 	set := job.Set{Jobs: []job.Spec{spec}}
-	err = set.Normalize()
-	parts := append([]string{folder, string(identity), f.EachLine, into, f.Executor}, f.Files...)
+	if err == nil {
+		err = set.Normalize()
+	}
+	if err == nil {
+		err = set.Jobs[0].CountRows()
+	}
+	if err == nil && f.EachRow != "" && spec.Table.Rows == 0 {
+		warn(f.EachRow + " has no rows below its header, so the job has no tasks")
+	}
+	parts := append([]string{folder, string(identity), f.EachLine + tableFlag, into, f.Executor}, f.Files...)
 	return loadedJobs{set, strings.Join(parts, "\x00"), func(_, _ string, err error) error { return err }}, err
 }
 
@@ -162,22 +181,4 @@ func (f *jobFlags) resources() (resources job.Resources, err error) {
 	}
 	resources.DiskMiB, err = sizeFlag("--disk", f.Disk)
 	return resources, err
-}
-
-// prepareFiles keeps the run's own results and state out of input folders,
-// where they would make the job look changed at each start.
-func (r *runner) prepareFiles(ctx context.Context, spec *job.Spec) error {
-	for i := range spec.Files {
-		spec.Files[i].Omit = []string{r.config.ResultsDir, r.config.StateDir}
-	}
-	warnings, err := artifacts.Split(ctx, spec)
-	if err != nil {
-		return usagef("job %s: %w", spec.Name, err)
-	}
-	if r.config.Master != "" { // they are about a limit of Mesos's fetcher
-		for _, warning := range warnings {
-			warn(warning)
-		}
-	}
-	return nil
 }

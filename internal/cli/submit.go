@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/job"
@@ -64,7 +65,7 @@ func (c *submitCmd) Run(ctx context.Context) error {
 }
 
 func uploadInputs(ctx context.Context, client *api.Client, specs []job.Spec) error {
-	uploaded, err := client.Upload(ctx, specs)
+	uploaded, err := client.Upload(ctx, artifacts.Hasher{IndexDir: hashIndexDir()}, specs)
 	for _, warning := range uploaded.Warnings {
 		warn(warning)
 	}

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/job"
@@ -12,7 +15,7 @@ type validateCmd struct {
 }
 
 func (*validateCmd) Help() string {
-	return `It reads the file and its lists, and checks that every input file exists. It runs nothing.
+	return `It reads the file with its lists and tables, and checks that every input file exists. It runs nothing.
 
 Example:
 
@@ -32,12 +35,32 @@ func (c *validateCmd) Run() error {
 		if spec.Service != nil {
 			noun = "instance"
 		}
-		fmt.Printf("%s: %s\n", spec.Name, count(spec.Tasks(), noun))
+		size := count(spec.Tasks(), noun)
+		switch {
+		case spec.EachTask != "":
+			size = "a task for each task of " + spec.EachTask
+		case spec.EachOutput != nil:
+			size = "a task for each output file of " + spec.EachOutput.Job
+		case spec.Table != nil:
+			size += itemVariables(spec)
+		}
+		fmt.Printf("%s: %s\n", spec.Name, size)
 	}
 	for _, route := range document.Routes {
 		fmt.Printf("%s: a route to %s\n", plain.Line(route.Model), count(len(route.Targets), "model"))
 	}
 	return nil
+}
+
+// itemVariables shows what the names of columns have become.
+func itemVariables(spec *job.Spec) string {
+	for row := range spec.LocalRows() {
+		if len(row.Env) == 0 {
+			break
+		}
+		return ", with " + strings.Join(slices.Sorted(maps.Keys(row.Env)), ", ")
+	}
+	return ""
 }
 
 // loadJobFile reads a job file and shows its warnings.

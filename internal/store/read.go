@@ -125,16 +125,27 @@ func (s *Store) Job(id record.JobID) (job record.Job, err error) {
 	return job, err
 }
 
-// InputsInUse returns the hashes of the input files that a stored job may still launch with, if only by a retry.
-func (s *Store) InputsInUse() (map[string]bool, error) {
+// InputsInUse returns the hashes of the input files that a stored job may still launch with, if only by a retry,
+// and the tables whose files are such inputs too. A job that has succeeded needs only its table, for its items.
+// One with a cache keeps the rest as well, so that its next submission need not read them again.
+func (s *Store) InputsInUse() (used map[string]bool, tables []string, err error) {
 	used, succeeded := map[string]bool{}, map[record.JobID]bool{}
-	return used, s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *bolt.Tx) error {
 		err := readAll(tx, jobsBucket, func(_ []byte, j record.Job) {
+			if j.Inputs != nil {
+				used[j.Inputs.Table] = true
+			}
 			succeeded[j.ID] = !j.Ended.IsZero() && j.Halt == "" && j.Tally.Succeeded == j.Total
 		})
 		return errors.Join(err, readAll(tx, versionsBucket, func(_ []byte, v record.Version) {
-			if succeeded[v.Job] {
+			if v.Spec.Table != nil {
+				used[v.Spec.Table.SHA256] = true
+			}
+			if succeeded[v.Job] && !v.Spec.Cache {
 				return
+			}
+			if table := v.Spec.Table; table != nil && !slices.Contains(tables, table.SHA256) {
+				tables = append(tables, table.SHA256)
 			}
 			for _, file := range v.Spec.Files {
 				used[file.SHA256] = true
@@ -144,4 +155,5 @@ func (s *Store) InputsInUse() (map[string]bool, error) {
 			}
 		}))
 	})
+	return used, tables, err
 }

@@ -40,7 +40,7 @@ func TestInputsAreInUseUntilTheirJobHasSucceeded(t *testing.T) {
 		writes.Versions = append(writes.Versions, &record.Version{Job: j.ID, Number: 1, Spec: job.Spec{Files: []job.File{{Path: "input", SHA256: j.Name}}}})
 	}
 	check(t, s.Commit(&writes))
-	if used, err := s.InputsInUse(); err != nil || len(used) != 3 || used["succeeded"] {
+	if used, _, err := s.InputsInUse(); err != nil || len(used) != 3 || used["succeeded"] {
 		t.Errorf("got %v, %v", used, err)
 	}
 }

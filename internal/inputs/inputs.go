@@ -1,0 +1,111 @@
+// Package inputs answers one question: what does this task get? The core holds
+// no item, so launches, statuses and all else that needs one ask here.
+package inputs
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/table"
+	"example.com/mesos-scheduler/job"
+)
+
+// maxIndexes is how many tables have their index in memory.
+const maxIndexes = 256
+
+// Task is what a task gets besides the Env and the Files of its spec.
+type Task struct {
+	Item string
+	// Env holds the ITEM_ variables that the spec's Env does not override.
+	Env map[string]string
+	// Files go to this task alone. No two, and none of the spec's, have one path.
+	Files []job.File
+}
+
+// Finder looks up what tasks get. It is safe for concurrent use.
+type Finder struct {
+	artifacts *artifacts.Store
+	plainItem func(record.JobID, int) (string, error)
+
+	mu      sync.Mutex
+	indexes map[string]*table.Index
+}
+
+// NewFinder reads tables from a store, and the items of other jobs from plainItem.
+func NewFinder(store *artifacts.Store, plainItem func(job record.JobID, index int) (string, error)) *Finder {
+	return &Finder{artifacts: store, plainItem: plainItem, indexes: map[string]*table.Index{}}
+}
+
+// Task returns what one task of a job gets. in may be nil.
+func (f *Finder) Task(version *record.Version, in *record.Inputs, index int) (Task, error) {
+	spec := &version.Spec
+	if spec.Table != nil {
+		in = &record.Inputs{Table: spec.Table.SHA256} // each version has its own files
+	}
+	row, err := f.Row(version.Job, version.HasItems, in, index)
+	if err != nil {
+		return Task{}, err
+	}
+	maps.DeleteFunc(row.Env, func(name, _ string) bool {
+		_, overridden := spec.Env[name]
+		return overridden
+	})
+	task := Task{Item: row.Item, Env: row.Env}
+	if spec.Table == nil {
+		return task, nil // The table's files are those of another job.
+	}
+	for _, file := range row.Files {
+		samePlace := func(other job.File) bool { return other.Path == file.Path && !other.Extract }
+		if !slices.ContainsFunc(spec.Files, samePlace) && !slices.ContainsFunc(task.Files, samePlace) {
+			task.Files = append(task.Files, file)
+		}
+	}
+	return task, nil
+}
+
+// Row returns a task's row as it is stored: that of the job's table, a plain item, or nothing.
+func (f *Finder) Row(id record.JobID, hasItems bool, in *record.Inputs, index int) (row job.Row, err error) {
+	switch {
+	case in != nil && in.Table != "":
+		if row, err = f.tableRow(in.Table, index); err != nil {
+			err = fmt.Errorf("read the items of job %d: %w", id, err)
+		}
+	case hasItems || in != nil && in.CopiedItems:
+		row.Item, err = f.plainItem(id, index)
+	}
+	return row, err
+}
+
+func (f *Finder) tableRow(sha string, number int) (job.Row, error) {
+	file, err := f.artifacts.Open(sha)
+	if err != nil {
+		return job.Row{}, err
+	}
+	defer file.Close()
+	f.mu.Lock()
+	index := f.indexes[sha]
+	f.mu.Unlock()
+	if index == nil {
+		if index, err = table.NewIndex(file); err != nil {
+			return job.Row{}, err
+		}
+		f.remember(sha, index)
+	}
+	return index.Row(file, number)
+}
+
+func (f *Finder) remember(sha string, index *table.Index) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for other := range f.indexes { // in no fixed order
+		if len(f.indexes) < maxIndexes {
+			break
+		}
+		delete(f.indexes, other)
+	}
+	f.indexes[sha] = index
+}
