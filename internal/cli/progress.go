@@ -76,13 +76,13 @@ func (p *progress) bars(all bar, running []status.Job) (bars []bar) {
 	if len(running) == 0 {
 		return []bar{all}
 	}
-	const allJobs = "all jobs"
+	const allJobs, longestName = "all jobs", 24
 	width := len(allJobs)
 	for i := range running {
-		width = max(width, len(running[i].Name))
+		width = max(width, min(len(running[i].Name), longestName))
 	}
 	add := func(name string, b bar) {
-		b.caption = fmt.Sprintf("%-*s  %s", width, name, b.caption)
+		b.caption = fmt.Sprintf("%-*.*s  %s", width, width, name, b.caption)
 		bars = append(bars, b)
 	}
 	for i := range running {

@@ -50,6 +50,8 @@ func (s *screen) say(format string, args ...any) {
 	fmt.Fprintln(s, plain.Line(fmt.Sprintf(format, args...)))
 }
 
+const barWidth = 20
+
 // bar is one line of progress.
 type bar struct {
 	done, total int
@@ -70,7 +72,11 @@ func (s *screen) showBars(bars ...bar) {
 		s.progress = mpb.New(mpb.WithOutput(os.Stderr))
 	}
 	s.dropBars(len(bars))
+	columns, _, _ := term.GetSize(int(os.Stderr.Fd()))
 	for i, b := range bars {
+		if room := columns - barWidth - 3; len(bars) > 1 && room > 0 && len(b.caption) > room {
+			b.caption = b.caption[:room-1] + "…" // or its bar would shrink, out of line with the others. Names are ASCII.
+		}
 		if i == len(s.bars) {
 			s.bars = append(s.bars, s.drawBar())
 		}
@@ -83,7 +89,7 @@ func (s *screen) showBars(bars ...bar) {
 func (s *screen) drawBar() *drawnBar {
 	b := &drawnBar{}
 	b.caption.Store(new(""))
-	b.Bar = s.progress.New(0, mpb.BarStyle().Lbound("").Rbound("").Filler("━").Tip("━").Padding("·"), mpb.BarWidth(20),
+	b.Bar = s.progress.New(0, mpb.BarStyle().Lbound("").Rbound("").Filler("━").Tip("━").Padding("·"), mpb.BarWidth(barWidth),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *b.caption.Load() })))
 	return b
 }

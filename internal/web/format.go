@@ -152,12 +152,15 @@ func byState(c status.Counts) []stateCount {
 	return states
 }
 
+// cached is the class of the tasks that succeeded without running.
+const cached = "cached"
+
 // stateBar fills with what has ended, and leaves what is pending for last.
 func stateBar(least chart.Percent, c status.Counts) []chart.Segment {
 	part := func(state status.State, n int) chart.Part {
 		return chart.Part{Class: string(state), Amount: float64(n)}
 	}
-	return chart.Bar(least, part(status.Succeeded, c.Succeeded), part(status.Failed, c.Failed),
+	return chart.Bar(least, part(cached, c.Cached), part(status.Succeeded, c.Succeeded-c.Cached), part(status.Failed, c.Failed),
 		part(status.Cancelled, c.Cancelled), part(status.Skipped, c.Skipped), part(status.Running, c.Running), part(status.Pending, c.Pending))
 }
 

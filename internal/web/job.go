@@ -22,6 +22,7 @@ const (
 
 type jobPage struct {
 	Job       status.Job
+	Pipeline  *pipeline
 	Instances instanceTable
 	CellSize  int
 	Cells     []mapCell
@@ -52,6 +53,9 @@ func (p jobPage) HasItems() bool {
 func (d *Dashboard) job(r *http.Request) (p jobPage, err error) {
 	ctx := r.Context()
 	if p.Job, err = d.scheduler.Job(ctx, r.PathValue("job")); err != nil {
+		return p, err
+	}
+	if p.Pipeline, err = d.pipeline(ctx, p.Job); err != nil {
 		return p, err
 	}
 	if service := p.Job.Service; service != nil {
@@ -112,6 +116,9 @@ func describeCounts(counts status.Counts) string {
 			parts = append(parts, count(s.Count)+" "+string(s.State))
 		}
 	}
+	if counts.Cached > 0 {
+		parts = append(parts, count(counts.Cached)+" cached")
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -119,8 +126,8 @@ func describeCounts(counts status.Counts) string {
 // reached. It falls short by the tasks that were cancelled or wait for a retry.
 func frontier(taskMap status.TaskMap) int {
 	for i, cell := range slices.Backward(taskMap.Cells) {
-		if launched := cell.Running + cell.Succeeded + cell.Failed; launched > 0 {
-			return i*taskMap.CellSize + launched
+		if reached := cell.Running + cell.Succeeded + cell.Failed; reached > cell.Cached {
+			return i*taskMap.CellSize + reached
 		}
 	}
 	return 0

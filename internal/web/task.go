@@ -27,6 +27,12 @@ type taskPage struct {
 	Pager   pager
 }
 
+// CanRetry is true of a task that has run without success. One that never ran goes on with its job, or with the task that it follows.
+func (p taskPage) CanRetry() bool {
+	unsuccessful := p.Task.State == status.Failed || p.Task.State == status.Cancelled
+	return unsuccessful && len(p.Task.Attempts) > 0 && jobPage{Job: p.Job}.Retriable() > 0
+}
+
 type logView struct {
 	// ID differs between any two logs, even those of two jobs with one name, so that a refresh never keeps the wrong one.
 	ID      string
@@ -59,10 +65,23 @@ func (d *Dashboard) task(r *http.Request) (p taskPage, err error) {
 	if p.Log, err = chooseLog(r, route, p.Task); err != nil {
 		return p, err
 	}
-	if p.Task.State == status.Succeeded && len(p.Job.Outputs) > 0 {
+	if p.Task.State.Ended() && len(p.Job.Outputs)+len(p.Job.KeepFailed) > 0 {
 		err = d.listOutputs(r, route, &p)
 	}
 	return p, err
+}
+
+func (d *Dashboard) retryTask(w http.ResponseWriter, r *http.Request) {
+	var j status.Job
+	index, err := wholeNumber("a task's index", r.PathValue("index"))
+	if err == nil {
+		j, err = d.scheduler.RetryTasks(r.Context(), r.PathValue("job"), []int{index}, nil)
+	}
+	if err != nil {
+		d.fail(w, r, err)
+		return
+	}
+	http.Redirect(w, r, taskURL(j.ID, index), http.StatusSeeOther)
 }
 
 func chooseLog(r *http.Request, route string, t status.Task) (*logView, error) {
