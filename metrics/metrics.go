@@ -123,5 +123,11 @@ func (m *Scheduler) ArtifactRequested() { m.example.artifactDownloads.Inc() }
 // Committed records the time that one commit to the store took.
 func (m *Scheduler) Committed(took time.Duration) { m.own.commit.Observe(took.Seconds()) }
 
+// CacheLookups records how many tasks had their results in the cache, and how many did not.
+func (m *Scheduler) CacheLookups(hits, misses int) {
+	m.own.cacheHits.Add(float64(hits))
+	m.own.cacheMisses.Add(float64(misses))
+}
+
 // Show sets the gauges.
 func (m *Scheduler) Show(overview *status.Overview) { m.own.show(overview) }

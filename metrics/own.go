@@ -11,6 +11,7 @@ import (
 type own struct {
 	offerInterval, launchWait, commit prometheus.Histogram
 	attempts                          *prometheus.CounterVec
+	cacheHits, cacheMisses            prometheus.Counter
 
 	tasks, jobs                        byState
 	connected, wantsOffers, agents     prometheus.Gauge
@@ -61,6 +62,9 @@ func newOwn(factory promauto.Factory) own {
 		status.OutcomeDropped, status.OutcomeLost, status.OutcomeKilled} {
 		o.attempts.WithLabelValues(string(outcome))
 	}
+	lookups := factory.NewCounterVec(prometheus.CounterOpts{Name: prefix + "cache_lookups_total", Help: "Tasks that were looked up in the cache, by result."},
+		[]string{"result"})
+	o.cacheHits, o.cacheMisses = lookups.WithLabelValues("hit"), lookups.WithLabelValues("miss")
 	return o
 }
 

@@ -15,6 +15,7 @@ import (
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/discovery"
+	"example.com/mesos-scheduler/internal/inputs"
 )
 
 // listenForAgents opens the listener for artifacts, and sets up the builder with its URL.
@@ -27,7 +28,12 @@ func (s *Scheduler) listenForAgents(lastPort int) (net.Listener, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.builder = calls.Builder{BaseURL: baseURL, User: s.config.User, Docker: s.config.Docker, Inputs: s.inputs.Task}
+	key, err := s.store.LinkKey()
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	links := &inputs.Links{Finder: s.inputs, BaseURL: baseURL, Key: key, Open: s.openOutput, Logger: s.config.Logger}
+	s.builder = calls.Builder{Outputs: links, BaseURL: baseURL, User: s.config.User, Docker: s.config.Docker, Inputs: s.inputs.Task}
 	return listener, nil
 }
 
@@ -92,13 +98,14 @@ func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).P
 
 // serveAgents serves what agents and tasks may read without a token.
 func (s *Scheduler) serveAgents(listener net.Listener) {
-	files := s.artifacts.Handler()
 	mux := http.NewServeMux()
 	mux.Handle("/discovery/", discovery.Handler(s.Directory))
-	mux.HandleFunc("/artifacts/", func(w http.ResponseWriter, r *http.Request) {
-		s.config.Metrics.ArtifactRequested()
-		files.ServeHTTP(w, r)
-	})
+	for prefix, files := range map[string]http.Handler{"/artifacts/": s.artifacts.Handler(), inputs.LinkPrefix: s.builder.Outputs} {
+		mux.HandleFunc(prefix, func(w http.ResponseWriter, r *http.Request) {
+			s.config.Metrics.ArtifactRequested()
+			files.ServeHTTP(w, r)
+		})
+	}
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
 		ErrorLog: slog.NewLogLogger(s.config.Logger.Handler(), slog.LevelDebug)}
 	context.AfterFunc(s.ctx, func() { _ = server.Close() })

@@ -28,6 +28,8 @@ type Config struct {
 	HashIndexDir string
 	// Retention is how long ended jobs are kept. Zero keeps them until deleted.
 	Retention time.Duration
+	// Cache is where the results of jobs with Cache are kept for later jobs.
+	Cache CacheConfig
 
 	// Master is host:port, a URL, a comma-separated list of those, or a zk://
 	// URL. If it is empty, tasks run on a cluster embedded in this process.
@@ -65,7 +67,18 @@ type Config struct {
 	Metrics *metrics.Scheduler
 	// OnAttemptEnd, if set, hears of each attempt's end once it is stored. It is
 	// called on the event loop, so it must neither block nor call the Scheduler.
+	// A task whose results came from the cache is reported as a success of attempt 0.
 	OnAttemptEnd func(status.AttemptEnd)
+}
+
+// CacheConfig sets up the cache of results. All fields are optional.
+type CacheConfig struct {
+	// Dir may be shared by several schedulers. The default is a folder in StateDir.
+	Dir string
+	// MaxBytes is the size beyond which the least recently used results go. The default is 10 GiB.
+	MaxBytes int64
+	// Refresh runs every task, and replaces what the cache has for it.
+	Refresh bool
 }
 
 // Access is what it takes to talk to a master or an agent.

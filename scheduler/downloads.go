@@ -5,10 +5,12 @@ package scheduler
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"strconv"
 	"time"
 
+	"example.com/mesos-scheduler/internal/cache"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/results"
@@ -29,7 +31,12 @@ func (s *Scheduler) collect(request core.Collect) {
 	if s.isFromEarlierCluster(request.Sandbox) {
 		return // the core has written the attempt off with that cluster
 	}
-	collection, err := s.results.Collect(s.ctx, request.Attempt, s.locate(request.Sandbox), request.Patterns, request.Failed)
+	at := s.locate(request.Sandbox)
+	collection, err := s.results.Collect(s.ctx, request.Attempt, at, request.Patterns, request.Failed)
+	if err == nil && !request.Failed {
+		s.keepInCache(cache.Task{Version: request.Version, Inputs: request.Inputs, Index: request.Attempt.Index}, collection,
+			func(w io.Writer, stream string) error { return s.copyWholeLog(w, at, stream) })
+	}
 	if s.ctx.Err() != nil {
 		return
 	}
@@ -42,6 +49,14 @@ func (s *Scheduler) collect(request core.Collect) {
 		s.step(core.Collected{Attempt: request.Attempt, Manifest: collection.Manifest, Unmatched: collection.Unmatched})
 		s.loop.collections = append(s.loop.collections, collection)
 	})
+}
+
+// copyWholeLog takes a log that the task has deleted for an empty one.
+func (s *Scheduler) copyWholeLog(w io.Writer, at sandbox.Location, stream string) error {
+	if err := s.sandboxes.Copy(s.ctx, w, at, stream); !errors.Is(err, sandbox.ErrNoFile) {
+		return err
+	}
+	return nil
 }
 
 // attemptEnded runs on the loop, once the end is stored.

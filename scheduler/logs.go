@@ -42,7 +42,9 @@ func (o LogOptions) stream() string {
 // zero before its attempt has started. It takes only Attempt and Stderr from options.
 func (s *Scheduler) LogSize(ctx context.Context, ref string, index int, options LogOptions) (int64, error) {
 	id, attempt, err := s.findAttempt(ctx, ref, index, options.Attempt)
-	if errors.Is(err, errNotLaunched) {
+	if errors.Is(err, errCached) {
+		return s.results.LogSize(id, options.stream())
+	} else if errors.Is(err, errNotLaunched) {
 		return 0, nil
 	} else if err != nil {
 		return 0, err
@@ -65,7 +67,8 @@ func sandboxGone(index int, hostname string) error {
 }
 
 // Logs copies a log of a task to w, byte for byte, from its sandbox. If that
-// cannot be read, the saved end of a failed attempt's log stands in.
+// cannot be read, the saved end of a failed attempt's log stands in. A cached
+// task has the logs of the run that made its results.
 func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int, options LogOptions) error {
 	id, attempt, err := s.findAttempt(ctx, ref, index, options.Attempt)
 	for options.Follow && errors.Is(err, errNotLaunched) {
@@ -76,7 +79,9 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 			return context.Cause(ctx)
 		}
 	}
-	if errors.Is(err, errNotLaunched) {
+	if errors.Is(err, errCached) {
+		return s.results.CopyLog(w, id, options.stream(), cmp.Or(options.From, -int64(options.Tail)))
+	} else if errors.Is(err, errNotLaunched) {
 		return core.Refuse(ErrNotFound, "task %d has not been launched yet, so it has no log", index)
 	} else if err != nil {
 		return err
@@ -136,7 +141,11 @@ func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id record.AttemptI
 	return s.sandboxes.Copy(ctx, w, at, name)
 }
 
-var errNotLaunched = errors.New("not launched yet")
+var (
+	errNotLaunched = errors.New("not launched yet")
+	// errCached comes with the id under which the task's logs are stored.
+	errCached = errors.New("taken from the cache")
+)
 
 func (s *Scheduler) findAttempt(ctx context.Context, ref string, index, number int) (record.AttemptID, record.Attempt, error) {
 	view, t, err := s.findTask(ctx, ref, index)
@@ -149,6 +158,8 @@ func (s *Scheduler) findAttempt(ctx context.Context, ref string, index, number i
 		i = slices.IndexFunc(attempts, func(a record.Attempt) bool { return a.Number == number })
 	}
 	switch {
+	case number == 0 && t.Record.Cached:
+		return view.AttemptID(index, 0), record.Attempt{}, errCached
 	case i >= 0:
 		return view.AttemptID(index, attempts[i].Number), attempts[i], nil
 	case !t.State.Ended() && (number == 0 || number > t.Record.Launches):

@@ -94,6 +94,7 @@ func (s *Scheduler) run() {
 				s.stop(fmt.Errorf("%w; nothing that could not be stored was launched or acknowledged, so the same command goes on from here", done.err))
 				return
 			}
+			s.reportCached(&done.Writes)
 			s.perform(&done.Then)
 			s.publish()
 			for _, reply := range done.replies {
@@ -167,6 +168,12 @@ func (s *Scheduler) perform(effects *core.Effects) {
 	}
 	for _, collect := range effects.Collects {
 		s.downloads.Put(collect.Sandbox.Agent.ID, func() { s.collect(collect) })
+	}
+	for _, request := range effects.Lookups {
+		s.downloads.Put(ownDisk, func() { s.lookUp(request) })
+	}
+	for _, request := range effects.Listings {
+		s.workers.Go(func() { s.listOutputs(request) })
 	}
 	for i := range effects.Ends {
 		s.attemptEnded(&effects.Ends[i])

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/cache"
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/master"
@@ -38,6 +39,7 @@ type Scheduler struct {
 	artifacts *artifacts.Store
 	inputs    *inputs.Finder
 	results   *results.Keeper
+	cache     *cache.Cache
 	master    *master.Client
 	sandboxes *sandbox.Client
 	builder   calls.Builder
@@ -91,6 +93,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 	if err := s.openResults(&snapshot, before.ResultsDir); err != nil {
 		return nil, err
 	}
+	s.openCache()
 	listener, err := s.listenForAgents(before.ArtifactPort)
 	if err != nil {
 		return nil, err
@@ -129,7 +132,7 @@ func (s *Scheduler) openState() (snapshot record.Snapshot, identity store.Identi
 		return snapshot, identity, err
 	}
 	s.artifacts.Hasher.IndexDir = s.config.HashIndexDir
-	s.inputs = inputs.NewFinder(s.artifacts, s.store.Item)
+	s.inputs = inputs.NewFinder(s.artifacts, s.store)
 	return snapshot, identity, nil
 }
 

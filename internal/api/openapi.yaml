@@ -266,7 +266,8 @@ paths:
       description: >-
         The status is sent with the first byte. A fault after that closes the connection
         without ending the body. A log whose sandbox is gone is a 404, except that the last
-        64 KiB of a failed attempt's stderr are kept.
+        64 KiB of a failed attempt's stderr are kept. A cached task has the logs of the run
+        that made its results.
       parameters:
         - {name: stream, in: query, schema: {type: string, enum: [stdout, stderr], default: stdout}}
         - {name: attempt, in: query, description: Counted from 1; 0 is the latest, schema: {type: integer, minimum: 0}}

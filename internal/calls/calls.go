@@ -16,6 +16,8 @@ type Builder struct {
 	BaseURL string
 	// User is named in every command, as Mesos ignores a change of the framework's user.
 	User string
+	// Outputs makes the URLs of the outputs that one job hands to another.
+	Outputs *inputs.Links
 	// Docker chooses the Docker containerizer for images.
 	Docker bool
 	// Inputs looks up what a task gets that the others of its job do not.

@@ -17,7 +17,8 @@ import (
 )
 
 func builder() *calls.Builder {
-	return &calls.Builder{BaseURL: "http://scheduler:1", User: "ops", Inputs: inputs.NewFinder(nil, func(record.JobID, int) (string, error) { return "$(x)", nil }).Task}
+	own := func(*record.Version, *record.Inputs, int) (inputs.Task, error) { return inputs.Task{Item: "$(x)"}, nil }
+	return &calls.Builder{BaseURL: "http://scheduler:1", User: "ops", Inputs: own}
 }
 
 // launch returns the task of an ACCEPT after a trip over the wire, which checks required fields.

@@ -27,8 +27,13 @@ func afterChecksums(command job.Command, files []job.File) job.Command {
 	if checks == nil {
 		return command
 	}
+	return afterScript(command, checksumScript, append(checks, "--")...)
+}
+
+// afterScript hands a command to a script, as the last of its arguments.
+func afterScript(command job.Command, script string, args ...string) job.Command {
 	if command.Argv == nil {
 		command.Argv = []string{"/bin/sh", "-c", command.Shell}
 	}
-	return job.Command{Argv: slices.Concat([]string{"/bin/sh", "-c", checksumScript, "sh"}, checks, []string{"--"}, command.Argv)}
+	return job.Command{Argv: slices.Concat([]string{"/bin/sh", "-c", script, "sh"}, args, command.Argv)}
 }

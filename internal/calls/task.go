@@ -55,7 +55,12 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 		task.Data, err = json.Marshal(data)
 		return err
 	}
-	task.Command, task.Container = b.command(spec, afterChecksums(b.supervised(spec), slices.Concat(spec.Files, own.Files)), env), b.container(spec)
+	outputs, command, err := b.handOver(launch, afterChecksums(b.supervised(spec), slices.Concat(spec.Files, own.Files)))
+	if err != nil {
+		return err
+	}
+	task.Command, task.Container = b.command(spec, command, env), b.container(spec)
+	task.Command.URIs = append(task.Command.URIs, outputs...)
 	for _, file := range own.Files {
 		uri := artifacts.URI(b.BaseURL, file)
 		if file.Path == own.Item {

@@ -38,11 +38,14 @@ func waitForJobs(ctx context.Context, from source, jobs []status.Job, done func(
 const latestAttempt = 0
 
 // followAttempts calls show for each attempt of a task from the number first on,
-// as soon as it is launched, and returns when the task has ended.
+// as soon as it is launched, and returns when the task has ended. Results from the
+// cache are shown as attempt 0.
 func followAttempts(ctx context.Context, from source, ref string, index, first int, show func(*status.Task, *status.Attempt) error) error {
 	for next := first; ; {
 		task, attempt, err := awaitAttempt(ctx, from, ref, index, func(a status.Attempt) bool { return a.Number >= next })
-		if attempt == nil {
+		if attempt == nil && err == nil && task.Cached {
+			return show(task, &status.Attempt{Outcome: status.OutcomeSucceeded})
+		} else if attempt == nil {
 			return err
 		}
 		if next == latestAttempt {

@@ -123,7 +123,7 @@ func (r *logReader) printAll(ctx context.Context, out io.Writer) (result error) 
 		if err != nil {
 			return err
 		}
-		if len(task.Attempts) == 0 {
+		if len(task.Attempts) == 0 && !task.Cached {
 			continue
 		}
 		launched = true

@@ -28,12 +28,13 @@ type runCmd struct {
 	Logs        string `enum:"auto,all,failed,none" default:"auto" placeholder:"WHICH" help:"Whose output to show: all, failed or none (default: all up to 100 tasks, else failed)."`
 	JSON        bool   `name:"json" help:"Print the final status as JSON on standard output, and nothing else there."`
 	Fresh       bool   `xor:"resume" help:"Start over, even if an earlier run is unfinished."`
-	RetryFailed bool   `xor:"resume" help:"Run only what has not succeeded, with the job and its files as they are now."`
+	RetryFailed bool   `xor:"resume,dry" help:"Run only what has not succeeded, with the job and its files as they are now."`
 	State       string `env:"SCHEDULER_STATE" placeholder:"DIR" help:"Where progress is kept (default: a folder for this master and job)."`
 
-	jobFlags     `embed:"" group:"A job without a file"`
-	clusterFlags `embed:"" group:"Mesos"`
-	httpFlags    `embed:"" group:"Dashboard and metrics"`
+	jobFlags      `embed:"" group:"A job without a file"`
+	runCacheFlags `embed:"" group:"The cache"`
+	clusterFlags  `embed:"" group:"Mesos"`
+	httpFlags     `embed:"" group:"Dashboard and metrics"`
 }
 
 func (*runCmd) Help() string {
@@ -66,6 +67,9 @@ func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
 	defer r.screen.stopBar()
 	if err := r.prepare(ctx, command); err != nil {
 		return err
+	}
+	if r.DryRun {
+		return r.dryRun(ctx)
 	}
 	defer r.leaveAtSecondSignal()()
 
@@ -109,6 +113,9 @@ func (r *runner) prepare(ctx context.Context, command taskCommand) (err error) {
 		return err
 	}
 	r.config.StateDir = string(r.folder)
+	if err := r.prepareCache(); err != nil {
+		return err
+	}
 	if err := r.consultEarlierRun(); err != nil {
 		return err
 	}
@@ -121,6 +128,9 @@ func (r *runner) prepare(ctx context.Context, command taskCommand) (err error) {
 		if err := r.prepareFiles(ctx, spec); err != nil {
 			return err
 		}
+	}
+	if r.DryRun {
+		return nil
 	}
 	return r.prepareResults()
 }
@@ -155,6 +165,9 @@ func (r *runner) stateFolder(jobsIdentity string) (run.Folder, error) {
 // consultEarlierRun checks that --retry-failed has a run to retry, and keeps the
 // outputs of a run that goes on in one folder.
 func (r *runner) consultEarlierRun() error {
+	if r.DryRun {
+		return nil // that run may be under way, and have the folder locked
+	}
 	if r.RetryFailed && !r.folder.HasRun() {
 		if r.File == "" && r.State == "" {
 			return usagef("there is no earlier run with these flags and this command; to retry one with changes, add the --state that it printed")

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,21 +13,14 @@ import (
 
 // hashIndexDir is empty, so that nothing is remembered, for a user without a home.
 func hashIndexDir() string {
-	base := os.Getenv("XDG_CACHE_HOME")
-	if base == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return ""
-		}
-		base = filepath.Join(home, ".cache")
-	}
-	return filepath.Join(base, "mesos-scheduler", "hashes")
+	dir, _ := inCacheHome("hashes")
+	return dir
 }
 
-// prepareFiles keeps the run's own results and state out of input folders and
-// patterns, where they would make the job look changed at each start.
+// prepareFiles keeps the run's own results, state and cache out of input folders
+// and patterns, where they would make the job look changed at each start.
 func (r *runner) prepareFiles(ctx context.Context, spec *job.Spec) error {
-	own := []string{r.config.ResultsDir, r.config.StateDir}
+	own := []string{r.config.ResultsDir, r.config.StateDir, filepath.Dir(r.config.Cache.Dir)}
 	for i := range spec.Files {
 		spec.Files[i].Omit = own
 	}

@@ -25,6 +25,9 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 	for i := range jobs {
 		j := &jobs[i]
 		r.screen.say("%s", runVerdict(j, filepath.Join(r.Into, j.Name)))
+		if line := cacheLine(j); line != "" {
+			r.screen.say("%s: %s", j.Name, line)
+		}
 		for _, warning := range outputWarnings(j) {
 			r.screen.say("  warning: %s", warning)
 		}

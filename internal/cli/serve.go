@@ -25,9 +25,10 @@ type serveCmd struct {
 
 	WaitForNetwork bool `env:"SCHEDULER_WAIT_FOR_NETWORK" help:"If the master's name does not resolve or has no route at the start, keep trying in place of exiting with 3."`
 
-	httpFlags    `embed:"" group:"Dashboard and API"`
-	clusterFlags `embed:"" group:"Cluster"`
-	gatewayFlags `embed:"" group:"Inference gateway"`
+	cacheSizeFlag `embed:""`
+	httpFlags     `embed:"" group:"Dashboard and API"`
+	clusterFlags  `embed:"" group:"Cluster"`
+	gatewayFlags  `embed:"" group:"Inference gateway"`
 }
 
 func (*serveCmd) Help() string {
@@ -88,6 +89,9 @@ func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 		return config, err
 	}
 	config.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: c.logLevel()}))
+	if config.Cache.MaxBytes, err = c.cacheBytes(); err != nil {
+		return config, err
+	}
 	config.Retention, config.StateDir = time.Duration(c.Retention), c.State
 	if c.State == "" {
 		home, err := stateHome()

@@ -60,7 +60,7 @@ func (p *page) job(j *status.Job) {
 	}
 	rows := [][]string{{"Job", fmt.Sprintf("%s (id %d)", j.Name, j.ID)}, {"State", string(j.State)}, {stopped, j.Message}}
 	if j.Service == nil {
-		rows = append(rows, []string{"Tasks", taskTally(j.Tasks)}, []string{"Cached", unlessZero(j.Tasks.Cached)})
+		rows = append(rows, []string{"Tasks", taskTally(j.Tasks)}, []string{"Cache", cacheLine(j)})
 	} else {
 		rows = append(rows, []string{"Health", serviceHealth(j.Service)}, []string{"Trouble", j.Service.Trouble},
 			[]string{"Version", versionText(j.Service)}, []string{"Rollout", strings.TrimPrefix(rolloutText(j.Service), "rollout ")})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -35,7 +36,7 @@ func verdict(j *status.Job) string {
 	line := fmt.Sprintf("%s: %s", j.Name, j.State)
 	switch {
 	case j.Service == nil:
-		line += "; " + taskTally(j.Tasks)
+		line += strings.TrimSuffix("; "+taskTally(j.Tasks)+"; "+cacheLine(j), "; ")
 	case !j.State.Ended():
 		line = fmt.Sprintf("%s: %s", j.Name, serviceHealth(j.Service))
 		if j.Service.Rollout == status.RolloutStopped {

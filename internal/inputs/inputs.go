@@ -29,15 +29,17 @@ type Task struct {
 // Finder looks up what tasks get. It is safe for concurrent use.
 type Finder struct {
 	artifacts *artifacts.Store
-	plainItem func(record.JobID, int) (string, error)
+	records   Records
 
 	mu      sync.Mutex
 	indexes map[string]*table.Index
+	// summaries are those of the archives of whole jobs.
+	summaries map[summaryKey]func() (Archive, error)
 }
 
-// NewFinder reads tables from a store, and the items of other jobs from plainItem.
-func NewFinder(store *artifacts.Store, plainItem func(job record.JobID, index int) (string, error)) *Finder {
-	return &Finder{artifacts: store, plainItem: plainItem, indexes: map[string]*table.Index{}}
+// NewFinder reads tables from a store, and plain items and outputs from records.
+func NewFinder(store *artifacts.Store, records Records) *Finder {
+	return &Finder{artifacts: store, records: records, indexes: map[string]*table.Index{}, summaries: map[summaryKey]func() (Archive, error){}}
 }
 
 // Task returns what one task of a job gets. in may be nil.
@@ -75,7 +77,7 @@ func (f *Finder) Row(id record.JobID, hasItems bool, in *record.Inputs, index in
 			err = fmt.Errorf("read the items of job %d: %w", id, err)
 		}
 	case hasItems || in != nil && in.CopiedItems:
-		row.Item, err = f.plainItem(id, index)
+		row.Item, err = f.records.Item(id, index)
 	}
 	return row, err
 }

@@ -141,7 +141,7 @@ func (r *Run) dropped(stored map[string]status.Job) map[string]status.Job {
 }
 
 func (r *Run) retryFailed(ctx context.Context, stored map[string]status.Job) error {
-	for _, spec := range parentsFirst(r.Jobs) {
+	for _, spec := range ParentsFirst(r.Jobs) {
 		var err error
 		if _, ok := stored[spec.Name]; ok && spec.Service == nil {
 			_, err = r.Scheduler.Retry(ctx, spec.Name, spec)
@@ -165,8 +165,8 @@ func (r *Run) retryFailed(ctx context.Context, stored map[string]status.Job) err
 	return r.forget(ctx, dropped)
 }
 
-// parentsFirst orders jobs, which have no cycle, so that each follows its parents.
-func parentsFirst(jobs []job.Spec) []*job.Spec {
+// ParentsFirst orders jobs, which have no cycle, so that each follows its parents.
+func ParentsFirst(jobs []job.Spec) []*job.Spec {
 	unplaced := map[string]*job.Spec{}
 	for i := range jobs {
 		unplaced[jobs[i].Name] = &jobs[i]

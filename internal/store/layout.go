@@ -16,7 +16,7 @@ import (
 // Format 2. Numbers in keys are big-endian, so that keys sort by them. Every
 // value but the format is followed by its CRC-32, as bbolt checks only its own header.
 const (
-	metaBucket       = "meta"       // formatKey, coreKey, identityKey, importKey
+	metaBucket       = "meta"       // formatKey, coreKey, identityKey, linksKey, importKey
 	jobsBucket       = "jobs"       // job → record.Job
 	versionsBucket   = "versions"   // job, number → record.Version
 	itemsBucket      = "items"      // job, last index → items, separated by NUL
@@ -28,6 +28,7 @@ const (
 	formatKey   = "format"
 	coreKey     = "core"
 	identityKey = "identity"
+	linksKey    = "links"
 	// importKey is there while the outputs of format 1 have yet to be imported.
 	importKey = "import"
 )

@@ -35,7 +35,8 @@ func (p taskPage) CanRetry() bool {
 
 type logView struct {
 	// ID differs between any two logs, even those of two jobs with one name, so that a refresh never keeps the wrong one.
-	ID      string
+	ID string
+	// Attempt is zero for a log from the cache.
 	Attempt int
 	Stream  string
 	// ChosenStream is empty unless the reader has picked one.
@@ -90,11 +91,13 @@ func chooseLog(r *http.Request, route string, t status.Task) (*logView, error) {
 		return nil, err
 	}
 	chosen, err := choice(r, "stream", "stdout", "stderr")
-	if err != nil || (number == 0 && len(t.Attempts) == 0) {
+	if err != nil || (number == 0 && len(t.Attempts) == 0 && !t.Cached) {
 		return nil, err
 	}
 	attempt := latestAttempt(t)
-	if number != 0 {
+	if number == 0 && t.Cached {
+		attempt = &status.Attempt{MesosID: strings.ReplaceAll(route, "/", "-")}
+	} else if number != 0 {
 		i := slices.IndexFunc(t.Attempts, func(a status.Attempt) bool { return a.Number == number })
 		if i < 0 {
 			return nil, refuse(http.StatusNotFound, "task %d has no attempt %d; an instance keeps only its latest", t.Index, number)
@@ -102,7 +105,10 @@ func chooseLog(r *http.Request, route string, t status.Task) (*logView, error) {
 		attempt = &t.Attempts[i]
 	}
 	stream := cmp.Or(chosen, tellingStream(attempt))
-	whole := fmt.Sprintf("%s/logs?stream=%s&attempt=%d", route, stream, attempt.Number)
+	whole := route + "/logs?stream=" + stream
+	if attempt.Number != 0 {
+		whole += fmt.Sprintf("&attempt=%d", attempt.Number)
+	}
 	return &logView{
 		ID: fmt.Sprintf("log-%s-%d-%s", attempt.MesosID, attempt.Launched.UnixMicro(), stream), Attempt: attempt.Number, Stream: stream, ChosenStream: chosen,
 		Tail: logTail, Whole: whole, Follow: fmt.Sprintf("%s&follow=true&tail=%d", whole, logTail),
