@@ -27,6 +27,7 @@ func cases() []benchCase {
 		{"round", (*bench).round, (*bench).roundVersus},
 		{"restart", (*bench).restart, nil}, {"idle", (*bench).idle, nil},
 		{"embedded", (*bench).embedded, nil}, {"file", (*bench).file, nil}, {"placement", (*bench).placement, nil},
+		{"mapreduce", (*bench).mapReduce, nil},
 	}
 }
 
