@@ -160,8 +160,7 @@ func (c *Cache) Keep(t Task, outputs *results.Collection, logs LogSource) {
 	}
 	k, err := c.config.Keys.of(t)
 	if err == nil {
-		err = c.config.Folder.write(k.hash+entrySuffix, func(file io.Writer) error { return c.writeEntry(file, k, outputs, logs) })
-		c.config.Folder.remember(k)
+		err = c.store(k, outputs, logs)
 	}
 	if id := uint64(t.Version.Job); err != nil && !errors.Is(err, context.Canceled) && c.warned.Swap(id) != id {
 		c.config.Logger.Warn(fmt.Sprintf("%s: task %d is not kept in the cache: %v", t.Version.Spec.Name, t.Index, err))
@@ -172,13 +171,23 @@ func (c *Cache) Keep(t Task, outputs *results.Collection, logs LogSource) {
 	}
 }
 
-func (c *Cache) writeEntry(file io.Writer, k key, outputs *results.Collection, logs LogSource) error {
+func (c *Cache) store(k key, outputs *results.Collection, logs LogSource) error {
 	room, err := c.room.Claim(0) // the size of the logs is not known
 	if err != nil {
 		return err
 	}
 	defer room.Release()
-	w := &entryWriter{buffer: bufio.NewWriter(room.Writer(file)), limit: c.config.Limit}
+	w := &entryWriter{limit: c.config.Limit}
+	err = c.config.Folder.write(k.hash+entrySuffix, func(file io.Writer) error {
+		w.buffer = bufio.NewWriter(room.Writer(file))
+		return c.writeEntry(w, k, outputs, logs)
+	})
+	c.config.Folder.remember(k)
+	c.grown.Add(onDisk(w.size) + blockSize) // only now, since a pruning before this has not seen the two files
+	return err
+}
+
+func (c *Cache) writeEntry(w *entryWriter, k key, outputs *results.Collection, logs LogSource) (err error) {
 	i := &index{Key: k.hash, Parts: k.parts, Unmatched: outputs.Unmatched, Offsets: map[string]int64{}, Logs: map[string]span{}}
 	if outputs.Manifest != nil {
 		if err := c.writeOutputs(w, i, outputs.Manifest.Outputs); err != nil {
@@ -197,11 +206,7 @@ func (c *Cache) writeEntry(file io.Writer, k key, outputs *results.Collection, l
 			return err
 		}
 	}
-	if err := w.finish(i); err != nil {
-		return err
-	}
-	c.grown.Add(onDisk(w.size) + blockSize) // with its history
-	return nil
+	return w.finish(i)
 }
 
 func (c *Cache) writeOutputs(w *entryWriter, i *index, outputs []record.Output) error {

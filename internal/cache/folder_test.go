@@ -19,8 +19,7 @@ func store(t *testing.T, f Folder, p parts) key {
 		_, err := io.WriteString(w, "to "+stream+"\n")
 		return err
 	}
-	check(t, f.write(k.hash+entrySuffix, func(w io.Writer) error { return c.writeEntry(w, k, &results.Collection{}, logs) }))
-	f.remember(k)
+	check(t, c.store(k, &results.Collection{}, logs))
 	return k
 }
 

@@ -28,7 +28,10 @@ type cacheSizeFlag struct {
 
 func (f cacheSizeFlag) cacheBytes() (int64, error) {
 	mib, err := sizeFlag("--cache-size", f.CacheSize)
-	return cmp.Or(bytesOf(mib), cache.DefaultLimit), err
+	if err != nil {
+		return 0, usageError{err}
+	}
+	return cmp.Or(bytesOf(mib), cache.DefaultLimit), nil
 }
 
 func bytesOf(mib float64) int64 { return int64(min(math.Ceil(mib*(1<<20)), 1<<62)) }
@@ -120,7 +123,7 @@ func (c *cachePruneCmd) Run() error {
 	}
 	mib, err := sizeFlag("--keep", c.Keep)
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	keep, usedBefore := bytesOf(mib), time.Time{}
 	if c.OlderThan > 0 {

@@ -68,3 +68,17 @@ func TestBytesAreInUseUntilTheirLastManifestGoes(t *testing.T) {
 		}
 	}
 }
+
+func TestEachStateHasItsOwnLastingLinkKey(t *testing.T) {
+	keyIn := func(dir string) string {
+		s := openIn(t, dir)
+		key, err := s.LinkKey()
+		check(t, err)
+		check(t, s.Close())
+		return string(key)
+	}
+	dir := t.TempDir()
+	if first, again, other := keyIn(dir), keyIn(dir), keyIn(t.TempDir()); first != again || first == other {
+		t.Errorf("got %q, then %q, and in another state %q", first, again, other)
+	}
+}
