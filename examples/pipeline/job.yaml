@@ -1,22 +1,24 @@
-# Three jobs in a row. The middle one fails on its first attempt, and is retried.
-name: prepare
-command: echo "preparing"
+# Counts the words of each text, picks the commonest, and merges them into a report.
+# docs/pipelines.md goes through it.
+name: count
+each_file: "texts/*.txt"        # a task per file, which gets that file alone
+command: ./count.sh "$TASK_ITEM" > counts
+files: [count.sh]
+outputs: [counts]
+keep_failed: ["*.log"]          # brought home from a task that fails
+resources: {cpus: 0.25, mem: 64MiB}
+cache: true
 ---
-name: simulate
-after: [prepare]
-each: [0.1, 0.5, 0.9]
-command: |
-  if [ "$TASK_INDEX" = 1 ] && [ "$TASK_ATTEMPT" = 1 ]; then
-    echo "failing on purpose, to show a retry" >&2
-    exit 1
-  fi
-  awk -v rate="$TASK_ITEM" -v years="$YEARS" 'BEGIN { print (1 + rate) ^ years }' > growth.txt
-env: {YEARS: 10}
-outputs: [growth.txt]
-resources: {cpus: 0.1, mem: 32MiB}
-retries: 2
-max_running: 2
+name: top
+each_task: count                # a task per task of count, with its item and its outputs
+command: head -n 3 counts | awk '{ print $1, $2, ENVIRON["TASK_ITEM"] }' > top
+outputs: [top]
+resources: {cpus: 0.25, mem: 64MiB}
+cache: true
 ---
 name: report
-after: [simulate]
-command: [echo, all rates are done]
+files: [{job: top}]             # all outputs of top, as top/<index>/top
+command: LC_ALL=C sort -k1,1nr -k2 top/*/top | tee report.txt
+outputs: [{path: report.txt, required: true}]
+resources: {cpus: 0.25, mem: 64MiB}
+cache: true
