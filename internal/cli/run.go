@@ -57,8 +57,6 @@ type runner struct {
 	run       *run.Run
 	screen    *screen
 	logs      *logPrinter
-	// leftovers are the jobs whose folder of results was not empty at the start.
-	leftovers map[string]bool
 }
 
 func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
@@ -196,7 +194,6 @@ func (r *runner) begin(ctx context.Context) error {
 
 // GoingOn, Stopping and TeardownFailed make a runner a run.Observer.
 func (r *runner) GoingOn(ctx context.Context, tasks status.Counts) {
-	clear(r.leftovers) // they are this run's own
 	r.logs.skipEarlierAttempts(ctx)
 	r.screen.say("going on with an earlier run, in which %d of %s succeeded; --fresh starts over", tasks.Succeeded, count(tasks.Total, "task"))
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -15,13 +17,11 @@ import (
 
 // prepareResults finds a folder that cannot take outputs now, and not after the work is done.
 func (r *runner) prepareResults() error {
-	r.leftovers = map[string]bool{}
 	for i := range r.set.Jobs {
 		if spec := &r.set.Jobs[i]; len(spec.Outputs)+len(spec.KeepFailed) > 0 {
 			dir := filepath.Join(r.config.ResultsDir, spec.Name)
-			entries, err := os.ReadDir(dir)
+			_, err := os.Stat(dir)
 			existed := err == nil
-			r.leftovers[spec.Name] = slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != results.TableName })
 			if err = os.MkdirAll(dir, 0o777); err == nil {
 				err = unix.Access(dir, unix.W_OK)
 			}
@@ -47,6 +47,29 @@ func (r *runner) saveTables(ctx context.Context, jobs []status.Job) {
 			r.screen.say("warning: job %s gets no %s: %v", j.Name, results.TableName, err)
 		}
 	}
+}
+
+// hasLeftovers reports whether a task that has not succeeded has files in its folder, which would pass for its outputs.
+func (r *runner) hasLeftovers(ctx context.Context, j *status.Job) bool {
+	if wentWell(j) || len(j.Outputs) == 0 || r.Flat {
+		return false
+	}
+	dir := filepath.Join(r.config.ResultsDir, j.Name)
+	folders, _ := os.ReadDir(dir) // there may be none
+	for task, err := range results.TasksOf(ctx, r.scheduler, j.Name, "") {
+		if err != nil {
+			break // the summary says why
+		}
+		name := strconv.Itoa(task.Index)
+		_, found := slices.BinarySearchFunc(folders, name, func(folder os.DirEntry, name string) int { return strings.Compare(folder.Name(), name) })
+		if found && task.State != status.Succeeded {
+			files, _ := os.ReadDir(filepath.Join(dir, name))
+			if slices.ContainsFunc(files, func(file os.DirEntry) bool { return file.Name() != results.FailedName }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *runner) checkFlat(jobs []status.Job) (err error) {

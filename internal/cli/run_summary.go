@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
@@ -31,7 +32,7 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 		for _, warning := range outputWarnings(j) {
 			r.screen.say("  warning: %s", warning)
 		}
-		if r.leftovers[j.Name] && !wentWell(j) {
+		if r.hasLeftovers(ctx, j) {
 			r.screen.say("  warning: for tasks that did not succeed, %s may hold the outputs of an earlier run, if they were edited or an older release saved them", filepath.Join(r.Into, j.Name))
 		}
 		r.listFailures(ctx, j)
@@ -83,7 +84,7 @@ func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 			r.screen.say("    | %s", shorten(text))
 		}
 		if kept, _ := r.scheduler.Outputs(ctx, j.Name, task.Index); len(kept) > 0 {
-			r.screen.say("    kept %s in %s", count(len(kept), "file"), filepath.Join(r.Into, j.Name, strconv.Itoa(task.Index), "failed"))
+			r.screen.say("    kept %s in %s", count(len(kept), "file"), filepath.Join(r.Into, j.Name, strconv.Itoa(task.Index), results.FailedName))
 		}
 	}
 	if j.Tasks.Failed > len(page.Tasks) {

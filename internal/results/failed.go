@@ -12,8 +12,8 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// failedName is that folder. Among a run's records it has a ledger for each such attempt.
-const failedName = "failed"
+// FailedName is that folder. Among a run's records it has a ledger for each such attempt.
+const FailedName = "failed"
 
 // moveUnderFailed gives the files of a failure the paths under which the user finds them.
 func moveUnderFailed(manifest *record.Manifest) {
@@ -21,12 +21,12 @@ func moveUnderFailed(manifest *record.Manifest) {
 		return
 	}
 	for i := range manifest.Outputs {
-		manifest.Outputs[i].Path = failedName + "/" + manifest.Outputs[i].Path
+		manifest.Outputs[i].Path = FailedName + "/" + manifest.Outputs[i].Path
 	}
 }
 
 func (f *Folder) failedLedger(attempt record.AttemptID) string {
-	return path.Join(f.records, failedName, stagedName(attempt))
+	return path.Join(f.records, FailedName, stagedName(attempt))
 }
 
 func (f *Folder) writeFailedLedger(attempt record.AttemptID, text []byte) error {
@@ -87,7 +87,7 @@ func (k *Keeper) isOutlived(job record.JobID, attempt record.AttemptID) (bool, e
 
 // recoverFailures does what a crash has kept removeOutlivedFailures from.
 func (k *Keeper) recoverFailures(folder *Folder, job record.JobID) error {
-	ledgers, err := folder.readDir(path.Join(folder.records, failedName))
+	ledgers, err := folder.readDir(path.Join(folder.records, FailedName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -48,3 +48,18 @@ func seeAPipeline(b *tab) {
 	b.expect(".downward .node", `^fetch succeeded 2/2 \| clean succeeded 2/2 \| report succeeded 1/1 \| siren skipped$`)
 	b.expectQuietConsole()
 }
+
+func seeCachedTasks(b *tab) {
+	for _, items := range []string{"a", "a, b"} {
+		b.submit("{name: sums, each: [" + items + "], command: 'echo $TASK_ITEM', cache: true}")
+		b.await("sums", settled)
+	}
+	b.open("/jobs/sums")
+	b.expect("#tasks .state", `^cached \| succeeded$`)
+	b.expect("#summary .legend", "succeeded 2 of those, cached 1")
+	b.expect("#not-cached tbody", "^1 new task 1$")
+	b.expect("#run-time", "of the 1 task that ran and succeeded$")
+	b.expect("#pipeline", "^$")
+	b.follow("#task-0 a")
+	b.expect("#cached", "^from the cache$")
+}

@@ -45,6 +45,9 @@ func (p jobPage) Retriable() int {
 	return p.Job.Tasks.Failed + p.Job.Tasks.Cancelled
 }
 
+// Timed returns how many tasks are in the run times.
+func (p jobPage) Timed() int { return p.Job.Tasks.Succeeded - p.Job.Tasks.Cached }
+
 // HasItems reports whether the listed tasks have items.
 func (p jobPage) HasItems() bool {
 	return slices.ContainsFunc(p.Tasks, func(t taskRow) bool { return t.Item != "" })
@@ -161,5 +164,6 @@ func (d *Dashboard) timeline(ctx context.Context, j status.Job, from int) (timel
 		}
 	}
 	first, last := tasks[0].Index, tasks[len(tasks)-1].Index
-	return timeline{chart.NewTimeline(intervals), first, last, first > 0}, nil
+	restIsCached := j.Tasks.Cached > 0 && done(j.Tasks)+j.Tasks.Running-j.Tasks.Cached <= len(tasks)
+	return timeline{chart.NewTimeline(intervals), first, last, first > 0 && !restIsCached}, nil
 }
