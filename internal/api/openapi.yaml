@@ -406,6 +406,7 @@ components:
       properties:
         name: {type: string}
         command: {$ref: "#/components/schemas/Command"}
+        workers: {type: string, enum: [auto, always, never]}
         executor: {$ref: "#/components/schemas/File"}
         each: {type: array, description: One task per item, items: {type: string}}
         count: {type: integer, description: That many tasks without items}
@@ -572,6 +573,16 @@ components:
         cancels_too: {type: array, description: The jobs that would be cancelled with it; not in lists, items: {type: string}}
         used_by: {type: array, description: The jobs that could start no more tasks without this service; not in lists, items: {type: string}}
         failures: {type: array, description: Commonest first; for a service all that it ever had, items: {$ref: "#/components/schemas/Failure"}}
+        workers: {type: integer}
+        no_workers: {type: string, description: Why it has stopped using workers}
+        used:
+          type: object
+          description: What its attempts in workers have really used
+          required: [attempts, cpus, peak_mem_mib]
+          properties:
+            attempts: {type: integer}
+            cpus: {type: number, description: Their average over the time that they ran}
+            peak_mem_mib: {type: number}
         ran_because: {type: array, description: The tasks that were not in the cache by why; commonest first, items: {$ref: "#/components/schemas/Failure"}}
         unmatched_outputs: {type: object, description: "By pattern, the tasks in which it matched nothing", additionalProperties: {type: integer}}
         left_behind: {type: array, description: "By reason, what the patterns matched and could not be copied", items: {$ref: "#/components/schemas/LeftBehind"}}
@@ -588,6 +599,7 @@ components:
         failed: {type: integer}
         cancelled: {type: integer}
         skipped: {type: integer, description: Those of jobs whose when did not come about}
+        saving: {type: integer, description: Those of the running whose outputs are on their way home}
         cached: {type: integer, description: Those of the succeeded whose results came from the cache}
     Resources:
       type: object
@@ -690,7 +702,10 @@ components:
         hostname: {type: string}
         ports: {type: object, additionalProperties: {type: integer}}
         resources: {$ref: "#/components/schemas/Resources"}
-        phase: {type: string, description: Until there is an outcome, enum: [staging, starting, running, killing, unreachable, saving]}
+        worker: {type: string, description: The Mesos task id of the worker that it ran in}
+        cpu_seconds: {type: number, description: Known only in a worker}
+        peak_mem_mib: {type: number, description: Known only in a worker}
+        phase: {type: string, description: Until there is an outcome, enum: [queued, staging, starting, running, killing, unreachable, saving]}
         outcome: {type: string, enum: [succeeded, failed, invalid, dropped, lost, killed]}
         cause: {type: string}
         message: {type: string, description: Mesos's own words}
@@ -734,6 +749,7 @@ components:
         agents_away: {type: integer, description: "Those that are drained, silent or lost"}
         agents_unmeasured: {type: integer, description: "Those that are active, but have made no offer since the scheduler started"}
         in_use_away: {$ref: "#/components/schemas/Resources"}
+        workers: {type: integer}
         gateway: {type: string, description: The base URL of the inference gateway; absent if it is off}
         in_use: {$ref: "#/components/schemas/Resources"}
         capacity: {$ref: "#/components/schemas/Resources"}
@@ -789,6 +805,7 @@ components:
         declined: {type: string, description: Why its last offer was not used}
         in_use: {$ref: "#/components/schemas/Resources"}
         tasks: {type: object, description: Running tasks by job name, additionalProperties: {type: integer}}
+        workers: {type: integer}
         lost: {type: boolean}
         avoided_until: {type: string, format: date-time}
         maintenance: {type: string, format: date-time}
