@@ -26,7 +26,7 @@ func cases() []benchCase {
 		{"memory", (*bench).memory, versus((*bench).memoryLoad)},
 		{"round", (*bench).round, (*bench).roundVersus},
 		{"restart", (*bench).restart, nil}, {"idle", (*bench).idle, nil},
-		{"embedded", (*bench).embedded, nil}, {"file", (*bench).file, nil}, {"placement", (*bench).placement, nil},
+		{"embedded", (*bench).embedded, nil}, {"items", (*bench).items, nil}, {"file", (*bench).file, nil}, {"placement", (*bench).placement, nil},
 		{"mapreduce", (*bench).mapReduce, nil},
 	}
 }

@@ -14,6 +14,8 @@ type sample struct {
 	seconds, cpuSeconds float64
 	// The peaks of resident memory, in MiB. Mapped is the store's pages and the program's own.
 	anonymous, mapped, resident float64
+	// written is the MiB that it and its children wrote to files, pipes and sockets, as of the last look.
+	written float64
 	// These are by the master's account.
 	callsPerTask, revives, mostRunning float64
 }
@@ -53,7 +55,7 @@ func (b *bench) try(ctx context.Context, run trial) (sample, error) {
 }
 
 func (s *sample) figures() []*float64 {
-	return []*float64{&s.seconds, &s.cpuSeconds, &s.anonymous, &s.mapped, &s.resident, &s.callsPerTask, &s.revives, &s.mostRunning}
+	return []*float64{&s.seconds, &s.cpuSeconds, &s.anonymous, &s.mapped, &s.resident, &s.written, &s.callsPerTask, &s.revives, &s.mostRunning}
 }
 
 func medianOf(runs []sample) (middle sample) {
@@ -85,6 +87,7 @@ func measure(cmd *exec.Cmd, master *cluster) (s sample, err error) {
 		select {
 		case <-tick:
 			s.noteMemory(cmd.Process.Pid)
+			s.noteWritten(cmd.Process.Pid)
 			s.noteRunning(master)
 		case err := <-exited:
 			s.cpuSeconds = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
@@ -106,6 +109,14 @@ func (s *sample) noteMemory(pid int) {
 		if _, err := fmt.Sscan(line, &name, &kibibytes); err == nil && peaks[name] != nil {
 			*peaks[name] = max(*peaks[name], kibibytes/1024)
 		}
+	}
+}
+
+func (s *sample) noteWritten(pid int) {
+	account, _ := os.ReadFile(fmt.Sprintf("/proc/%d/io", pid)) // it may have just exited
+	var read, written float64
+	if _, err := fmt.Sscanf(string(account), "rchar: %g\nwchar: %g", &read, &written); err == nil {
+		s.written = written / (1 << 20)
 	}
 }
 
