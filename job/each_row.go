@@ -10,8 +10,6 @@ import (
 	"strings"
 )
 
-const titleAdvice = "; the first line must name the columns, so remove any title above them"
-
 // EachRow makes a table of a file as a spreadsheet saves it, whose first line
 // names its columns. A row's item is its first cell. The cells in fileColumns
 // name inputs of that row's task. All paths are relative to dir.
@@ -61,7 +59,7 @@ func (s *sheet) read(records *recordReader, visit func(Row) error) error {
 	cells, err := records.next()
 	if err == nil {
 		if err := checkShape(header, headerLine, cells); err != nil {
-			return fmt.Errorf("%w%s", err, titleAdvice)
+			return fmt.Errorf("%w; if line %d is a title, remove it, since the first line must name the columns", err, headerLine)
 		}
 	}
 	columns, headerErr := s.columns(header)
@@ -89,11 +87,14 @@ func (s *sheet) read(records *recordReader, visit func(Row) error) error {
 
 // checkShape lets pass the empty cells that a spreadsheet leaves at the end of a line.
 func checkShape(header []string, headerLine int, cells []string) error {
-	if filled(cells[min(len(header), len(cells)):]) || filled(header[min(len(header), len(cells)):]) {
-		return fmt.Errorf("the row has %s, but the header on line %d has %d; put quotes around a cell that holds a comma or a semicolon",
-			countCells(cells), headerLine, len(header))
+	shared := min(len(header), len(cells))
+	if filled(cells[shared:]) {
+		return fmt.Errorf("the row has %d cells, but the header on line %d has %d; put quotes around a cell that holds a separator", len(cells), headerLine, len(header))
 	}
-	for i := range min(len(header), len(cells)) {
+	if filled(header[shared:]) {
+		return fmt.Errorf("the row has %d of the %d cells that the header on line %d has", len(cells), len(header), headerLine)
+	}
+	for i := range shared {
 		if header[i] == "" && cells[i] != "" {
 			return fmt.Errorf("column %d holds %s, but has no name in the header on line %d", i+1, quote(cells[i]), headerLine)
 		}
@@ -102,13 +103,6 @@ func checkShape(header []string, headerLine int, cells []string) error {
 		return fmt.Errorf("the row repeats the header on line %d; remove it", headerLine)
 	}
 	return nil
-}
-
-func countCells(cells []string) string {
-	if len(cells) == 1 {
-		return "1 cell"
-	}
-	return fmt.Sprintf("%d cells", len(cells))
 }
 
 func (s *sheet) columns(header []string) ([]column, error) {

@@ -9,11 +9,25 @@
 
 export SCHEDULER_SUPERVISOR="$MESOS_EXECUTOR_ID,$$,"
 
+# Reading all of /proc costs more than a short task does. Within two seconds of
+# our start, ids have not come full circle, so only those after ours can be the
+# task's. The last field of loadavg is the latest.
+scheduler_suspects() { files='/proc/[0-9]*/stat /proc/[0-9]*/environ'
+	[ "$SCHEDULER_BEGAN" ] && read now pid </proc/uptime && read pid pid pid pid pid </proc/loadavg || return
+	[ $((${now%.*} - ${SCHEDULER_BEGAN%%.*})) -le 1 ] && [ $pid -gt $$ ] && [ $((pid - $$)) -lt 200 ] || return
+	files=
+	while [ $pid -gt $$ ]
+	do [ -e /proc/$pid ] && files="$files /proc/$pid/stat /proc/$pid/environ"
+		pid=$((pid - 1))
+	done
+}
+
 # The task's live processes are those in our session or with our variable.
 # macOS has no /proc.
 scheduler_find() { rest=
 	if [ -e /proc/$$/stat ]
-	then for file in $(LC_ALL=C grep -lsE "^[0-9]+ \(.*\) [^Z] [0-9]+ [0-9]+ $$ [^)]*\$|SCHEDULER_SUPERVISOR=$SCHEDULER_SUPERVISOR" /proc/[0-9]*/stat /proc/[0-9]*/environ)
+	then scheduler_suspects
+		[ "$files" ] && for file in $(LC_ALL=C grep -lsE "^[0-9]+ \(.*\) [^Z] [0-9]+ [0-9]+ $$ [^)]*\$|SCHEDULER_SUPERVISOR=$SCHEDULER_SUPERVISOR" $files)
 		do file=${file#/proc/}
 			pid=${file%/*}
 			[ $pid != $$ ] && [ $pid -gt 1 ] && [ -e /proc/$pid ] && rest="$rest $pid"
@@ -50,6 +64,7 @@ fi
 trap 'SCHEDULER_TERMINATED=1' TERM
 trap : HUP INT QUIT USR1 USR2
 exec 3>&1 4>&2
+[ -r /proc/uptime ] && read SCHEDULER_BEGAN </proc/uptime
 
 # A shell gives 139 for both "exit 139" and a segmentation fault, but complains
 # only of the signal, and bash only outside its POSIX mode. Mesos gives 1 for a
