@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
+
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
@@ -70,7 +72,7 @@ func uploadInputs(ctx context.Context, client *api.Client, specs []job.Spec) err
 		warn(warning)
 	}
 	if err == nil && uploaded.Sent > 0 {
-		fmt.Fprintf(os.Stderr, "uploaded %d of %s\n", uploaded.Sent, count(uploaded.Sent+uploaded.Skipped, "input"))
+		fmt.Fprintf(os.Stderr, "uploaded %s of %s\n", humanize.Comma(int64(uploaded.Sent)), count(uploaded.Sent+uploaded.Skipped, "input"))
 	}
 	return err
 }

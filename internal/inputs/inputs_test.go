@@ -13,13 +13,17 @@ import (
 	"example.com/mesos-scheduler/job"
 )
 
+type plainItems struct{ inputs.Records }
+
+func (plainItems) Item(record.JobID, int) (string, error) { return "plain", nil }
+
 // newFinder returns a finder, and a way to store content for it.
 func newFinder(t *testing.T) (*inputs.Finder, func(content string) (sha string)) {
 	store, err := artifacts.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return inputs.NewFinder(store, func(record.JobID, int) (string, error) { return "plain", nil }), func(content string) string {
+	return inputs.NewFinder(store, plainItems{}), func(content string) string {
 		sha := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
 		if err := store.Put(sha, strings.NewReader(content)); err != nil {
 			t.Fatal(err)
