@@ -38,7 +38,10 @@ func (m *madeJob) Item(record.JobID, int) (string, error)            { return ""
 
 func (m *madeJob) Outputs(id record.JobID) iter.Seq2[*record.Manifest, error] {
 	return func(yield func(*record.Manifest, error) bool) {
-		for index := 0; index < m.tasks && yield(m.TaskOutputs(id, index)); index++ {
+		for index := range m.tasks {
+			if !yield(m.TaskOutputs(id, index)) {
+				return
+			}
 		}
 	}
 }
