@@ -76,6 +76,7 @@ func (d *decoder) job(v value) error {
 	err := v.decode(fields{
 		"name":         into(&spec.Name, text),
 		"command":      into(&spec.Command, command),
+		"labels":       into(&spec.Labels, mapOf(verbatim)),
 		"executor":     into(&spec.Executor, d.executor),
 		"each":         makesTasks(into(&spec.Each, each)),
 		"each_line":    makesTasks(into(&spec.Each, d.eachLine)),
@@ -227,6 +228,8 @@ func service(v value) (*Service, error) {
 		"metrics":         into(&s.Metrics, metrics),
 		"models":          into(&s.Models, models),
 		"drain":           into(&s.Drain, wait),
+		"max_extra":       into(&s.MaxExtra, optional(parsed(parseInteger))),
+		"max_down":        into(&s.MaxDown, optional(parsed(parseInteger))),
 		"rollout_timeout": into(&s.RolloutTimeout, nonZero(parsed(ParseDuration))),
 	})
 }
@@ -239,6 +242,7 @@ func health(v value) (*Health, error) {
 		"path":     into(&h.Path, text),
 		"interval": into(&h.Interval, nonZero(parsed(ParseDuration))),
 		"timeout":  into(&h.Timeout, nonZero(parsed(ParseDuration))),
+		"https":    into(&h.HTTPS, parsed(parseBool)),
 		"grace":    into(&h.Grace, wait),
 		"failures": into(&h.Failures, nonZero(parsed(parseInteger))),
 	})
@@ -267,7 +271,7 @@ func keyAdvice(key, parent string, known []string) string {
 		switch key {
 		case "cpus", "cpu", "mem", "memory", "max_mem", "disk", "gpus", "gpu":
 			return "; it belongs under resources, as in resources: {cpus: 2, mem: 1GiB}"
-		case "instances", "health", "metrics", "models", "drain", "rollout_timeout":
+		case "instances", "health", "metrics", "models", "drain", "rollout_timeout", "max_extra", "max_down":
 			return "; it belongs under service"
 		case "when":
 			return "; it belongs under after, as in after: [{job: build, when: failed}]"

@@ -29,6 +29,9 @@ func (s *Spec) applyDefaults() {
 	if len(s.Env) == 0 {
 		s.Env = nil
 	}
+	if len(s.Labels) == 0 {
+		s.Labels = nil
+	}
 	for i := range s.Constraints {
 		s.Constraints[i].applyDefaults()
 	}
@@ -101,6 +104,9 @@ func (s *Service) applyDefaults(ports []string) {
 	if h := s.Health; h != nil {
 		if h.Command == "" {
 			h.Port = cmp.Or(h.Port, onlyPort)
+		}
+		if h.Command == "" && h.HTTPS {
+			h.Path = cmp.Or(h.Path, "/")
 		}
 		h.Interval = cmp.Or(h.Interval, Duration(2*time.Second))
 		h.Timeout = cmp.Or(h.Timeout, Duration(5*time.Second))

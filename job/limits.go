@@ -27,6 +27,7 @@ const (
 	maxPathBytes   = 4096
 	maxListEntries = limits.ListEntries
 	maxPorts       = 100
+	maxLabelsBytes = 64 << 10
 
 	maxRetries   = 100
 	maxInstances = limits.Instances

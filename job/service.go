@@ -10,14 +10,21 @@ type Service struct {
 	Drain Duration `json:"drain,omitempty"`
 	// RolloutTimeout is how long a rollout waits for one new instance to be healthy.
 	RolloutTimeout Duration `json:"rollout_timeout,omitempty"`
+	// MaxExtra is how many instances beyond Instances a rollout may run. Nil is 1.
+	MaxExtra *int `json:"max_extra,omitempty"`
+	// MaxDown is how many healthy instances a rollout may be short of. Nil is 0,
+	// or 1 where there is no room for an extra instance or MaxExtra allows none.
+	MaxDown *int `json:"max_down,omitempty"`
 }
 
 // Health is a check that Mesos's executor runs: Command if set, else an HTTP
 // GET of Path on Port, or with no Path a TCP connection to Port.
 type Health struct {
-	Command  string   `json:"command,omitempty"`
-	Port     string   `json:"port,omitempty"`
-	Path     string   `json:"path,omitempty"`
+	Command string `json:"command,omitempty"`
+	Port    string `json:"port,omitempty"`
+	Path    string `json:"path,omitempty"`
+	// HTTPS makes the GET over TLS. The certificate is not verified.
+	HTTPS    bool     `json:"https,omitempty"`
 	Interval Duration `json:"interval,omitempty"`
 	Timeout  Duration `json:"timeout,omitempty"`
 	// Grace is how long failures are ignored before the first pass.

@@ -9,6 +9,8 @@ package job
 type Spec struct {
 	Name    string  `json:"name"`
 	Command Command `json:"command,omitzero"`
+	// Labels are for people to find the job by. Its tasks do not see them.
+	Labels map[string]string `json:"labels,omitempty"`
 	// Executor is a custom executor that the job's tasks on one agent share.
 	Executor *File `json:"executor,omitempty"`
 

@@ -84,7 +84,7 @@ func TestBadTables(t *testing.T) {
 	absolute := func(name string) string { path, _ := filepath.Abs(name); return path }
 	for content, want := range map[string]string{
 		"":                                       "1: the table is empty",
-		"a,b\n1,\n\n\"3\n\"\n":                  "4: the row has 1 of the 2 cells that the header on line 1 has",
+		"a,b\n1,\n\n\"3\n\"\n":                   "4: the row has 1 of the 2 cells that the header on line 1 has",
 		"a,b\n1,\n1,2,3\n":                       "3: the row has 3 cells, but the header on line 1 has 2",
 		"Samples\na;b\n1;2\n":                    "if line 1 is a title",
 		"Samples,\n\na,b\n1,2\n":                 `3: column 2 holds "b", but has no name in the header on line 1; if line 1 is a title`,

@@ -21,7 +21,7 @@ func (s *Spec) validate() *fault {
 	}
 	for _, check := range []func() *fault{
 		s.validateCommand, s.validateTaskSource, s.validateService, s.validateExecutor, s.validateTasks, s.Table.validate, s.Resources.validate, s.validatePorts,
-		s.validateEnv, s.validateLaunchSize, s.validateConstraints, s.validateFiles, s.validateOutputs,
+		s.validateLabels, s.validateEnv, s.validateLaunchSize, s.validateConstraints, s.validateFiles, s.validateOutputs,
 		s.validateImage, s.validatePolicy, s.validateRetryOn, s.validateLinks, s.validateJobFiles,
 	} {
 		if f := check(); f != nil {

@@ -42,7 +42,16 @@ func (s *Spec) validateService() *fault {
 		service.Models.validate(s.Ports),
 		inRange("service.drain", service.Drain, 0, maxDuration),
 		inRange("service.rollout_timeout", service.RolloutTimeout, millisecond, maxDuration),
+		service.validatePace(),
 	)
+}
+
+func (s *Service) validatePace() *fault {
+	extra, down := *cmp.Or(s.MaxExtra, new(1)), *cmp.Or(s.MaxDown, new(1))
+	if extra == 0 && down == 0 {
+		return faultf("service.max_down", "service.max_extra and service.max_down cannot both be 0, since no instance could ever be replaced")
+	}
+	return cmp.Or(inRange("service.max_extra", extra, 0, maxInstances), inRange("service.max_down", down, 0, maxInstances))
 }
 
 func (h *Health) validate(ports []string) *fault {
@@ -65,6 +74,8 @@ func (h *Health) validateTarget(ports []string) *fault {
 		return cmp.Or(checkPort("service.health.port", h.Port, ports), checkURLPath("service.health.path", cmp.Or(h.Path, "/")))
 	case h.Port != "" || h.Path != "":
 		return faultf(key, "service.health takes a command, or a port and a path, not both")
+	case h.HTTPS:
+		return faultf("service.health.https", "service.health.https goes with a port and a path, not with a command")
 	case strings.TrimSpace(h.Command) == "":
 		return faultf(key, "%s is blank", key)
 	case len(h.Command) > maxItemBytes:

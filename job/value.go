@@ -207,6 +207,14 @@ func nonZero[T comparable](read func(value) (T, error)) func(value) (T, error) {
 	}
 }
 
+// optional reads a value of which zero differs from leaving it out.
+func optional[T any](read func(value) (T, error)) func(value) (*T, error) {
+	return func(v value) (*T, error) {
+		result, err := read(v)
+		return &result, err
+	}
+}
+
 // wait reads a duration for which zero means "do not wait". A Spec takes zero
 // for "use the default", so zero becomes a millisecond.
 func wait(v value) (Duration, error) {

@@ -406,6 +406,7 @@ components:
       properties:
         name: {type: string}
         command: {$ref: "#/components/schemas/Command"}
+        labels: {type: object, description: For people to find the job by, additionalProperties: {type: string}}
         workers: {type: string, enum: [auto, always, never]}
         executor: {$ref: "#/components/schemas/File"}
         each: {type: array, description: One task per item, items: {type: string}}
@@ -495,6 +496,8 @@ components:
         models: {$ref: "#/components/schemas/Models"}
         drain: {$ref: "#/components/schemas/Duration"}
         rollout_timeout: {$ref: "#/components/schemas/Duration"}
+        max_extra: {type: integer, default: 1, description: The most instances beyond the wanted ones in a rollout}
+        max_down: {type: integer, description: "The most healthy instances that a rollout may be short of. The default is 0, or 1 where no extra one can run"}
     HealthCheck:
       type: object
       description: A command, or else an HTTP GET of path on port, or without a path a TCP connection
@@ -504,6 +507,7 @@ components:
         path: {type: string}
         interval: {$ref: "#/components/schemas/Duration"}
         timeout: {$ref: "#/components/schemas/Duration"}
+        https: {type: boolean, description: The GET is over TLS; the certificate is not verified}
         grace: {$ref: "#/components/schemas/Duration"}
         failures: {type: integer}
     Metrics:

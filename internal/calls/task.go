@@ -196,6 +196,9 @@ func healthCheck(launch *core.Launch, env *mesos.Environment) *mesos.HealthCheck
 		check.Type, check.TCP = mesos.HealthCheck_TCP, &mesos.HealthCheck_TCPCheckInfo{Port: port}
 	} else {
 		check.Type, check.HTTP = mesos.HealthCheck_HTTP, &mesos.HealthCheck_HTTPCheckInfo{Port: port, Path: &health.Path}
+		if health.HTTPS {
+			check.HTTP.Scheme = new("https")
+		}
 	}
 	return check
 }

@@ -6,6 +6,7 @@ package reach
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -116,7 +118,7 @@ func (w *Watcher) Warning(service string, instance *status.Instance) string {
 }
 
 func (f *finding) update(ctx context.Context, now time.Time, t target, instance *status.Instance) {
-	err := probe(ctx, t.address, instance.Check.Path)
+	err := probe(ctx, t.address, instance.Check)
 	// By then Mesos has run a whole check, and its word has reached us.
 	patience := 2*time.Duration(instance.Check.Interval) + time.Duration(instance.Check.Timeout)
 	switch {
@@ -138,21 +140,27 @@ func (f *finding) update(ctx context.Context, now time.Time, t target, instance 
 }
 
 // probe is Mesos's check, at another address.
-func probe(ctx context.Context, address, path string) error {
+func probe(ctx context.Context, address string, check *job.Health) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if path == "" {
+	if check.Path == "" {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err != nil {
 			return err
 		}
 		return conn.Close()
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+path, nil)
+	scheme := "http://"
+	if check.HTTPS {
+		scheme = "https://"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+address+check.Path, nil)
 	if err != nil {
 		return err
 	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	// Mesos does not verify the certificate either, and only the status is read.
+	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return err
 	}
