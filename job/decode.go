@@ -100,10 +100,11 @@ func (d *decoder) job(v value) error {
 		"timeout":      into(&spec.Timeout, parsed(ParseDuration)),
 		"max_failures": into(&spec.MaxFailures, parsed(parseInteger)),
 		"max_running":  into(&spec.MaxRunning, parsed(parseInteger)),
-		"on_lost":      into(&spec.OnLost, onLost),
+		"on_lost":      into(&spec.OnLost, choice[OnLost]),
 		"kill_grace":   into(&spec.KillGrace, wait),
 		"priority":     into(&spec.Priority, parsed(parseInteger)),
 		"after":        after(&spec),
+		"schedule":     into(&spec.Schedule, schedule),
 		"service":      into(&spec.Service, service),
 	})
 	if err != nil {
@@ -164,11 +165,6 @@ func resources(v value) (r Resources, err error) {
 		"gpus":    into(&r.GPUs, parsed(parseInteger)),
 	})
 	return r, err
-}
-
-func onLost(v value) (OnLost, error) {
-	choice, err := text(v)
-	return OnLost(strings.ToLower(choice)), err
 }
 
 func (d *decoder) executor(v value) (*File, error) {
@@ -273,6 +269,8 @@ func keyAdvice(key, parent string, known []string) string {
 			return "; it belongs under resources, as in resources: {cpus: 2, mem: 1GiB}"
 		case "instances", "health", "metrics", "models", "drain", "rollout_timeout", "max_extra", "max_down":
 			return "; it belongs under service"
+		case "cron", "zone", "timezone", "overlap", "missed":
+			return `; it belongs under schedule, as in schedule: {cron: "30 2 * * *", zone: Europe/Berlin}`
 		case "when":
 			return "; it belongs under after, as in after: [{job: build, when: failed}]"
 		case "model", "targets":

@@ -19,6 +19,7 @@ func (s *Spec) applyDefaults() {
 	s.Resources.DiskMiB = thousandths(s.Resources.DiskMiB)
 	s.Resources.MaxMemMiB = thousandths(s.Resources.MaxMemMiB)
 	s.OnLost = cmp.Or(s.OnLost, OnLostRetry)
+	s.Schedule = s.Schedule.withDefaults()
 
 	s.Command.Argv = nilIfEmpty(s.Command.Argv)
 	s.Ports = nilIfEmpty(s.Ports)

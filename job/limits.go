@@ -24,6 +24,7 @@ const (
 
 	maxNameBytes   = 63
 	maxLabelBytes  = 255
+	maxCronBytes   = 1000
 	maxPathBytes   = 4096
 	maxListEntries = limits.ListEntries
 	maxPorts       = 100

@@ -91,7 +91,11 @@ func (s *Set) normalize() *fault {
 		}
 		models[route.Model] = true
 	}
-	return s.findCycle(byName)
+	if f := s.findCycle(byName); f != nil {
+		return f
+	}
+	_, f := s.findScheduled()
+	return f
 }
 
 // checkServiceVariables makes sure that no address of a service hides another variable.

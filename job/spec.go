@@ -65,6 +65,9 @@ type Spec struct {
 	// When says, for a name in After, how else than by success that job must have ended.
 	When map[string]When `json:"when,omitempty"`
 
+	// Schedule has the job stored, and started at its times with the jobs that run after it.
+	Schedule *Schedule `json:"schedule,omitempty"`
+
 	Service *Service `json:"service,omitempty"`
 }
 

@@ -22,7 +22,7 @@ func (s *Spec) validate() *fault {
 	for _, check := range []func() *fault{
 		s.validateCommand, s.validateTaskSource, s.validateService, s.validateExecutor, s.validateTasks, s.Table.validate, s.Resources.validate, s.validatePorts,
 		s.validateLabels, s.validateEnv, s.validateLaunchSize, s.validateConstraints, s.validateFiles, s.validateOutputs,
-		s.validateImage, s.validatePolicy, s.validateRetryOn, s.validateLinks, s.validateJobFiles,
+		s.validateImage, s.validatePolicy, s.validateRetryOn, s.validateLinks, s.validateJobFiles, s.validateSchedule,
 	} {
 		if f := check(); f != nil {
 			return f

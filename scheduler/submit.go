@@ -103,6 +103,9 @@ func (s *Scheduler) prepare(ctx context.Context, set job.Set) (core.Submit, erro
 		if _, err := s.config.Check(spec); err != nil {
 			return submit, err
 		}
+		if spec.Schedule != nil {
+			return submit, invalidf("job %s: this scheduler cannot keep a schedule", spec.Name)
+		}
 		items, err := itemsDigest(spec.Each), s.artifacts.Add(ctx, spec)
 		if err == nil && spec.Table != nil {
 			items, err = s.inputs.CheckTable(ctx, spec)

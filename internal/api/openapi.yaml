@@ -436,7 +436,17 @@ components:
         priority: {type: integer}
         after: {type: array, items: {type: string}}
         when: {type: object, description: "By name in after, how that job must have ended", additionalProperties: {type: string, enum: [succeeded, failed, ended]}}
+        schedule: {$ref: "#/components/schemas/ScheduleSpec"}
         service: {$ref: "#/components/schemas/ServiceSpec"}
+    ScheduleSpec:
+      type: object
+      description: When the job is started, with those of its submission that run after it
+      required: [cron]
+      properties:
+        cron: {type: string, description: "Five fields as in a crontab, a word such as @daily, or @every 90s", example: "30 2 * * *"}
+        zone: {type: string, default: UTC, example: Europe/Berlin}
+        overlap: {type: string, default: skip, enum: [skip, wait, replace]}
+        missed: {type: string, default: run, enum: [run, skip]}
     Table:
       type: object
       description: >-
