@@ -14,6 +14,7 @@ import (
 
 // Document is a job file that has been read and validated.
 type Document struct {
+	// Set has the jobs and routes. It is what a scheduler's Submit takes.
 	Set
 	// Warnings name what is allowed but may be a mistake, as "file:line: cause".
 	Warnings []string
@@ -22,34 +23,10 @@ type Document struct {
 	jobLines, routeLines []lineIndex
 }
 
-// A lineIndex holds the lines of one job or route.
-type lineIndex struct {
-	// keys has the line of each dotted key, and the first line under "".
-	keys map[string]int
-	// lists has the line of each entry, under the list's key. A list may have millions.
-	lists map[string][]int32
-}
-
-func newLineIndex(first int) lineIndex {
-	return lineIndex{keys: map[string]int{"": first}, lists: map[string][]int32{}}
-}
-
-// find falls back to the nearest enclosing key that the file has.
-func (l lineIndex) find(key string) int {
-	for key != "" && l.keys[key] == 0 {
-		dot := strings.LastIndexByte(key, '.')
-		parent := key[:max(dot, 0)]
-		if i, err := strconv.ParseUint(key[dot+1:], 10, 31); err == nil && int(i) < len(l.lists[parent]) {
-			return int(l.lists[parent][i])
-		}
-		key = parent
-	}
-	return l.keys[key]
-}
-
 // Load reads a job file, in YAML or JSON. It reads lists and tables, checks that
 // local inputs exist, applies defaults and validates. Its errors have the form
-// "file:line: cause". After may name a job outside the file: see SelfContained.
+// "file:line: cause". A job's `after` may name a job that is not in the file;
+// SelfContained refuses that.
 func Load(path string) (*Document, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -60,17 +37,18 @@ func Load(path string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, runs := foldLists(text)
-	if err := d.decode(text, runs, defaultName(absolute)); err != nil {
+	// Long lists are replaced by placeholders and parsed piece by piece, to save memory.
+	text, longLists := foldLists(text)
+	if err := d.decode(text, longLists, defaultName(absolute)); err != nil {
 		return nil, err
 	}
 	return d, nil
 }
 
-// decode fills the document from its text, in which runs have been folded.
-func (d *Document) decode(text string, runs folds, defaultName string) error {
-	dec := &decoder{doc: d, bangs: findBangs(text), folds: runs, dir: filepath.Dir(d.path), defaultName: defaultName}
-	budget := maxExpandedBytes
+// decode fills the document from its text, in which placeholders stand for longLists.
+func (d *Document) decode(text string, longLists folds, defaultName string) error {
+	dec := &decoder{doc: d, bangs: findBangs(text), folds: longLists, dir: filepath.Dir(d.path), defaultName: defaultName}
+	budget := maxExpandedBytes // what the file may grow to once its YAML aliases are expanded
 	for stream := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var root yaml.Node
 		if err := stream.Decode(&root); errors.Is(err, io.EOF) {
@@ -78,7 +56,7 @@ func (d *Document) decode(text string, runs folds, defaultName string) error {
 		} else if err != nil {
 			return d.syntaxError(text, err)
 		}
-		if err := runs.checkExpansion(&root, 0, &budget); err != nil {
+		if err := longLists.checkExpansion(&root, 0, &budget); err != nil {
 			return d.errorAt(root.Content[0].Line, err)
 		}
 		if err := dec.document(root.Content[0]); err != nil {
@@ -98,6 +76,7 @@ func (d *Document) decode(text string, runs folds, defaultName string) error {
 	return d.countRows()
 }
 
+// countRows reads the tables that give a task per row, and holds the file to its limit of tasks.
 func (d *Document) countRows() error {
 	tasks := 0
 	for i := range d.Jobs {
@@ -151,4 +130,29 @@ func (d *Document) SelfContained() error {
 
 func (d *Document) errorAt(line int, cause error) error {
 	return fmt.Errorf("%s:%d: %w", d.path, line, cause)
+}
+
+// A lineIndex holds the lines of one job or route.
+type lineIndex struct {
+	// keys has the line of each dotted key, and the first line under "".
+	keys map[string]int
+	// lists has the line of each entry, under the list's key. A list may have millions.
+	lists map[string][]int32
+}
+
+func newLineIndex(first int) lineIndex {
+	return lineIndex{keys: map[string]int{"": first}, lists: map[string][]int32{}}
+}
+
+// find falls back to the nearest enclosing key that the file has.
+func (l lineIndex) find(key string) int {
+	for key != "" && l.keys[key] == 0 {
+		dot := strings.LastIndexByte(key, '.')
+		parent := key[:max(dot, 0)]
+		if i, err := strconv.ParseUint(key[dot+1:], 10, 31); err == nil && int(i) < len(l.lists[parent]) {
+			return int(l.lists[parent][i])
+		}
+		key = parent
+	}
+	return l.keys[key]
 }

@@ -15,13 +15,14 @@ import (
 // inboxSize lets the event stream run a little ahead of the loop, and no further.
 const inboxSize = 1024
 
-// loop is what only the loop's goroutine touches, but for the inbox, by which
-// all others reach it.
+// loop is the state of the event loop, which is the core's driver: it gives the
+// core its inputs and carries out its effects. Only the loop's goroutine touches
+// these fields. Other goroutines send it functions to run, through the inbox.
 type loop struct {
 	inbox chan func()
 	core  *core.Core
 
-	// stream is the latest subscription, and subscription its number in the core's calls.
+	// stream is the latest subscription, and subscription is the number that the core's calls know it by.
 	stream       *master.Stream
 	subscription int
 	connection   status.Connection
@@ -31,7 +32,7 @@ type loop struct {
 
 	// replies are closed once all that has happened so far is on disk.
 	replies []chan struct{}
-	// collections are the outputs that the core has been told of since the last commit began.
+	// collections are the downloaded outputs that the core has been told of since the last commit began.
 	collections []*results.Collection
 	// logsDue counts, by job, the failed attempts whose logs are being fetched.
 	logsDue map[record.JobID]int
@@ -41,7 +42,8 @@ type loop struct {
 	directoryStale bool
 }
 
-// commit is a batch on its way to the disk, with those who wait for it.
+// commit is a batch on its way to the disk, with those who wait for it. The
+// batch has the Writes to store, and in Then the effects that must follow them.
 type commit struct {
 	core.Batch
 	replies     []chan struct{}
@@ -114,6 +116,8 @@ func (s *Scheduler) run() {
 	}
 }
 
+// startCommit stores what the core has changed, on another goroutine, and sends the
+// result to committed. It returns false if there is nothing to store and nobody waits.
 func (s *Scheduler) startCommit(committed chan<- *commit) bool {
 	l := &s.loop
 	batch, due := l.core.Flush()
@@ -139,7 +143,7 @@ func (s *Scheduler) startCommit(committed chan<- *commit) bool {
 	return true
 }
 
-// step is for the inputs that the core cannot refuse.
+// step is try for the inputs that the core cannot refuse, such as the time. It logs an error as a fault.
 func (s *Scheduler) step(input core.Input) {
 	launched, err := s.try(input)
 	if launched > 0 { // on offers that had to wait
@@ -150,13 +154,16 @@ func (s *Scheduler) step(input core.Input) {
 	}
 }
 
+// try gives the core one input, and carries out the effects that need no commit.
+// The core calls the input's apply method, and then places tasks on the offers that wait.
 func (s *Scheduler) try(input core.Input) (launched int, err error) {
 	effects, err := s.loop.core.Step(now(), input)
 	s.perform(&effects)
 	return effects.Launched, err
 }
 
-// perform hands effects to the goroutines that may wait.
+// perform carries out effects. It hands those that need the network or the disk
+// to other goroutines, whose answers come back through the inbox.
 func (s *Scheduler) perform(effects *core.Effects) {
 	l := &s.loop
 	for _, call := range effects.Calls {

@@ -59,7 +59,8 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 	if err := s.checkRoom(); err != nil {
 		return nil, err
 	}
-	// The lock must be held until the receipt is stored, even if the caller leaves.
+	// ask runs this function on the event loop, and returns once the jobs are on disk.
+	// It is not cancelled with ctx: the lock must be held until the key's receipt is stored.
 	jobs, err := ask(context.WithoutCancel(ctx), s, func(c *core.Core) ([]status.Job, error) {
 		if _, err := s.try(submit); err != nil {
 			return nil, err
@@ -92,7 +93,8 @@ func describeJobs(c *core.Core, ids []record.JobID) []status.Job {
 	return jobs
 }
 
-// prepare does the slow part of a submission, off the loop.
+// prepare does the slow part of a submission on the caller's goroutine, so that the
+// event loop need not: it checks the jobs, and copies their input files into the state.
 func (s *Scheduler) prepare(ctx context.Context, set job.Set) (core.Submit, error) {
 	if err := set.Normalize(); err != nil {
 		return core.Submit{}, invalidf("%v", err)

@@ -21,6 +21,10 @@ const (
 
 // liveAttempt is a task's current attempt, from its launch to its end. Its
 // Machine has the state, and this file has what is done on entering each one.
+//
+// Most attempts are a Mesos task of their own. Others run in a worker, a Mesos task
+// that runs many short tasks of one job. Then the attempt's worker field is set. If
+// task.worker is set instead, this is the attempt of that worker itself.
 type liveAttempt struct {
 	attempt.Machine
 	task   *task
@@ -35,9 +39,10 @@ type liveAttempt struct {
 	ports       map[string]int
 
 	launched, started, ended clock.Moment
-	// graceEnds is set if it was written off before its grace period was over.
+	// graceEnds is set if we gave it up on an unreachable agent before the wait for that agent was over.
 	graceEnds clock.Moment
 
+	// question is the RECONCILE and killCall the KILL that are due for it, each repeated until it has had its effect.
 	question, killCall repeatedCall
 	downloads          *downloads
 	// placeOnAgent is its position in the attemptIndex.
@@ -66,9 +71,24 @@ func (a *liveAttempt) id() record.AttemptID {
 	return record.AttemptID{Name: j.name, Job: j.id, Index: a.task.index, Number: a.number}
 }
 
-// Launch starts an attempt of the list's next task, in the room that placement has found.
+// Launch starts an attempt of the next task in the room that placement has found.
+// A waitList is the tasks behind one demand.
 func (l *waitList) Launch(grant placement.Grant) { l.nextTask().launchOn(grant) }
 
+// nextTask takes the task that has been ready longest, or else opens a new one.
+func (l *waitList) nextTask() (t *task) {
+	if len(l.ready) == 0 {
+		t = l.version.openNextTask()
+		t.readySince = clock.MomentOf(t.job.readyAt)
+		return t
+	}
+	t, l.ready[0], l.ready = l.ready[0], nil, l.ready[1:]
+	t.ready = false
+	return t
+}
+
+// launchOn adds a new attempt to the round's ACCEPT for the agent, which is sent once
+// the attempt is stored. The master's answer, and each status after it, comes to handle.
 func (t *task) launchOn(grant placement.Grant) {
 	v, j, c := t.version, t.job, t.job.core
 	t.launches++
@@ -90,7 +110,7 @@ func (t *task) launchOn(grant placement.Grant) {
 	c.offers.addLaunch(grant.Agent, launch)
 }
 
-// launch returns what the driver needs to start the attempt, apart from its room.
+// launch returns what the event loop needs to start the attempt, apart from its room.
 func (a *liveAttempt) launch() Launch {
 	t := a.task
 	return Launch{Attempt: a.id(), Version: t.version.Version, Inputs: t.job.inputs, ServiceEnv: t.version.serviceAddresses(),
@@ -108,19 +128,8 @@ func (a *liveAttempt) countRunning(delta int) {
 	}
 }
 
-// nextTask takes the task that has been ready longest, or else opens a new one.
-func (l *waitList) nextTask() (t *task) {
-	if len(l.ready) == 0 {
-		t = l.version.openNextTask()
-		t.readySince = clock.MomentOf(t.job.readyAt)
-		return t
-	}
-	t, l.ready[0], l.ready = l.ready[0], nil, l.ready[1:]
-	t.ready = false
-	return t
-}
-
-// handle is the one way in which an attempt changes its state.
+// handle is the one way in which an attempt changes its state. A task that succeeds
+// goes from Launching to Running, then to Saving if it has outputs, and to Ended.
 func (a *liveAttempt) handle(e attempt.Event) {
 	c, from := a.core(), a.State()
 	if e.Kind.IsReport() {
@@ -135,7 +144,7 @@ func (a *liveAttempt) handle(e attempt.Event) {
 		}
 	}
 	if !a.Apply(c.clock.Now(), &e) {
-		return
+		return // the table of transitions has no row for it
 	}
 	if from.OnCluster() && !a.State().OnCluster() {
 		a.leaveCluster(from, &e)
@@ -169,6 +178,7 @@ func (a *liveAttempt) giveUp(ending attempt.Ending) {
 	a.handle(attempt.Event{Kind: attempt.GivenUp, Ending: ending})
 }
 
+// noteProgress records the start, and sets when to ask the master if nothing more is heard.
 func (a *liveAttempt) noteProgress(from attempt.State, e *attempt.Event) {
 	c := a.core()
 	if !e.Kind.IsReport() { // the launch is on its way, and the agent has yet to speak
@@ -211,8 +221,9 @@ func (a *liveAttempt) noteStart(e *attempt.Event) {
 	a.seat.Agent.Started(&j.placement)
 }
 
-// waitOutGracePeriod writes the attempt off only on an answer that comes after
-// the grace period, never by the clock alone: we may have missed its return.
+// waitOutGracePeriod gives an unreachable agent time to come back. It gives the attempt up
+// on an answer that comes after that time, never by the clock alone: we may have missed
+// its return. An attempt that is being stopped for good is given up at once.
 func (a *liveAttempt) waitOutGracePeriod(e *attempt.Event) {
 	c := a.core()
 	if deadline := a.Since().Add(c.config.UnreachableGrace); !c.clock.Due(deadline) {
@@ -265,7 +276,8 @@ func (a *liveAttempt) leaveCluster(from attempt.State, e *attempt.Event) {
 	a.task.save()
 }
 
-// end moves the attempt into its task's past, and lets the job's kind decide what follows.
+// end moves the attempt into its task's past, and lets the task's owner decide
+// what follows. For a task of a batch job, that is batch.attemptEnded.
 func (a *liveAttempt) end() {
 	t, c, version := a.task, a.core(), a.task.version
 	if c.attempts.saving[a] {
@@ -278,7 +290,7 @@ func (a *liveAttempt) end() {
 	t.save()
 	t.owner().attemptEnded(t, &a.seat, a.Ending())
 	if t.worker != nil {
-		c.onceStored().JobsChanged = c.onceStored().JobsChanged || c.stopping // it may be quiet now
+		c.onceStored().JobsChanged = c.onceStored().JobsChanged || c.stopping // an interrupt may be waiting for this end
 		return
 	}
 

@@ -26,7 +26,7 @@ type batch struct {
 
 	// totalUnknown is set until the job that its tasks follow from says how many there are.
 	totalUnknown bool
-	// listing is set while the driver lists those outputs. It tells that request from an earlier one.
+	// listing is set while the event loop lists that job's outputs. It tells this request from an earlier one.
 	listing *record.Inputs
 
 	// atCacheGate counts the tasks that wait for the cache. Those in toLookUp have not been asked about yet.
@@ -43,10 +43,12 @@ func newBatch(j *jobState, spec *job.Spec) *batch {
 	return b
 }
 
-// attemptEnded goes by whose fault the end was. Only the task's own failures use up its retries.
+// attemptEnded gives the task its result with t.end, which the next commit stores, or
+// has it wait for another offer with t.runAgain. It goes by whose fault the end was:
+// only the task's own failures use up its retries.
 func (b *batch) attemptEnded(t *task, _ *placement.Seat, ending attempt.Ending) {
 	spec, outcome := b.spec(), ending.Way.Outcome()
-	mendedSince := t.version != b.current
+	mendedSince := t.version != b.current // the user has changed the spec since this launch
 	if last := t.lastAttempt(); !last.Started.IsZero() && !ending.SecondHand && (outcome == status.OutcomeSucceeded || outcome == status.OutcomeFailed) {
 		b.workers.noteRun(last.Ended.Sub(last.Started))
 	}
@@ -56,7 +58,7 @@ func (b *batch) attemptEnded(t *task, _ *placement.Seat, ending attempt.Ending) 
 		t.end(status.Succeeded)
 	case outcome == status.OutcomeFailed:
 		b.attemptFailed(t, ending)
-	case b.halted != "" && outcome != status.OutcomeInvalid:
+	case b.halted != "" && outcome != status.OutcomeInvalid: // the job launches no more
 		t.end(status.Cancelled)
 	case outcome == status.OutcomeInvalid && mendedSince:
 		t.runAgain(0, ending.Cause)
@@ -111,6 +113,7 @@ func (b *batch) savesFiles(t *task, ending attempt.Ending) bool {
 	return ending.Way == attempt.Failed && len(spec.KeepFailed) > 0 && !b.growsMemory(t, ending) && !b.retries(t, ending)
 }
 
+// attemptLost follows an end that was the cluster's fault, which has a limit of its own.
 func (b *batch) attemptLost(t *task, ending attempt.Ending) {
 	if t.losses++; t.losses >= MaxLosses {
 		b.failTask(t, fmt.Sprintf("lost or dropped %d times: %s", t.losses, ending.Cause))
@@ -128,6 +131,7 @@ func (b *batch) failTask(t *task, cause string) {
 	}
 }
 
+// settle runs in each step in which the job has changed.
 func (b *batch) settle() {
 	if b.mayLaunch() {
 		b.prepareTasks()

@@ -21,17 +21,18 @@ const (
 	triesForFailure = 3
 )
 
-// downloads is the failed downloads of an attempt's outputs.
+// downloads counts the tries to download an attempt's outputs that have failed.
 type downloads struct {
 	failed int
 	// sandboxMissing counts the latest ones that found no sandbox.
 	sandboxMissing int
 	lastError      string
-	// passing is set if the latest one failed of a shortage here.
+	// passing is set if the latest one failed because the scheduler ran short of open files.
 	passing bool
 }
 
-// startSaving asks the driver to bring the attempt's outputs home. It answers with Collected.
+// startSaving asks the event loop to download the outputs from the attempt's sandbox, its
+// folder on the agent, once its exit is stored. The loop answers with the input Collected.
 func (a *liveAttempt) startSaving() {
 	c := a.core()
 	if !c.attempts.saving[a] {
@@ -49,6 +50,7 @@ func (a *liveAttempt) startSaving() {
 	then.Collects = append(then.Collects, collect)
 }
 
+// apply takes the result of a download. After an error, the attempt either ends or pauses and tries again.
 func (r Collected) apply(c *Core) error {
 	a := c.jobs.liveAttempt(r.Attempt)
 	if a == nil || a.State() != attempt.Saving {
@@ -84,7 +86,9 @@ func (r Collected) apply(c *Core) error {
 	return nil
 }
 
-// filesSaved ends the attempt, unless a required output is missing and the files of that failure are wanted too.
+// filesSaved keeps the manifest, which lists the saved files, and ends the attempt.
+// unmatched are the patterns that matched no file. If one is required, the attempt has
+// failed, and may need a second download for the files in keep_failed.
 func (a *liveAttempt) filesSaved(manifest *record.Manifest, unmatched []string) {
 	t := a.task
 	if a.Ending().Way != attempt.Succeeded {
@@ -127,7 +131,7 @@ func (a *liveAttempt) pauseSaving() {
 	if d.failed == 1 {
 		c.notef(slog.LevelDebug, "cannot save the outputs of task %s yet: %s", a.id(), d.lastError)
 	}
-	c.effects.JobsChanged = c.effects.JobsChanged || c.stopping // it may be quiet now
+	c.effects.JobsChanged = c.effects.JobsChanged || c.stopping // an interrupt may now stop waiting for it
 	c.clock.Set(&a.task.alarm, c.clock.In(clock.BackOff(firstDownloadPause, d.failed-1, maxDownloadPause)))
 }
 
@@ -157,6 +161,7 @@ func (a *liveAttempt) cancelSaving(lastError string) {
 	a.giveUp(attempt.Ending{Way: attempt.Stopped, Cause: "cancelled before its outputs were saved", Message: lastError})
 }
 
+// apply adds the last line of a failed attempt's logs, which are fetched after its end, to its record and its job.
 func (r LastLine) apply(c *Core) error {
 	j := c.jobs.byID[r.Attempt.Job]
 	if j == nil {

@@ -8,6 +8,8 @@ import (
 	"example.com/mesos-scheduler/offers"
 )
 
+// apply adds the jobs, all or none. If a job's name is that of an unfinished one,
+// the kind of that job (batch or service) decides what the new spec does to it.
 func (s Submit) apply(c *Core) error {
 	if err := c.checkSubmission(s.Jobs); err != nil {
 		return err
@@ -23,7 +25,7 @@ func (s Submit) apply(c *Core) error {
 		}
 		s.Receipt.Jobs = append(s.Receipt.Jobs, j.id)
 	}
-	for _, j := range changed { // only now do all names mean the new jobs
+	for _, j := range changed { // last, since a job may run after one that comes later in the submission
 		j.bindParents()
 	}
 	for _, route := range s.Routes {
@@ -37,8 +39,11 @@ func (s Submit) apply(c *Core) error {
 	return nil
 }
 
-// createJob opens no task: each gets its record when it is first launched. When
-// the job settles, at the end of this step, its version demands room from placement.
+// createJob makes a job whose spec is its first version. Its tasks are only a
+// count: a task is opened, which gives it a record, when its turn comes.
+//
+// Later in this step the job tells placement that the version has tasks ready,
+// which is a demand. When offers are there, [placement.Placer.Round] serves it.
 func (c *Core) createJob(submitted NewJob) *jobState {
 	c.jobs.lastID++
 	j := c.addJob(c.jobs.lastID, &submitted.Spec)
@@ -79,7 +84,8 @@ func (c *Core) checkSubmission(jobs []NewJob) error {
 }
 
 // checkSpec checks a spec that is new, or that is to replace the one of j.
-// It may name a parent that has been pruned only if j had that parent already.
+// together has the jobs of the same submission. A parent is a job that the spec
+// runs after; it may be a deleted one only if j had that parent already.
 func (c *Core) checkSpec(spec *job.Spec, j *jobState, together map[string]*NewJob) error {
 	if _, err := offers.NeedOf(spec); err != nil {
 		return Refuse(ErrInvalid, "job %s: %v", spec.Name, err)

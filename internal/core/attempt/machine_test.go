@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,7 +40,7 @@ func TestEveryStateIsReachedAndCanEnd(t *testing.T) {
 	}
 }
 
-func TestTheArchitectureDrawsEveryState(t *testing.T) {
+func TestTheArchitectureDrawsEveryStateAndOnlyRealTransitions(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/architecture.md")
 	if err != nil {
 		t.Fatal(err)
@@ -49,6 +50,16 @@ func TestTheArchitectureDrawsEveryState(t *testing.T) {
 	for state := Launching; state <= Ended; state++ {
 		if !slices.Contains(strings.Fields(strings.ReplaceAll(drawing, ":", " ")), state.String()) {
 			t.Errorf("%v is not drawn", state)
+		}
+	}
+	named := map[string][]State{"Alive": {Staging, Starting, Running, Killing}}
+	for state := Launching; state <= Ended; state++ {
+		named[state.String()] = []State{state}
+	}
+	for _, arrow := range regexp.MustCompile(`(\w+) --> (\w+)`).FindAllStringSubmatch(drawing, -1) {
+		isTarget := func(to State) bool { return slices.Contains(named[arrow[2]], to) }
+		if !slices.ContainsFunc(named[arrow[1]], func(from State) bool { return slices.ContainsFunc(nextState[from][:], isTarget) }) {
+			t.Errorf("%s is drawn, but is not in the table", arrow[0])
 		}
 	}
 }

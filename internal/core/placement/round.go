@@ -8,6 +8,7 @@ import (
 
 // Grant is what one task is given of an offer.
 type Grant struct {
+	// Seat says whose task it is and on which agent, for as long as the attempt takes room.
 	Seat
 	Resources []mesos.Resource
 	Ports     []int
@@ -23,6 +24,7 @@ type UsedOffers struct {
 
 // Round launches what it can on the oldest waiting offers, of at most so many
 // agents. It returns the offers to accept, and the ids of those to decline.
+// The core calls it at the end of a step in which offers wait.
 func (p *Placer) Round(maxAgents int) (used []UsedOffers, declined []string) {
 	round := p.unanswered[:min(len(p.unanswered), maxAgents)]
 	p.unanswered = p.unanswered[len(round):]
@@ -30,12 +32,14 @@ func (p *Placer) Round(maxAgents int) (used []UsedOffers, declined []string) {
 	unplaced := p.placeTasks(round)
 	for _, o := range round {
 		a := o.agent
-		a.offer, a.last.left, a.last.declined, a.last.unplaced = nil, o.free(), o.launched == 0, unplaced
+		a.offer = nil
+		// The reason why a task waits is worked out from these.
+		a.last.left, a.last.declined, a.last.unplaced = o.free(), o.launched == 0, unplaced
 		a.keepOffer(o.launched)
 		switch {
 		case o.launched > 0:
 			used = append(used, UsedOffers{a, offerIDs(o.offers)})
-		case p.isHeld(a):
+		case p.isHeld(a): // its offers are kept until they add up to a large task
 			p.hold.offers = o.offers
 		default:
 			declined = append(declined, offerIDs(o.offers)...)
@@ -47,6 +51,9 @@ func (p *Placer) Round(maxAgents int) (used []UsedOffers, declined []string) {
 
 // placeTasks gives one task at a time to the demand that ranks first, until
 // nothing more fits. It returns the first demand that found no room.
+//
+// Demands that the same offers fit have one shape. contenders has the shapes
+// that may still find room, ordered by the best demand of each.
 func (p *Placer) placeTasks(round []*agentOffer) (unplaced *Demand) {
 	for _, s := range p.shapes {
 		s.firstUntried = 0
@@ -64,17 +71,18 @@ func (p *Placer) placeTasks(round []*agentOffer) (unplaced *Demand) {
 				starving = append(starving, d)
 			}
 		case p.startHold(o, starving):
-			// A demand of higher rank needs this agent, so d looks again.
+			// The agent is now held for a demand of higher rank that has long found no room, so d looks again.
 		default:
-			d.tasks.Launch(p.grant(d, o))
+			d.tasks.Launch(p.grant(d, o)) // the core's waitList.Launch, which starts an attempt
 			d.job.WaitingSince, d.expiredHolds = p.clock.Now(), 0
-			p.Update(d.job)
+			p.Update(d.job) // ranks it again
 		}
 	}
 	return unplaced
 }
 
-// chooseOffer returns the first offer that fits, among those that the demand's next task minds least. It is nil if none fits.
+// chooseOffer returns the first of the offers that fit and have the lowest aversion, or nil
+// if none fits. A task has an aversion to an agent that it has been on before, for example.
 func (p *Placer) chooseOffer(d *Demand, round []*agentOffer) *agentOffer {
 	fits := func(o *agentOffer) bool { return p.fit(d, o.agent, outlook{free: o.free()}).ok }
 	// Room only shrinks in a round, so an offer that did not fit need not be tried again.
