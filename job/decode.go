@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -48,7 +47,7 @@ func isRoute(v value) bool {
 	// An error here comes up again when the mapping is decoded.
 	_ = v.pairs(func(string, value) error { return nil })
 	has := func(key string) bool { return v.lines.keys[key] != 0 }
-	return (has("model") || has("targets")) && !has("command") && !has("executor")
+	return (has("model") || has("targets")) && !has("command") && !has("executor") && !has("image")
 }
 
 func (d *decoder) route(v value) error {
@@ -86,7 +85,7 @@ func (d *decoder) job(v value) error {
 		"each_task":    makesTasks(into(&spec.EachTask, text)),
 		"count":        makesTasks(into(&spec.Count, parsed(parseInteger))),
 		"resources":    into(&spec.Resources, resources),
-		"ports":        into(&spec.Ports, listOf(text)),
+		"ports":        ports(&spec),
 		"constraints":  into(&spec.Constraints, listOf(parsed(ParseConstraint))),
 		"env":          into(&spec.Env, mapOf(verbatim)),
 		"files":        d.files(&spec),
@@ -94,8 +93,6 @@ func (d *decoder) job(v value) error {
 		"keep_failed":  into(&spec.KeepFailed, listOf(text)),
 		"cache":        into(&spec.Cache, parsed(parseBool)),
 		"retry_on":     into(&spec.RetryOn, listOf(text)),
-		"image":        into(&spec.Image, text),
-		"volumes":      into(&spec.Volumes, listOf(parsed(parseVolume))),
 		"retries":      into(&spec.Retries, parsed(parseInteger)),
 		"timeout":      into(&spec.Timeout, parsed(ParseDuration)),
 		"max_failures": into(&spec.MaxFailures, parsed(parseInteger)),
@@ -106,6 +103,16 @@ func (d *decoder) job(v value) error {
 		"after":        after(&spec),
 		"schedule":     into(&spec.Schedule, schedule),
 		"service":      into(&spec.Service, service),
+
+		"image":         into(&spec.Image, text),
+		"args":          into(&spec.Args, listOf(verbatim)),
+		"containerizer": into(&spec.Containerizer, choice[Containerizer]),
+		"network":       into(&spec.Network, choice[Network]),
+		"pull":          into(&spec.Pull, choice[Pull]),
+		"docker":        into(&spec.Docker, docker),
+		"user":          into(&spec.User, text),
+		"env_alias":     into(&spec.EnvAlias, mapOf(text)),
+		"volumes":       into(&spec.Volumes, listOf(parsed(parseVolume))),
 	})
 	if err != nil {
 		return err
@@ -204,18 +211,6 @@ func (d *decoder) file(v value) (File, error) {
 	return file, nil
 }
 
-func parseVolume(s string) (Volume, error) {
-	parts := strings.Split(s, ":")
-	mode := "rw"
-	if len(parts) == 3 {
-		parts, mode = parts[:2], strings.ToLower(parts[2])
-	}
-	if len(parts) != 2 || mode != "ro" && mode != "rw" {
-		return Volume{}, fmt.Errorf("%s is not of the form /on/agent:/in/image, with :ro or :rw after it if you like", quote(s))
-	}
-	return Volume{Host: parts[0], Container: parts[1], ReadOnly: mode == "ro"}, nil
-}
-
 func service(v value) (*Service, error) {
 	s := &Service{Instances: 1}
 	return s, v.decode(fields{
@@ -271,6 +266,8 @@ func keyAdvice(key, parent string, known []string) string {
 			return "; it belongs under service"
 		case "cron", "zone", "timezone", "overlap", "missed":
 			return `; it belongs under schedule, as in schedule: {cron: "30 2 * * *", zone: Europe/Berlin}`
+		case "privileged", "parameters":
+			return "; it belongs under docker"
 		case "when":
 			return "; it belongs under after, as in after: [{job: build, when: failed}]"
 		case "model", "targets":

@@ -22,10 +22,8 @@ func (s *Spec) applyDefaults() {
 	s.Schedule = s.Schedule.withDefaults()
 
 	s.Command.Argv = nilIfEmpty(s.Command.Argv)
-	s.Ports = nilIfEmpty(s.Ports)
 	s.Constraints = nilIfEmpty(s.Constraints)
 	s.Files = nilIfEmpty(s.Files)
-	s.Volumes = nilIfEmpty(s.Volumes)
 	s.After = nilIfEmpty(s.After)
 	if len(s.Env) == 0 {
 		s.Env = nil
@@ -33,6 +31,11 @@ func (s *Spec) applyDefaults() {
 	if len(s.Labels) == 0 {
 		s.Labels = nil
 	}
+	if len(s.EnvAlias) == 0 {
+		s.EnvAlias = nil
+	}
+	s.applyPortDefaults()
+	s.applyContainerDefaults()
 	for i := range s.Constraints {
 		s.Constraints[i].applyDefaults()
 	}

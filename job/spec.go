@@ -5,7 +5,7 @@
 // tasks of a service are its instances.
 package job
 
-// Spec is one job. Only Name and one of Command and Executor are required.
+// Spec is one job. Only Name and one of Command, Executor and Image are required.
 type Spec struct {
 	Name    string  `json:"name"`
 	Command Command `json:"command,omitzero"`
@@ -41,8 +41,21 @@ type Spec struct {
 	// Cache takes a task's results from an earlier run of the same work, if there was one.
 	Cache bool `json:"cache,omitempty"`
 
-	Image   string   `json:"image,omitempty"`
-	Volumes []Volume `json:"volumes,omitempty"`
+	// PortSettings has, by a name in Ports, what else the job says of that port.
+	PortSettings map[string]Port `json:"port_settings,omitempty"`
+	// EnvAlias gives variables the values of those that the scheduler sets: "PORT0" that of "PORT_HTTP", say.
+	EnvAlias map[string]string `json:"env_alias,omitempty"`
+	// User is the Unix user of tasks. It is left to the scheduler when empty.
+	User string `json:"user,omitempty"`
+
+	// Image, with no Command or Executor, runs its own entry point, with Args if there are any.
+	Image         string        `json:"image,omitempty"`
+	Args          []string      `json:"args,omitempty"`
+	Volumes       []Volume      `json:"volumes,omitempty"`
+	Containerizer Containerizer `json:"containerizer,omitempty"`
+	Network       Network       `json:"network,omitempty"`
+	Pull          Pull          `json:"pull,omitempty"`
+	Docker        *Docker       `json:"docker,omitempty"`
 
 	// Retries is how often a task runs again after a failure of its own.
 	Retries int `json:"retries,omitempty"`
@@ -125,13 +138,6 @@ type File struct {
 	SHA256     string `json:"sha256,omitempty"`
 	Executable bool   `json:"executable,omitempty"`
 	Folder     bool   `json:"folder,omitempty"`
-}
-
-// Volume is a folder of the agent that appears inside a task's image.
-type Volume struct {
-	Host      string `json:"host"`
-	Container string `json:"container"`
-	ReadOnly  bool   `json:"read_only,omitempty"`
 }
 
 // OnLost says what follows an attempt that the cluster lost.

@@ -2,11 +2,9 @@ package job
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -22,7 +20,7 @@ func (s *Spec) validate() *fault {
 	for _, check := range []func() *fault{
 		s.validateCommand, s.validateTaskSource, s.validateService, s.validateExecutor, s.validateTasks, s.Table.validate, s.Resources.validate, s.validatePorts,
 		s.validateLabels, s.validateEnv, s.validateLaunchSize, s.validateConstraints, s.validateFiles, s.validateOutputs,
-		s.validateImage, s.validatePolicy, s.validateRetryOn, s.validateLinks, s.validateJobFiles, s.validateSchedule,
+		s.validateContainer, s.validatePolicy, s.validateRetryOn, s.validateLinks, s.validateJobFiles, s.validateSchedule,
 	} {
 		if f := check(); f != nil {
 			return f
@@ -50,8 +48,8 @@ func (s *Spec) validateCommand() *fault {
 	switch {
 	case shell != "" && argv != nil:
 		return faultf("command", "command is a shell line or an argument vector, not both")
-	case shell == "" && argv == nil && s.Executor == nil:
-		return faultf("command", "a job needs a command, or an executor")
+	case shell == "" && argv == nil && s.Executor == nil && s.Image == "":
+		return faultf("command", "a job needs a command, or an executor, or an image that has its own command")
 	case shell != "" && strings.TrimSpace(shell) == "", argv != nil && argv[0] == "":
 		return faultf("command", "command is blank")
 	}
@@ -99,57 +97,12 @@ func (r Resources) validate() *fault {
 	return cmp.Or(inRange("resources.cpus", r.CPUs, 0.001, maxCPUs), inRange("resources.gpus", r.GPUs, 0, maxGPUs))
 }
 
-func (s *Spec) validatePorts() *fault {
-	if f := atMost("ports", len(s.Ports), maxPorts); f != nil {
-		return f
-	}
-	owners := map[string]string{}
-	for i, port := range s.Ports {
-		key, variable := entryKey("ports", i), PortVariable(port)
-		if port != "" && onlyDigits(port) {
-			return faultf(key, "ports takes names, such as http, not the number %s: the task finds the number that it was given in PORT_HTTP", quote(port))
-		}
-		if err := checkName(port); err != nil {
-			return faultf(key, "port %w", err)
-		}
-		if other, taken := owners[variable]; taken {
-			return faultf(key, "ports %q and %q would both set %s; rename one", other, port, variable)
-		}
-		owners[variable] = port
-	}
-	return nil
-}
-
-// validateEnv never shows a value, since it may be a secret.
-func (s *Spec) validateEnv() *fault {
-	if f := atMost("env", len(s.Env), maxListEntries); f != nil {
-		return f
-	}
-	reserved := []string{"JOB_NAME", "TASK_INDEX", "TASK_ITEM", "TASK_ATTEMPT", "SCHEDULER_DISCOVERY_URL"}
-	for _, port := range s.Ports {
-		reserved = append(reserved, PortVariable(port))
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		key := "env." + name
-		if !variableSyntax.MatchString(name) {
-			return faultf(key, "env name %s must hold only ASCII letters, digits and '_', and not start with a digit", quote(name))
-		}
-		if slices.Contains(reserved, name) {
-			return faultf(key, "env cannot set %s, which the scheduler sets for each task", name)
-		}
-		if err := checkText(s.Env[name]); err != nil {
-			return faultf(key, "the value of %s %w", quote(name), err)
-		}
-	}
-	return nil
-}
-
 // What Mesos's JSON adds around an argument, and around a variable.
 const argumentFraming, variableFraming = 3, 40
 
 func (s *Spec) commandBytes() int {
 	size := len(s.Command.Shell)
-	for _, argument := range s.Command.Argv {
+	for _, argument := range slices.Concat(s.Command.Argv, s.Args) {
 		size += len(argument) + argumentFraming
 	}
 	return size
@@ -163,7 +116,7 @@ func envBytes(env map[string]string) (size int) {
 }
 
 func (s *Spec) validateLaunchSize() *fault {
-	command, env, item := s.commandBytes(), envBytes(s.Env), 0
+	command, env, item := s.commandBytes(), envBytes(s.Env)+envBytes(s.EnvAlias), 0
 	for _, each := range s.Each {
 		item = max(item, len(each))
 	}
@@ -224,33 +177,6 @@ func checkPattern(key, noun, pattern string) *fault {
 		return faultf(key, "%s %s is not a valid pattern: close each [ and {, or put a backslash before it", noun, quote(pattern))
 	}
 	return nil
-}
-
-func (s *Spec) validateImage() *fault {
-	if s.Image == "" {
-		if s.Volumes != nil {
-			return faultf("volumes", "volumes need an image; without one a task sees the agent's folders as they are")
-		}
-		return nil
-	}
-	// An agent hands the name to docker, which would take a leading dash for a flag.
-	if checkLine(s.Image, maxPathBytes) != nil || s.Image[0] == '-' || strings.ContainsFunc(s.Image, unicode.IsSpace) {
-		return faultf("image", "image %s is not the name of an image, such as python:3.13", quote(s.Image))
-	}
-	mounted := map[string]bool{}
-	for i, volume := range s.Volumes {
-		key := entryKey("volumes", i)
-		for _, folder := range []string{volume.Host, volume.Container} {
-			if checkLine(folder, maxPathBytes) != nil || !path.IsAbs(folder) || climbs(folder) || strings.Contains(folder, ":") {
-				return faultf(key, "volume path %s must be absolute, with no \"..\" and no colon", quote(folder))
-			}
-		}
-		if mounted[path.Clean(volume.Container)] {
-			return faultf(key, "two volumes are mounted on %s", quote(volume.Container))
-		}
-		mounted[path.Clean(volume.Container)] = true
-	}
-	return atMost("volumes", len(s.Volumes), maxListEntries)
 }
 
 func (s *Spec) validatePolicy() *fault {

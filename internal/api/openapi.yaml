@@ -425,7 +425,15 @@ components:
         keep_failed: {type: array, description: Glob patterns for the files to keep of a task that failed, items: {type: string}}
         cache: {type: boolean, description: Take a task's results from an earlier run of the same work}
         retry_on: {type: array, description: "The only failures that are retried: exit statuses, timeout, memory, disk, signal", items: {type: string, example: "75"}}
-        image: {type: string}
+        port_settings: {type: object, description: "By name in ports, what else is said of that port", additionalProperties: {$ref: "#/components/schemas/Port"}}
+        env_alias: {type: object, description: "Variables that get the value of one that the scheduler sets", additionalProperties: {type: string, example: PORT_HTTP}}
+        user: {type: string, description: The Unix user of tasks}
+        image: {type: string, description: "With no command or executor, its own entry point runs"}
+        args: {type: array, description: Arguments for the image's entry point, items: {type: string}}
+        containerizer: {type: string, enum: [mesos, docker]}
+        network: {type: string, enum: [host, bridge]}
+        pull: {type: string, enum: [missing, always]}
+        docker: {$ref: "#/components/schemas/Docker"}
         volumes: {type: array, items: {$ref: "#/components/schemas/Volume"}}
         retries: {type: integer}
         timeout: {$ref: "#/components/schemas/Duration"}
@@ -490,6 +498,17 @@ components:
         extract: {type: boolean, description: Unpack the archive into the sandbox}
         executable: {type: boolean}
         folder: {type: boolean, description: The upload is a tar archive whose entries start with path}
+    Port:
+      type: object
+      properties:
+        host: {type: integer, description: A fixed port on the agent}
+        container: {type: integer, description: The port that a bridge forwards it to}
+        protocol: {type: string, enum: [tcp, udp, "tcp,udp"]}
+    Docker:
+      type: object
+      properties:
+        parameters: {type: array, description: Options of docker run, items: {type: string, example: shm-size=1g}}
+        privileged: {type: boolean}
     Volume:
       type: object
       required: [host, container]
