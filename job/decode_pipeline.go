@@ -34,7 +34,7 @@ func (d *decoder) files(spec *Spec) setter {
 			return err
 		}
 		v.lines.keys[entryKey("job_files", len(spec.JobFiles))] = v.line
-		var made JobOutputs
+		var made OutputsOf
 		err := v.decode(fields{"job": into(&made.Job, text), "match": into(&made.Match, text), "as": into(&made.As, text)})
 		spec.JobFiles = append(spec.JobFiles, made)
 		return err
@@ -47,7 +47,7 @@ func (d *decoder) eachFile(spec *Spec) setter {
 			spec.Table, err = parsed(func(pattern string) (*Table, error) { return EachFile(d.dir, pattern) })(v)
 			return err
 		}
-		made := &JobOutputs{}
+		made := &OutputsOf{}
 		spec.EachOutput = made
 		return v.decode(fields{"job": into(&made.Job, text), "match": into(&made.Match, text)})
 	}

@@ -56,11 +56,11 @@ func (s *Spec) applyDefaults() {
 // applyPipelineDefaults makes new lists and maps, so cloneForDefaults need not copy these.
 func (s *Spec) applyPipelineDefaults() {
 	if made := s.EachOutput; made != nil {
-		s.EachOutput = &JobOutputs{Job: made.Job, Match: cleanPattern(made.Match), As: made.As}
+		s.EachOutput = &OutputsOf{Job: made.Job, Match: cleanPattern(made.Match), As: made.As}
 	}
-	var jobFiles []JobOutputs
+	var jobFiles []OutputsOf
 	for _, made := range s.JobFiles {
-		jobFiles = append(jobFiles, JobOutputs{Job: made.Job, Match: cleanPattern(made.Match), As: cleanPath(cmp.Or(made.As, made.Job))})
+		jobFiles = append(jobFiles, OutputsOf{Job: made.Job, Match: cleanPattern(made.Match), As: cleanPath(cmp.Or(made.As, made.Job))})
 	}
 	var retryOn []string
 	for _, kind := range s.RetryOn {

@@ -2,8 +2,8 @@ package job
 
 import "slices"
 
-// JobOutputs selects output files of another job.
-type JobOutputs struct {
+// OutputsOf selects output files of another job.
+type OutputsOf struct {
 	Job string `json:"job"`
 	// Match is a glob pattern for their paths. Empty matches all.
 	Match string `json:"match,omitempty"`

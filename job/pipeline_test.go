@@ -22,9 +22,9 @@ cache: true
 `+parentJob)
 	equal(t, d.Jobs[0], Spec{
 		Name: "work", Command: Command{Shell: "x"}, OnLost: OnLostRetry, Cache: true,
-		EachOutput: &JobOutputs{Job: "p", Match: "part-*"},
+		EachOutput: &OutputsOf{Job: "p", Match: "part-*"},
 		Files:      []File{{URL: "https://example.com/m", Path: "m", SHA256: sha}},
-		JobFiles:   []JobOutputs{{Job: "p", As: "p"}, {Job: "q", Match: "*.txt", As: "in"}},
+		JobFiles:   []OutputsOf{{Job: "p", As: "p"}, {Job: "q", Match: "*.txt", As: "in"}},
 		Outputs:    []string{"log", "total"}, RequiredOutputs: []string{"total"}, KeepFailed: []string{"*.log"},
 		After: []string{"a", "b", "c"}, When: map[string]When{"a": WhenFailed},
 		Resources: Resources{CPUs: 1, MemMiB: 1024, MaxMemMiB: 16384},

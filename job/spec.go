@@ -23,7 +23,7 @@ type Spec struct {
 	// EachTask names a job. This one has a task for each of its tasks, with that one's item and outputs.
 	EachTask string `json:"each_task,omitempty"`
 	// EachOutput makes one task per output file of another job, once that has ended.
-	EachOutput *JobOutputs `json:"each_output,omitempty"`
+	EachOutput *OutputsOf `json:"each_output,omitempty"`
 
 	Resources   Resources         `json:"resources"`
 	Ports       []string          `json:"ports,omitempty"`
@@ -31,7 +31,7 @@ type Spec struct {
 	Env         map[string]string `json:"env,omitempty"`
 	Files       []File            `json:"files,omitempty"`
 	// JobFiles are inputs that other jobs have made.
-	JobFiles []JobOutputs `json:"job_files,omitempty"`
+	JobFiles []OutputsOf `json:"job_files,omitempty"`
 	// Outputs are glob patterns, relative to the sandbox.
 	Outputs []string `json:"outputs,omitempty"`
 	// RequiredOutputs are those of the Outputs that fail a task if they match nothing.

@@ -132,7 +132,7 @@ func (s *Spec) checkRowFiles(files []File) error {
 		if file.Extract || file.Path != path.Clean(file.Path) {
 			return fmt.Errorf("input %s of a row cannot be extracted, and its path must be in its shortest form", quote(file.Path))
 		}
-		holds := func(made JobOutputs) bool { return made.As == file.Path && !file.Folder }
+		holds := func(made OutputsOf) bool { return made.As == file.Path && !file.Folder }
 		if slices.ContainsFunc(s.Files, file.collides) || slices.ContainsFunc(files[:i], file.collides) || slices.ContainsFunc(s.JobFiles, holds) {
 			return fmt.Errorf("input %s lands where another input does; rename one", quote(file.Path))
 		}

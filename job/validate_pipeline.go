@@ -124,7 +124,7 @@ func (s *Spec) validateJobFiles() *fault {
 		if err := (File{Path: made.As, Folder: true}).checkPath(); err != nil {
 			return &fault{key: key, cause: err}
 		}
-		if slices.ContainsFunc(s.JobFiles[:i], func(other JobOutputs) bool { return other.As == made.As }) {
+		if slices.ContainsFunc(s.JobFiles[:i], func(other OutputsOf) bool { return other.As == made.As }) {
 			return faultf(key, "two inputs land on %s in the sandbox; drop one, or give it another name with as", quote(made.As))
 		}
 		for dir := made.As; dir != "."; dir = path.Dir(dir) {

@@ -158,7 +158,7 @@ func (d *DryRun) whyWithoutKey(t Task, item string) string {
 	if spec.EachTask != "" && d.jobs.named(spec.EachTask).hits[t.Index] == "" {
 		waitsFor = spec.EachTask
 	}
-	if i := slices.IndexFunc(spec.JobFiles, func(f job.JobOutputs) bool { return !d.jobs.named(f.Job).allCached() }); i >= 0 {
+	if i := slices.IndexFunc(spec.JobFiles, func(f job.OutputsOf) bool { return !d.jobs.named(f.Job).allCached() }); i >= 0 {
 		waitsFor = cmp.Or(waitsFor, spec.JobFiles[i].Job)
 	}
 	switch {

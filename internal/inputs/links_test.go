@@ -95,7 +95,7 @@ func fetch(url string) ([]byte, error) {
 }
 
 func reduce(match string) job.Spec {
-	return job.Spec{JobFiles: []job.JobOutputs{{Job: "map", As: "in", Match: match}}}
+	return job.Spec{JobFiles: []job.OutputsOf{{Job: "map", As: "in", Match: match}}}
 }
 
 func TestAnArchiveHasWhatMatchesAndItsAnnouncedLength(t *testing.T) {

@@ -122,7 +122,7 @@ func matches(pattern, name string) bool {
 }
 
 // NoMatchError says that a job would have no task, as none of its parent's outputs is one that it wants.
-type NoMatchError job.JobOutputs
+type NoMatchError job.OutputsOf
 
 func (e NoMatchError) Error() string {
 	if e.Match == "" {
@@ -151,7 +151,7 @@ func (f *Finder) ListOutputs(ctx context.Context, spec *job.Spec, in *record.Inp
 	return sha, rows, f.artifacts.Put(sha, r)
 }
 
-func (f *Finder) writeListing(ctx context.Context, w io.Writer, wanted *job.JobOutputs, in *record.Inputs) (sha string, rows int, _ error) {
+func (f *Finder) writeListing(ctx context.Context, w io.Writer, wanted *job.OutputsOf, in *record.Inputs) (sha string, rows int, _ error) {
 	writer := table.NewWriter(w)
 	for manifest, err := range f.records.Outputs(in.Source(wanted.Job)) {
 		if err != nil {

@@ -42,9 +42,9 @@ func (w *world) addPipelineKeys(spec *job.Spec, earlier []core.NewJob) {
 	case 0, 1, 2:
 		spec.EachTask, spec.Count = parent.Name, 0
 	case 3:
-		spec.EachOutput, spec.Count = &job.JobOutputs{Job: parent.Name}, 0
+		spec.EachOutput, spec.Count = &job.OutputsOf{Job: parent.Name}, 0
 	case 4:
-		spec.JobFiles = []job.JobOutputs{{Job: parent.Name}}
+		spec.JobFiles = []job.OutputsOf{{Job: parent.Name}}
 	case 5:
 		spec.After, spec.When = []string{parent.Name}, map[string]job.When{parent.Name: pick(w, job.WhenFailed, job.WhenEnded)}
 	}
