@@ -56,8 +56,8 @@ func (s *Scheduler) checkRetriable(ctx context.Context, view *core.TaskView, t *
 		return refuse("was skipped, since the job's `when` did not come about")
 	case !t.State.Ended():
 		return refuse("is still " + string(t.State))
-	case index >= view.Launched:
-		return refuse("was cancelled before its turn came; retry the whole job")
+	case index >= view.Launched+core.MaxTasksPassedOver:
+		return refuse(fmt.Sprintf("is over %d tasks beyond the last whose turn came; retry the whole job", core.MaxTasksPassedOver))
 	case spec.EachTask == "":
 		return nil
 	}
@@ -86,6 +86,12 @@ func (s *Scheduler) retry(ctx context.Context, ref string, mended *job.Spec, rea
 	for range retryReads {
 		if err := readTasks(&retry); err != nil {
 			return status.Job{}, err
+		}
+		if mended != nil {
+			var err error
+			if retry.Outdated, err = s.outdatedBy(ctx, &retry); err != nil {
+				return status.Job{}, err
+			}
 		}
 		retried, err := s.command(context.WithoutCancel(ctx), idRef(retry.Job), func(record.JobID) core.Input { return retry })
 		if err == nil {

@@ -65,7 +65,12 @@ type Job struct {
 	WaitingSince time.Time `json:"waiting_since,omitzero"`
 	// Message says why the job was stopped early.
 	Message string `json:"message,omitempty"`
-	Tasks   Counts `json:"tasks"`
+	// BehindParent is true if nothing was stopped: it ran every task whose task of the job
+	// in each_task succeeded, and Message says why the others were cancelled.
+	BehindParent bool `json:"behind_parent,omitempty"`
+	// Outdated says which results it keeps from before a retry, although their inputs have changed.
+	Outdated string `json:"outdated,omitempty"`
+	Tasks    Counts `json:"tasks"`
 
 	Command string `json:"command,omitempty"`
 	// Resources is what one task needs.

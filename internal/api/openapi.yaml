@@ -413,13 +413,13 @@ components:
         count: {type: integer, description: That many tasks without items}
         table: {$ref: "#/components/schemas/Table"}
         each_task: {type: string, description: "A job. This one has a task for each of its tasks, with that one's item and outputs"}
-        each_output: {$ref: "#/components/schemas/JobOutputs"}
+        each_output: {$ref: "#/components/schemas/OutputsOf"}
         resources: {$ref: "#/components/schemas/Needs"}
         ports: {type: array, items: {type: string}}
         constraints: {type: array, items: {type: string, example: rack == a}}
         env: {type: object, description: Never part of an answer, additionalProperties: {type: string}}
         files: {type: array, items: {$ref: "#/components/schemas/File"}}
-        job_files: {type: array, description: Inputs that other jobs make, items: {$ref: "#/components/schemas/JobOutputs"}}
+        job_files: {type: array, description: Inputs that other jobs make, items: {$ref: "#/components/schemas/OutputsOf"}}
         outputs: {type: array, description: Glob patterns, items: {type: string}}
         required_outputs: {type: array, description: Those of the outputs that fail a task if they match nothing, items: {type: string}}
         keep_failed: {type: array, description: Glob patterns for the files to keep of a task that failed, items: {type: string}}
@@ -465,7 +465,7 @@ components:
       properties:
         sha256: {$ref: "#/components/schemas/SHA256"}
         rows: {type: integer}
-    JobOutputs:
+    OutputsOf:
       type: object
       description: Output files of another job. As each_output, there is one task for each, and no as
       required: [job]
@@ -602,6 +602,8 @@ components:
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
         idle_seconds: {type: number, description: The time since started in which it lay ended or interrupted}
+        behind_parent: {type: boolean, description: Nothing was stopped; the message says why the job in each_task kept some tasks from running}
+        outdated: {type: string, description: "Which results it keeps from before a retry, although their inputs have changed"}
         no_retry: {type: string, description: Why a retry of its failed and cancelled tasks would be refused}
         cancels_too: {type: array, description: The jobs that would be cancelled with it; not in lists, items: {type: string}}
         used_by: {type: array, description: The jobs that could start no more tasks without this service; not in lists, items: {type: string}}

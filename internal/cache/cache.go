@@ -159,7 +159,9 @@ func (c *Cache) Keep(t Task, outputs *results.Collection, logs LogSource) {
 		return
 	}
 	k, err := c.config.Keys.of(t)
-	if err == nil {
+	if mayBeCutShort(outputs.Manifest) {
+		err = errCutShort
+	} else if err == nil {
 		err = c.store(k, outputs, logs)
 	}
 	if id := uint64(t.Version.Job); err != nil && !errors.Is(err, context.Canceled) && c.warned.Swap(id) != id {
@@ -169,6 +171,11 @@ func (c *Cache) Keep(t Task, outputs *results.Collection, logs LogSource) {
 		defer c.pruning.Unlock()
 		c.prune()
 	}
+}
+
+// mayBeCutShort is true of outputs whose writers were killed. A longer kill_grace, which is not in the key, may mend that.
+func mayBeCutShort(m *record.Manifest) bool {
+	return m != nil && slices.ContainsFunc(m.Outputs, func(o record.Output) bool { return o.Path == sandbox.KilledLeftoversFile })
 }
 
 func (c *Cache) store(k key, outputs *results.Collection, logs LogSource) error {

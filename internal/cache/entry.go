@@ -25,6 +25,7 @@ const (
 var (
 	errDamaged  = errors.New("the entry is damaged")
 	errTooLarge = errors.New("its results are larger than the cache")
+	errCutShort = errors.New("its outputs may be cut short")
 )
 
 // index says what an entry holds.

@@ -3,6 +3,7 @@ package cache
 // This file explains a miss, by what differs from the entries that the same task has had.
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/mesos-scheduler/internal/blobs"
+	"example.com/mesos-scheduler/job"
 )
 
 // historyLength is above one since jobs of different files may have one name.
@@ -65,12 +67,25 @@ func (f Folder) whyMissing(k key) string {
 			closest, differing = earlier.Parts, names
 		}
 	}
+	if closest == nil {
+		return whyPruned
+	}
+	return cmp.Or(describeChange(closest, k.parts), whyPruned)
+}
+
+// Change says how the work of all tasks differs between two specs, as in "count.sh changed". It is empty if it does not.
+func Change(before, after *job.Spec) string {
+	return describeChange(partsOfSpec(before), partsOfSpec(after))
+}
+
+func describeChange(before, after parts) string {
+	differing := differences(before, after)
 	switch count := len(differing); {
 	case count == 0:
-		return whyPruned
-	case count == 1 && closest[differing[0]] == "":
+		return ""
+	case count == 1 && before[differing[0]] == "":
 		return differing[0] + " was added"
-	case count == 1 && k.parts[differing[0]] == "":
+	case count == 1 && after[differing[0]] == "":
 		return differing[0] + " was removed"
 	case count <= 2:
 		return strings.Join(differing, " and ") + " changed"

@@ -59,6 +59,9 @@ func (c *retryCmd) Run(ctx context.Context) error {
 	} else {
 		fmt.Fprintf(c.notices(), "%s: no task has failed or been cancelled\n", after.Name)
 	}
+	if after.Outdated != "" && !c.Wait { // the verdict has it
+		warn(after.Name + ": " + after.Outdated)
+	}
 	jobs := []status.Job{after}
 	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])
 }

@@ -68,6 +68,9 @@ func (r *runner) warnOfOwnResults(spec *job.Spec) {
 	}
 	for _, file := range spec.Files {
 		source, _ := filepath.EvalSymlinks(file.Source)
+		if source == into {
+			warn(fmt.Sprintf("job %s gets nothing from %s, where this run's results go; for the outputs of a job, write files: [{job: NAME}]", spec.Name, r.Into))
+		}
 		check(file.Source, "files: [%s]")
 		check(source, "files: [%s]")
 	}

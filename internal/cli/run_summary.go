@@ -40,6 +40,8 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 	switch {
 	case slices.ContainsFunc(jobs, func(j status.Job) bool { return !j.State.Ended() }):
 		r.screen.say("the same command goes on from here; --fresh starts over")
+	case allWentWell(jobs) && slices.ContainsFunc(jobs, func(j status.Job) bool { return j.Outdated != "" }):
+		r.screen.say("run without --retry-failed to make those results anew")
 	case allWentWell(jobs):
 	case r.File == "" && r.State == "":
 		r.screen.say("add --retry-failed to run only what has not succeeded; to change the command or its flags too, add --state %s", shellWord(r.config.StateDir))

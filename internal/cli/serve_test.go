@@ -19,6 +19,7 @@ import (
 // isolateUser hides the servers and the token of whoever runs the test.
 func isolateUser(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Setenv("SCHEDULER_TOKEN", "")
 }
 

@@ -55,7 +55,7 @@ func (p *page) jobs(jobs []status.Job) {
 
 func (p *page) job(j *status.Job) {
 	stopped := "Stopped"
-	if j.State == status.Skipped {
+	if j.State == status.Skipped || j.BehindParent {
 		stopped = "Why"
 	}
 	rows := [][]string{{"Job", fmt.Sprintf("%s (id %d)", j.Name, j.ID)}, {"State", string(j.State)}, {stopped, j.Message}}
@@ -67,6 +67,7 @@ func (p *page) job(j *status.Job) {
 	}
 	p.facts(append(rows, [][]string{
 		{"Waiting", j.Waiting},
+		{"Outdated", j.Outdated},
 		{"No retry", j.NoRetry},
 		{"Command", shorten(strings.Join(strings.Fields(j.Command), " "))},
 		{"Each needs", resourcesText(j.Resources)},

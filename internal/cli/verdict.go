@@ -46,6 +46,9 @@ func verdict(j *status.Job) string {
 	if j.Message != "" {
 		line += "; " + j.Message
 	}
+	if j.Outdated != "" {
+		line += "; warning: " + j.Outdated
+	}
 	if len(j.Failures) > 0 && !wentWell(j) {
 		line += "; see: scheduler status " + j.Name
 	}
@@ -70,7 +73,9 @@ func runVerdict(j *status.Job, outputsDir string) string {
 	if j.State.Ended() && !j.Started.IsZero() {
 		line += " in " + roughly(j.Took(j.Ended)).String()
 	}
-	if j.Message != "" {
+	if j.BehindParent {
+		line += "; " + j.Message
+	} else if j.Message != "" {
 		line += "; stopped because " + j.Message
 	}
 	unmatched := 0
@@ -83,8 +88,11 @@ func runVerdict(j *status.Job, outputsDir string) string {
 	return line
 }
 
-// outputWarnings tell what a job's output patterns did not bring home.
+// outputWarnings tell which of a job's outputs are outdated, and what its patterns did not bring home.
 func outputWarnings(j *status.Job) (warnings []string) {
+	if j.Outdated != "" {
+		warnings = append(warnings, j.Outdated)
+	}
 	for _, pattern := range slices.Sorted(maps.Keys(j.Unmatched)) {
 		warnings = append(warnings, fmt.Sprintf("the output %q matched nothing in %s", pattern, count(j.Unmatched[pattern], "task")))
 	}

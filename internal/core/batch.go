@@ -23,6 +23,8 @@ type batch struct {
 	unsuccessful indexSet
 	// onlyOpenTasks is set when single tasks were retried, and those without a record stay cancelled.
 	onlyOpenTasks bool
+	// outdated says which results it keeps from before a retry, although their inputs have changed.
+	outdated string
 
 	// totalUnknown is set until the job that its tasks follow from says how many there are.
 	totalUnknown bool
@@ -203,6 +205,7 @@ func (b *batch) counts() status.Counts { return b.tally.Counts(b.unopened()) }
 
 func (b *batch) describe(described *status.Job) {
 	described.RunTime, described.RanBecause = b.runTimes.Describe(), b.misses.Describe()
+	described.Outdated, described.BehindParent = b.outdated, b.behindTaskParent()
 	b.workers.describe(described)
 	if described.Tasks.Failed+described.Tasks.Cancelled == 0 {
 		return
@@ -213,14 +216,14 @@ func (b *batch) describe(described *status.Job) {
 }
 
 func (b *batch) storeJob(stored *record.Job) {
-	stored.TotalUnknown, stored.OnlyOpenTasks = b.totalUnknown, b.onlyOpenTasks
+	stored.TotalUnknown, stored.OnlyOpenTasks, stored.Outdated = b.totalUnknown, b.onlyOpenTasks, b.outdated
 	b.runTimes.Store(stored)
 	b.misses.Store(stored)
 	b.workers.store(stored)
 }
 
 func (b *batch) restoreJob(stored *record.Job) {
-	b.totalUnknown, b.onlyOpenTasks = stored.TotalUnknown, stored.OnlyOpenTasks
+	b.totalUnknown, b.onlyOpenTasks, b.outdated = stored.TotalUnknown, stored.OnlyOpenTasks, stored.Outdated
 	b.runTimes, b.misses = tally.RestoreRunTimes(stored), tally.RestoreMisses(stored)
 	b.workers.restore(stored)
 }

@@ -11,6 +11,9 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
+// MaxTasksPassedOver bounds the records that a retry of single tasks writes in one step.
+const MaxTasksPassedOver = 100_000
+
 // Unsuccessful counts the tasks of a job whose records say failed or cancelled.
 func (c *Core) Unsuccessful(id record.JobID) int {
 	if j := c.jobs.byID[id]; j != nil {
@@ -67,24 +70,34 @@ func (b *batch) retry(r Retry) error {
 		parents = nil
 	}
 	switch err := b.checkRetry(parents, spec); {
-	case err != nil || b.state() == status.Succeeded:
+	case err != nil:
 		return err
 	case !r.OnlyThese && r.Ended != b.core.Unsuccessful(b.id):
 		return Refuse(ErrStale, "more tasks of job %s have ended meanwhile", b.name)
+	}
+	if r.Outdated != "" {
+		b.outdated = r.Outdated
+		b.save()
+	}
+	if b.state() == status.Succeeded {
+		return nil
 	}
 
 	b.waitsFor, b.servicesUsed = parents, services
 	if r.Mended != nil && r.Mended.Digest != b.current.Digest {
 		b.mend(*r.Mended)
 	}
-	b.onlyOpenTasks = r.OnlyThese && b.unopened().State != status.Pending && b.nextIndex < b.tally.Total
+	restStaysCancelled := r.OnlyThese && b.unopened().State != status.Pending
 	var reopened []int
 	for i := range r.Tasks {
 		if stored := &r.Tasks[i]; b.unsuccessful.has(stored.Index) {
 			b.reopenTask(stored)
 			reopened = append(reopened, stored.Index)
+		} else if restStaysCancelled && stored.Index >= b.nextIndex {
+			b.openOutOfTurn(stored.Index)
 		}
 	}
+	b.onlyOpenTasks = restStaysCancelled && b.nextIndex < b.tally.Total
 	if b.tally.In(status.Failed) == 0 {
 		b.failures.ClearGroups()
 	}
@@ -122,6 +135,14 @@ func (b *batch) reopenTask(stored *record.Task) {
 	t := b.current.restoreTask(&again)
 	t.save()
 	b.admit(t)
+}
+
+// openOutOfTurn has a task run that was cancelled before its turn came. Those before it stay cancelled, and now need records that say so.
+func (b *batch) openOutOfTurn(index int) {
+	for b.nextIndex < index {
+		b.current.openNextTask().end(status.Cancelled)
+	}
+	b.admit(b.current.openNextTask())
 }
 
 // successorsOfFailedParents lets a retried job wait for the new job that has taken a failed parent's name.

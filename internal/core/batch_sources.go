@@ -110,6 +110,11 @@ func (b *batch) haltBehindTaskParent() {
 	b.halt(halt, why)
 }
 
+// behindTaskParent reports whether that was its halt, which stops nothing.
+func (b *batch) behindTaskParent() bool {
+	return b.halted == record.HaltParent && b.spec().EachTask != "" && len(b.waitsFor) == 0
+}
+
 // reviveFollowers reopens the tasks that were cancelled because those with these indexes had not succeeded.
 func (b *batch) reviveFollowers(indexes []int) {
 	for _, follower := range b.followers() {

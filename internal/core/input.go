@@ -110,7 +110,8 @@ type Cancel struct{ Job record.JobID }
 // Retry runs again what has not succeeded in a batch job.
 type Retry struct {
 	Job record.JobID
-	// Tasks are the stored records of its failed and cancelled tasks.
+	// Tasks are the stored records of its failed and cancelled tasks. With OnlyThese they are
+	// in order, and one whose turn never came has only its index.
 	Tasks []record.Task
 	// Ended is what [Core.Unsuccessful] said before those were read.
 	Ended int
@@ -118,6 +119,8 @@ type Retry struct {
 	OnlyThese bool
 	// Mended, if set, replaces the job's spec. Its items must be the same.
 	Mended *NewJob
+	// Outdated, if set, says how that changes the work of tasks which do not run again.
+	Outdated string
 }
 
 // Scale sets the number of instances of a service.

@@ -185,7 +185,11 @@ func (j *jobState) reopen() {
 	}
 	j.endedAt, j.readyAt = time.Time{}, time.Time{}
 	j.save()
+	j.awaitRetriedSources()
 	for _, child := range jobs.children[j.name] {
+		if reader := jobs.batch(child.id); reader != nil {
+			reader.sourceReopened(j)
+		}
 		if child.halted != record.HaltParent && child.halted != record.HaltSkipped {
 			continue
 		}

@@ -59,6 +59,9 @@ func (s *script) do(line string) {
 	case "retry-task": // JOB INDEX
 		index := must(strconv.Atoi(second))
 		tasks := slices.DeleteFunc(s.disk.TasksOf(id, status.Failed, status.Cancelled), func(t record.Task) bool { return t.Index != index })
+		if len(tasks) == 0 {
+			tasks = []record.Task{{Index: index}}
+		}
 		s.step(core.Retry{Job: id, Tasks: tasks, OnlyThese: true})
 	case "worker":
 		s.speakForWorker(first, second)
@@ -128,7 +131,7 @@ func (s *script) showJobs() {
 				text += fmt.Sprintf(", %d %s", counts[k], state)
 			}
 		}
-		notes := []string{j.Message, j.Waiting}
+		notes := []string{j.Message, j.Waiting, j.Outdated}
 		for _, failure := range j.Failures {
 			notes = append(notes, fmt.Sprintf("%d× %s", failure.Count, failure.Cause))
 		}

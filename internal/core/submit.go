@@ -14,10 +14,14 @@ func (s Submit) apply(c *Core) error {
 	if err := c.checkSubmission(s.Jobs); err != nil {
 		return err
 	}
+	inUse, err := c.jobs.sourcesInUse(s.Jobs)
+	if err != nil {
+		return err
+	}
 	var changed []*jobState
 	for _, submitted := range s.Jobs {
-		j := c.jobs.unfinished(submitted.Spec.Name)
-		if j == nil {
+		j := c.jobs.latest(submitted.Spec.Name)
+		if j == nil || (j.ended() && !inUse[j.name]) {
 			j = c.createJob(submitted)
 			changed = append(changed, j)
 		} else if j.kind.resubmit(submitted) {

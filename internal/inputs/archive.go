@@ -20,7 +20,6 @@ import (
 
 	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/record"
-	"example.com/mesos-scheduler/internal/table"
 )
 
 const (
@@ -162,12 +161,7 @@ func (f *Finder) writeItems(w io.Writer, id record.JobID) error {
 
 func (f *Finder) eachItem(j *record.Job, visit func(item string) error) error {
 	if j.Inputs != nil && j.Inputs.Table != "" {
-		file, err := f.artifacts.Open(j.Inputs.Table)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		for row, err := range table.Rows(file) {
+		for row, err := range f.rows(j.Inputs.Table) {
 			if err == nil {
 				err = visit(row.Item)
 			}

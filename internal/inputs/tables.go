@@ -7,6 +7,8 @@ import (
 	"hash/maphash"
 	"io"
 	"io/fs"
+	"iter"
+	"reflect"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/table"
@@ -89,4 +91,42 @@ func (f *Finder) FilesOf(tables []string) (has func(sha string) bool, _ error) {
 		_, found := slices.BinarySearch(files, maphash.String(seed, sha))
 		return found
 	}, nil
+}
+
+// ChangedRow is a task whose own files differ between two tables.
+type ChangedRow struct {
+	Index         int
+	Before, After []job.File
+}
+
+// ChangedRows compares two stored tables of the same items. An error is the last thing that it yields.
+func (f *Finder) ChangedRows(before, after string) iter.Seq2[ChangedRow, error] {
+	return func(yield func(ChangedRow, error) bool) {
+		nextBefore, stop := iter.Pull2(f.rows(before))
+		defer stop()
+		index := 0
+		for row, err := range f.rows(after) {
+			old, oldErr, _ := nextBefore()
+			if err = errors.Join(err, oldErr); err != nil {
+				yield(ChangedRow{}, err)
+				return
+			}
+			if !reflect.DeepEqual(old.Files, row.Files) && !yield(ChangedRow{index, old.Files, row.Files}, nil) {
+				return
+			}
+			index++
+		}
+	}
+}
+
+func (f *Finder) rows(sha string) iter.Seq2[job.Row, error] {
+	return func(yield func(job.Row, error) bool) {
+		file, err := f.artifacts.Open(sha)
+		if err != nil {
+			yield(job.Row{}, err)
+			return
+		}
+		defer file.Close()
+		table.Rows(file)(yield)
+	}
 }

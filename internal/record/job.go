@@ -29,6 +29,8 @@ type Job struct {
 	TotalUnknown bool `json:"total_unknown,omitempty"`
 	// OnlyOpenTasks is set when single tasks were retried, and those from Next on stay cancelled.
 	OnlyOpenTasks bool `json:"only_open_tasks,omitempty"`
+	// Outdated says which results it keeps from before a retry, although their inputs have changed.
+	Outdated string `json:"outdated,omitempty"`
 	// WaitsFor are the parents that have yet to succeed or become healthy.
 	WaitsFor []Parent `json:"waits_for,omitempty"`
 	// Uses are the parents that are services.

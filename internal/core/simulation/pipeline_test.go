@@ -45,6 +45,9 @@ func (w *world) addPipelineKeys(spec *job.Spec, earlier []core.NewJob) {
 		spec.EachOutput, spec.Count = &job.OutputsOf{Job: parent.Name}, 0
 	case 4:
 		spec.JobFiles = []job.OutputsOf{{Job: parent.Name}}
+		if w.chance(0.4) {
+			spec.After, spec.When = []string{parent.Name}, map[string]job.When{parent.Name: job.WhenEnded}
+		}
 	case 5:
 		spec.After, spec.When = []string{parent.Name}, map[string]job.When{parent.Name: pick(w, job.WhenFailed, job.WhenEnded)}
 	}

@@ -182,6 +182,9 @@ func (w *world) retry(name string, mended *core.NewJob) {
 	retry := core.Retry{Job: j.ID, Tasks: w.disk.TasksOf(j.ID, status.Failed, status.Cancelled), Ended: p.core.Unsuccessful(j.ID), Mended: mended}
 	if mended == nil && len(retry.Tasks) > 0 && w.chance(0.3) {
 		retry.Tasks, retry.OnlyThese, w.user.stopped[name] = retry.Tasks[:1], true, true
+		if j.Halt != "" && j.Next < j.Total && w.chance(0.5) {
+			retry.Tasks = []record.Task{{Job: j.ID, Index: j.Total - 1}} // whose turn never came
+		}
 	}
 	w.logf("user: retry %s, mended: %v, one task: %v", name, mended != nil, retry.OnlyThese)
 	w.user.retried[name], w.user.anyRetry = true, true
