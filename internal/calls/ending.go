@@ -3,6 +3,7 @@ package calls
 import (
 	"cmp"
 	_ "embed"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -29,8 +30,8 @@ var supervisorSource string
 
 var (
 	supervisorScript = oneLine(supervisorSource)
-	// takesOverShell finds a line that may replace its shell, or that shell's trap.
-	takesOverShell = regexp.MustCompile(`\b(exec|trap)\b`)
+	// takesOverShell finds a line that may replace its shell, or that shell's traps or variables, if only in a file that it reads.
+	takesOverShell = regexp.MustCompile(`\b(exec|trap|eval|readonly)\b|(^|[;&|({\n]|\b(if|then|else|do))\s*\.\s`)
 )
 
 // oneLine shortens a script, which travels with every task and shows in lists of processes.
@@ -53,9 +54,7 @@ func (b *Builder) supervised(spec *job.Spec) job.Command {
 	}
 	mode := "child"
 	switch {
-	case len(spec.Outputs) > 0:
-		mode = "outputs"
-	case len(argv) > 0 && spec.KillGrace == 0 && spec.Timeout == 0 && spec.Service == nil && !isScript(spec):
+	case len(argv) > 0 && len(spec.Outputs) == 0 && spec.KillGrace == 0 && spec.Timeout == 0 && spec.Service == nil && !isScript(spec):
 		return spec.Command
 	case len(argv) == 0 && spec.Timeout == 0 && spec.Service == nil && !takesOverShell.MatchString(spec.Command.Shell):
 		// Where a kill can be a failure, this shell's "Terminated" would pass for the task's last line.
@@ -65,7 +64,23 @@ func (b *Builder) supervised(spec *job.Spec) job.Command {
 		argv = []string{"/bin/sh", "-c", spec.Command.Shell, "sh"}
 	}
 	ticks := (killGrace(spec) + supervisorTick - 1) / supervisorTick
-	return job.Command{Argv: append([]string{"/bin/sh", "-c", supervisorScript, "sh", strconv.FormatInt(int64(ticks), 10), mode}, argv...)}
+	return job.Command{Argv: append([]string{"/bin/sh", "-c", supervisorScript, "sh", strconv.FormatInt(int64(ticks), 10), mode, outputRoots(spec)}, argv...)}
+}
+
+// outputRoots returns shell globs, joined by "/", for at least those names in a sandbox that its outputs are or lie under.
+func outputRoots(spec *job.Spec) string {
+	var roots []string
+	for _, pattern := range spec.Outputs {
+		root, _, _ := strings.Cut(path.Clean(pattern), "/")
+		switch {
+		case root == "." || strings.ContainsAny(root, `?[{\`):
+			return "*/.*" // a shell reads these in other ways
+		case strings.HasPrefix(root, "*"):
+			roots = append(roots, "."+root) // a shell's "*" skips such names
+		}
+		roots = append(roots, root)
+	}
+	return strings.Join(roots, "/")
 }
 
 // isScript guesses whether an argument vector starts a shell, which dies before

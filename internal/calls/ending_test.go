@@ -100,6 +100,30 @@ func TestATaskEndsAsItsCommandDid(t *testing.T) {
 	})
 }
 
+func TestAShellLineWithOutputsRunsInTheFirstProcess(t *testing.T) {
+	dash := testenv.Program(t, "dash")
+	for line, want := range map[string]string{
+		"kill -PIPE $$":                     "signal: broken pipe",
+		"exit 141":                          "exit status 141",
+		"set -euC; cd /; IFS=1; false; :":   "exit status 1",
+		"{ set -x; } 2>/dev/null; mkdir x1": "exit status 0",
+	} {
+		s := start(t, dash, job.Spec{Command: shellLine(line), Outputs: []string{"out"}})
+		if got := s.end(); got != want || strings.Contains(s.file("stderr"), "scheduler") {
+			t.Errorf("%q: got %s and %q, want %s", line, got, s.file("stderr"), want)
+		}
+	}
+}
+
+func TestOutputsWaitAlsoAfterAScriptThatTheLineReads(t *testing.T) {
+	underEachShell(t, func(t *testing.T, start func(job.Spec) started) {
+		s := start(job.Spec{Command: shellLine(`echo 'tr''ap : EXIT' >s; . ./s; (sleep 0.2; echo whole >out) &`), Outputs: []string{"out"}, KillGrace: long})
+		if got := s.end(); got != "exit status 0" || s.file("out") != "whole" {
+			t.Errorf("%s, with the output %q", got, s.file("out"))
+		}
+	})
+}
+
 func TestATaskLastsUntilItsProgramsHaveSaved(t *testing.T) {
 	const train = `sh -c 'trap "sleep 0.2; echo yes >saved; exit" TERM; echo yes >ready; while :; do sleep 0.05; done'`
 	underEachShell(t, func(t *testing.T, start func(job.Spec) started) {

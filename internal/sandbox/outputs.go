@@ -65,6 +65,8 @@ func (c *Client) Match(ctx context.Context, at Location, patterns []string) (ent
 func whyLeft(sandbox *tree, name string, info fs.FileInfo) string {
 	const mayList = 0o500
 	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		return "it is a link that leads nowhere"
 	case info.Mode()&fs.ModeIrregular != 0: // opening a pipe would hang the agent
 		return "it is a pipe, a socket or a device"
 	case sandbox.left[name] == "" && info.IsDir() && info.Mode()&mayList != mayList && len(sandbox.listings[name]) == 0:

@@ -34,6 +34,8 @@ type tree struct {
 	// leftOnTheWay are those of them that the current pattern has asked for.
 	leftOnTheWay map[string]bool
 	entries      int
+	// dangling has, by folder, the links that lead nowhere, which an agent does not list.
+	dangling map[string][]string
 }
 
 func newTree(ctx context.Context, client *Client, at Location) *tree {
@@ -45,14 +47,14 @@ func (t *tree) Open(name string) (fs.File, error) {
 	return nil, &fs.PathError{Op: "open", Path: name, Err: errors.ErrUnsupported}
 }
 
-// ReadDir leaves out the sandbox's own logs, the fetcher's archives and the mark of killed leftovers. Stat
+// ReadDir leaves out the sandbox's own logs, the fetcher's archives and the supervisor's files. Stat
 // finds them, so a pattern matches them only by naming them.
 func (t *tree) ReadDir(folder string) ([]fs.DirEntry, error) {
 	folder = path.Clean(folder)
 	listing, err := t.list(folder)
 	var visible []fs.DirEntry
 	for _, e := range listing {
-		if folder != "." || e.name != "stdout" && e.name != "stderr" && e.name != job.ArchiveFolder && e.name != KilledLeftoversFile {
+		if folder != "." || !slices.Contains([]string{"stdout", "stderr", job.ArchiveFolder, KilledLeftoversFile, danglingLinksFile}, e.name) {
 			visible = append(visible, fs.FileInfoToDirEntry(e))
 		}
 	}
@@ -86,6 +88,9 @@ func (t *tree) list(folder string) ([]entry, error) {
 		} else if err != nil && !errors.Is(err, ErrNoFile) {
 			return nil, err
 		}
+		if listing, err = t.withDanglingLinks(folder, listing); err != nil {
+			return nil, err
+		}
 		if t.entries += len(listing); t.entries > maxEntries {
 			return nil, fmt.Errorf("%w: the patterns reach more than %d files and folders; narrow them, or have the task make an archive", ErrUncollectable, maxEntries)
 		}
@@ -107,7 +112,7 @@ func (t *tree) listUnlessEndless(folder string) ([]entry, error) {
 	}
 	for above := folder; above != "."; {
 		above = path.Dir(above)
-		if slices.EqualFunc(listing, t.listings[above], entry.looksLike) {
+		if slices.EqualFunc(listing, slices.DeleteFunc(slices.Clone(t.listings[above]), entry.isDangling), entry.looksLike) {
 			if err := t.checkForLoop(above, folder); err != nil {
 				return nil, err
 			}
