@@ -84,9 +84,9 @@ type script struct {
 	offers, frameworks int
 	// connections counts those of workers. A scenario speaks for the latest.
 	connections int
-	agentOf            map[string]string // by task id
-	executorOn         map[string]string // the latest, by agent id
-	outage             int64
+	agentOf     map[string]string // by task id
+	executorOn  map[string]string // the latest, by agent id
+	outage      int64
 }
 
 func newScript(t *testing.T) *script {
