@@ -39,7 +39,7 @@ func (h *handler) uploadMany(r *http.Request) error {
 	}
 	return h.scheduler.Artifacts().PutAll(func() (string, io.Reader, error) {
 		part, err := form.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body that broke off
+		if err == io.EOF { // not errors.Is: a wrapped EOF is a body that broke off
 			return "", nil, err
 		} else if err != nil {
 			return "", nil, badRequest("the form is malformed, or broke off: %.200v", err)

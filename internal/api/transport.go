@@ -112,11 +112,12 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	if r.idempotencyKey != "" {
 		outgoing.Header.Set("Idempotency-Key", r.idempotencyKey)
 	}
-	if r.contentType != "" {
+	switch {
+	case r.contentType != "":
 		outgoing.Header.Set("Content-Type", r.contentType)
-	} else if r.method == http.MethodPut {
+	case r.method == http.MethodPut:
 		outgoing.Header.Set("Content-Type", "application/octet-stream")
-	} else if r.body != nil {
+	case r.body != nil:
 		outgoing.Header.Set("Content-Type", "application/json")
 	}
 	client := c.prompt

@@ -54,8 +54,8 @@ func (j *jobState) changeInputs() *record.Inputs {
 
 func (j *jobState) readFrom(source record.Parent) {
 	inputs := j.changeInputs()
-	others := slices.DeleteFunc(slices.Clone(inputs.Sources), func(p record.Parent) bool { return p.Name == source.Name })
-	inputs.Sources = append(others, source)
+	inputs.Sources = slices.DeleteFunc(slices.Clone(inputs.Sources), func(p record.Parent) bool { return p.Name == source.Name })
+	inputs.Sources = append(inputs.Sources, source)
 }
 
 // reader returns a job that reads this one's outputs and that matches, or nil.

@@ -32,7 +32,7 @@ func (j *jobState) addVersion(submitted NewJob) *version {
 
 func (j *jobState) loadVersion(stored *record.Version) (v *version, err error) {
 	v = &version{Version: stored, job: j}
-	v.waitList.version = v
+	v.waitList = waitList{version: v}
 	v.demand, err = j.placement.NewDemand(&stored.Spec, &v.waitList)
 	j.versions = append(j.versions, v)
 	return v, err

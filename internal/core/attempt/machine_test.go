@@ -23,7 +23,7 @@ func ends(kind Kind, way Way) Event { return Event{Kind: kind, Ending: Ending{Wa
 
 func TestEveryStateIsReachedAndCanEnd(t *testing.T) {
 	reached := []State{Launching, Assigned}
-	for i := 0; i < len(reached); i++ { //nolint:intrange // the list grows meanwhile
+	for i := 0; i < len(reached); i++ { // the list grows meanwhile
 		for _, to := range nextState[reached[i]] {
 			if to != 0 && !slices.Contains(reached, to) {
 				reached = append(reached, to)

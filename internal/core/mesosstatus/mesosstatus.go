@@ -35,9 +35,10 @@ func Read(s *mesos.TaskStatus, spec *job.Spec) (attempt.Event, error) {
 	case mesos.TASK_FINISHED, mesos.TASK_FAILED, mesos.TASK_KILLED, mesos.TASK_ERROR,
 		mesos.TASK_DROPPED, mesos.TASK_LOST, mesos.TASK_GONE, mesos.TASK_GONE_BY_OPERATOR:
 		e.Ending = attempt.Ending{Way: wayOf(s, spec != nil && spec.Executor != nil), Cause: causeOf(s), Message: Clip(s.GetMessage()), SecondHand: isSecondHand(s)}
-		if e.Ending.Way == attempt.Failed {
+		switch e.Ending.Way {
+		case attempt.Failed:
 			e.Ending.Code = codeOf(s)
-		} else if e.Ending.Way == attempt.KilledUnhealthy {
+		case attempt.KilledUnhealthy:
 			explainCheck(&e.Ending, spec)
 		}
 		e.Kind = kindOfEnd(s, &e.Ending)

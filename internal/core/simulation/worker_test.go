@@ -221,9 +221,10 @@ func (w *worker) runNext() {
 	w.seen["task run in a worker"]++
 	w.send(core.WorkerReported{Started: []core.WorkerStart{{Attempt: r.attempt, At: w.clock()}}})
 	took := w.between(0, 3*time.Second)
-	if command == instant {
+	switch command {
+	case instant:
 		took = w.between(0, pick(w.world, 10*time.Millisecond, 10*time.Millisecond, 10*time.Millisecond, 300*time.Millisecond))
-	} else if command == slow {
+	case slow:
 		took = w.between(5*time.Second, 90*time.Second)
 	}
 	switch {
