@@ -1,7 +1,9 @@
 package scheduler
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -30,20 +32,47 @@ func (s *Scheduler) openCluster() (err error) {
 		}
 		s.closers = append(s.closers, cluster.Close)
 		address, s.config.MasterAccess, s.config.AgentAccess = cluster.Addr(), access, access
+		s.config.MasterToken, s.config.AgentToken, s.config.AgentURL = nil, nil, ""
 	}
 	access := s.config.MasterAccess
 	s.master, err = master.New(master.Config{Address: address, Principal: access.Principal, Secret: access.Secret, TLS: access.TLS,
-		Observe: s.config.Metrics.Call, Logger: s.config.Logger})
+		Token: s.config.MasterToken, Observe: s.config.Metrics.Call, Logger: s.config.Logger})
 	if err != nil {
 		return invalidf("%v", err)
 	}
-	s.sandboxes = sandbox.New(sandbox.Config(s.config.AgentAccess))
+	agents, err := s.sandboxConfig()
+	if err != nil {
+		s.master.Close()
+		return invalidf("%v", err)
+	}
+	s.sandboxes = sandbox.New(agents)
 	s.closers = append(s.closers, func() error {
 		s.master.Close()
 		s.sandboxes.Close()
 		return nil
 	})
 	return nil
+}
+
+func (s *Scheduler) sandboxConfig() (config sandbox.Config, err error) {
+	c := &s.config
+	config = sandbox.Config{Principal: c.AgentAccess.Principal, Secret: c.AgentAccess.Secret, Token: c.AgentToken, TLS: c.AgentAccess.TLS}
+	if config.Secret != "" && config.Token != nil {
+		return config, errors.New("a request has room for only one of --agent-secret-file and --agent-token-file")
+	}
+	if c.AgentURL == "" {
+		return config, nil
+	}
+	if config.Proxy, err = sandbox.ParseProxy(c.AgentURL); err != nil {
+		return config, err
+	}
+	if s.master.SharesOrigin(config.Proxy) {
+		config.TLS = cmp.Or(config.TLS, c.MasterAccess.TLS)
+		if config.Secret == "" && config.Token == nil {
+			config.Token = c.MasterToken
+		}
+	}
+	return config, nil
 }
 
 func (s *Scheduler) masterName() string {

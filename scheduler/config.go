@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"time"
 
+	"example.com/mesos-scheduler/internal/access"
 	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/metrics"
@@ -36,6 +37,13 @@ type Config struct {
 	Master string
 	// MasterAccess and AgentAccess are the credentials for each.
 	MasterAccess, AgentAccess Access
+	// MasterToken and AgentToken, if set, give a bearer token, which takes the place
+	// of a Secret. They are called for each request, from many goroutines.
+	MasterToken, AgentToken func() string
+	// AgentURL, if set, is where a proxy serves each agent, as in
+	// "https://dcos.example/agent/{id}"; the path may also hold {host} and {port}.
+	// If the master is behind the same proxy, its token and TLS settings are the defaults.
+	AgentURL string
 
 	// FrameworkName defaults to "mesos-scheduler", Role to "*", and User, the
 	// Unix user of tasks, to the user of this process.
@@ -88,6 +96,10 @@ type Access struct {
 	// TLS, if set, makes the connection https.
 	TLS *tls.Config
 }
+
+// LegacyCipherSuites returns the CipherSuites that an Access's TLS needs for a Mesos
+// with default settings. It adds two without forward secrecy, which Go has turned off.
+func LegacyCipherSuites() []uint16 { return access.LegacyCipherSuites() }
 
 func (c *Config) applyDefaults() error {
 	if c.StateDir == "" {

@@ -36,7 +36,7 @@ func (s *Scheduler) Connect(ctx context.Context) error {
 			return err
 		}
 		if lastError == nil {
-			return core.Refuse(ErrUnreachable, "cannot reach the master at %s: no answer within %v", s.master, connectPatience)
+			return core.Refuse(ErrUnreachable, "cannot reach the master at %s: no answer within %v; check --master, and that the master is running", s.master, connectPatience)
 		}
 		if !errors.Is(lastError, master.ErrUnavailable) {
 			return core.Refuse(ErrUnreachable, "%v", lastError) // it names the address

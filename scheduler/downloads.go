@@ -104,13 +104,13 @@ func (s *Scheduler) awaitLogs(ctx context.Context, job record.JobID) {
 	})
 }
 
-// locate prefers an agent's IP, which needs no name service, unless a certificate must match its name.
+// locate prefers an agent's IP, which needs no name service, unless a certificate must match its name. A proxy is told the name too.
 func (s *Scheduler) locate(at core.Sandbox) sandbox.Location {
 	host := at.Agent.IP
-	if host == "" || s.config.AgentAccess.TLS != nil {
+	if host == "" || s.config.AgentAccess.TLS != nil || s.config.AgentURL != "" {
 		host = at.Agent.Hostname
 	}
-	return sandbox.Location{Agent: net.JoinHostPort(host, strconv.Itoa(at.Agent.Port)), Framework: at.FrameworkID, Executor: at.ExecutorID}
+	return sandbox.Location{Agent: net.JoinHostPort(host, strconv.Itoa(at.Agent.Port)), AgentID: at.Agent.ID, Framework: at.FrameworkID, Executor: at.ExecutorID}
 }
 
 // isFromEarlierCluster keeps us from calling a port that an embedded cluster once had.

@@ -97,6 +97,8 @@ var scriptCommands = map[string]scriptCommand{
 		config.Logger = nil
 		startCluster(ts, config)
 	},
+	// proxy TOKEN puts the master behind a path prefix, a token and TLS.
+	"proxy": startProxy,
 	// fault JSON injects a fault into the cluster.
 	"fault": func(ts *testscript.TestScript, _ bool, args []string) {
 		response, err := http.Post("http://"+ts.Getenv("SCHEDULER_MASTER")+"/faults", "application/json", strings.NewReader(args[0]))

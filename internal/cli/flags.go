@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"io"
 	"log/slog"
@@ -19,14 +18,6 @@ import (
 	"example.com/mesos-scheduler/scheduler"
 )
 
-// accessFlags are what it takes to reach a master.
-type accessFlags struct {
-	Master     string `env:"SCHEDULER_MASTER" placeholder:"ADDR" help:"host:port, a comma-separated list, a URL, or zk://. Without it, tasks run on this machine."`
-	Principal  string `env:"SCHEDULER_PRINCIPAL" placeholder:"NAME" help:"The framework's principal, and the user name for the master."`
-	SecretFile string `env:"SCHEDULER_SECRET_FILE" placeholder:"FILE" help:"A file with the principal's password."`
-	CAFile     string `name:"ca-file" env:"SCHEDULER_CA_FILE" placeholder:"FILE" help:"Use https, and trust the certificate authority in this PEM file."`
-}
-
 // clusterFlags are those of every command that runs tasks.
 type clusterFlags struct {
 	accessFlags `embed:""`
@@ -41,10 +32,7 @@ type clusterFlags struct {
 	ArtifactListen string `env:"SCHEDULER_ARTIFACT_LISTEN" placeholder:"ADDR" help:"Where agents fetch input files (default: a port on the address that routes to the master)."`
 	Advertise      string `env:"SCHEDULER_ADVERTISE" placeholder:"HOST[:PORT]" help:"How agents reach that address, if not directly."`
 
-	AgentPrincipal  string `env:"SCHEDULER_AGENT_PRINCIPAL" placeholder:"NAME" help:"The user name for reading logs and outputs from agents."`
-	AgentSecretFile string `env:"SCHEDULER_AGENT_SECRET_FILE" placeholder:"FILE" help:"A file with that user's password."`
-	AgentTLS        bool   `name:"agent-tls" env:"SCHEDULER_AGENT_TLS" help:"Use https with agents."`
-	AgentCAFile     string `name:"agent-ca-file" env:"SCHEDULER_AGENT_CA_FILE" placeholder:"FILE" help:"Use https with agents, and trust this certificate authority."`
+	agentFlags `embed:""`
 
 	UnreachableGrace job.Duration `env:"SCHEDULER_UNREACHABLE_GRACE" placeholder:"TIME" help:"How long a task may be unreachable before it counts as lost (default: 5m)."`
 	StagingTimeout   job.Duration `env:"SCHEDULER_STAGING_TIMEOUT" placeholder:"TIME" help:"How long a launch may stay in staging before it is replaced (default: 10m)."`
@@ -59,18 +47,10 @@ func (f *clusterFlags) config() (config scheduler.Config, err error) {
 		GPUs: f.GPUResources, Docker: f.Containerizer == "docker", ArtifactListen: f.ArtifactListen, Advertise: f.Advertise,
 		UnreachableGrace: time.Duration(f.UnreachableGrace), StagingTimeout: time.Duration(f.StagingTimeout), RetryDelay: time.Duration(f.RetryDelay),
 	}
-	if config.MasterAccess, err = f.access(); err != nil {
-		return config, err
-	}
-	config.AgentAccess, err = readAccess("agent-", f.AgentPrincipal, f.AgentSecretFile, f.AgentCAFile)
-	if f.AgentTLS && config.AgentAccess.TLS == nil {
-		config.AgentAccess.TLS = &tls.Config{}
+	if err = f.readMasterAccess(&config); err == nil {
+		err = f.readAgentAccess(&config)
 	}
 	return config, err
-}
-
-func (f *accessFlags) access() (scheduler.Access, error) {
-	return readAccess("", f.Principal, f.SecretFile, f.CAFile)
 }
 
 func (f *clusterFlags) logLevel() slog.Level {
@@ -78,22 +58,6 @@ func (f *clusterFlags) logLevel() slog.Level {
 		return slog.LevelDebug
 	}
 	return slog.LevelInfo
-}
-
-func readAccess(flagPrefix, principal, secretFile, caFile string) (access scheduler.Access, err error) {
-	access.Principal = principal
-	if secretFile != "" {
-		if principal == "" {
-			return access, usagef("--%ssecret-file needs --%[1]sprincipal", flagPrefix)
-		}
-		if access.Secret, err = readSecret("--"+flagPrefix+"secret-file", secretFile); err != nil {
-			return access, err
-		}
-	}
-	if caFile != "" {
-		access.TLS, err = trust("--"+flagPrefix+"ca-file", caFile)
-	}
-	return access, err
 }
 
 // readSecret reads a password or token as an editor saves it.
@@ -131,13 +95,9 @@ func sizeFlag(flag, text string) (mib float64, err error) {
 
 // trust returns a TLS configuration that trusts the authorities in a PEM file, and no others.
 func trust(flag, path string) (*tls.Config, error) {
-	pem, err := os.ReadFile(path)
+	roots, err := readAuthorities(flag, path)
 	if err != nil {
-		return nil, usagef("%s: %w", flag, err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, usagef("%s: %s holds no certificate in PEM form", flag, path)
+		return nil, err
 	}
 	return &tls.Config{RootCAs: roots}, nil
 }

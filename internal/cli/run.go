@@ -287,14 +287,7 @@ func (r *runner) watch(ctx context.Context) error {
 }
 
 func (r *runner) teardownLine() string {
-	line := "scheduler teardown --state " + shellWord(r.config.StateDir)
-	if r.SecretFile != "" {
-		line += " --secret-file " + shellWord(r.SecretFile)
-	}
-	if r.CAFile != "" {
-		line += " --ca-file " + shellWord(r.CAFile)
-	}
-	return line
+	return "scheduler teardown --state " + shellWord(r.config.StateDir) + r.again()
 }
 
 // leaveAtSecondSignal exits at a second Ctrl-C or SIGTERM. It also catches SIGPIPE,

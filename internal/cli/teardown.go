@@ -62,7 +62,7 @@ func (c *teardownCmd) fromState(ctx context.Context) (err error) {
 	}
 	config.Master = cmp.Or(strings.TrimSpace(c.Master), config.Master)
 	c.Principal = cmp.Or(c.Principal, config.MasterAccess.Principal)
-	if config.MasterAccess, err = c.access(); err != nil {
+	if err = c.readMasterAccess(&config); err != nil {
 		return err
 	}
 	s, err := scheduler.Open(config)

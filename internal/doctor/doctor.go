@@ -103,7 +103,7 @@ func (e *exam) checkMaster(ctx context.Context) (finding, cure string, err error
 	if err != nil && ctx.Err() != nil {
 		return "", "a master answers, but none leads: check that a quorum of masters is up and reaches ZooKeeper", err
 	}
-	return e.overview.Connection.Leader + " leads", "check --master: the master's HTTP port is 5050 by default, and https needs --ca-file or an https:// URL", err
+	return e.overview.Connection.Leader + " leads", "", err // which says what to change
 }
 
 func (e *exam) checkVersion(context.Context) (finding, cure string, err error) {
@@ -202,7 +202,7 @@ func (e *exam) checkLog(ctx context.Context) (finding, cure string, err error) {
 	if err == nil && !strings.Contains(string(log), e.proof) {
 		err = errors.New("the task's stdout lacks what the task printed; the agent may have a container logger that keeps logs elsewhere")
 	}
-	return "read the task's log from its agent", "this machine must reach each agent's port (5051 by default), with the --agent-* flags if agents ask for credentials or TLS", err
+	return "read the task's log from its agent", "this machine must reach each agent's port (5051 by default) or --agent-url, with the --agent-* flags if agents ask for credentials or TLS", err
 }
 
 func (e *exam) checkCurl(ctx context.Context) (finding, cure string, err error) {

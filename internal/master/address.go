@@ -23,6 +23,7 @@ const (
 type address struct {
 	scheme    string     // of the masters: http or https
 	hosts     []string   // host:port of the masters, or of the ZooKeeper servers
+	prefix    string     // the path under which a proxy serves the masters, or empty
 	zookeeper *zookeeper // nil for a list of masters
 }
 
@@ -36,8 +37,8 @@ func (a address) String() string {
 	switch {
 	case a.zookeeper != nil:
 		return "zk://" + strings.Join(hosts, ",") + a.zookeeper.path
-	case a.scheme == "https":
-		return "https://" + strings.Join(hosts, ",https://")
+	case a.scheme == "https" || a.prefix != "":
+		return a.scheme + "://" + strings.Join(hosts, a.prefix+","+a.scheme+"://") + a.prefix
 	}
 	return strings.Join(hosts, ",")
 }
@@ -54,7 +55,7 @@ func parseAddress(text string, secure bool) (address, error) {
 		a, err = parseMasters(text)
 	}
 	if err != nil {
-		const forms = "write host:port, a comma-separated list, http(s)://host:port or zk://host:port/path"
+		const forms = "write host:port, a comma-separated list, http(s)://host:port[/prefix] or zk://host:port/path"
 		if strings.ContainsAny(text, "@?") {
 			return address{}, fmt.Errorf("bad master address: %w; %s", err, forms)
 		}
@@ -95,13 +96,21 @@ func parseMasters(text string) (address, error) {
 		}
 		rest, _, _ = strings.Cut(rest, "#") // as copied from Mesos's web page
 		host, tail, _ := strings.Cut(rest, "/")
-		if tail = path.Clean("/" + tail); tail != "/" && !isMasterPath(tail) {
-			return a, errors.New("the only path that it may have is " + endpoint)
-		}
-		if host == "" && rest == "" && scheme == "" {
+		prefix, err := parsePrefix(tail)
+		port := masterPort
+		switch {
+		case err != nil:
+			return a, err
+		case host == "" && rest == "" && scheme == "":
 			continue
+		case prefix != "" && scheme == "":
+			return a, errors.New("a path needs a scheme: http(s):// for a proxy, or zk:// for ZooKeeper")
+		case len(a.hosts) > 0 && prefix != a.prefix:
+			return a, errors.New("all masters must have the same path")
+		case prefix != "":
+			a.prefix, port = prefix, webPort(scheme)
 		}
-		if err := a.add(host, masterPort); err != nil {
+		if err := a.add(host, port); err != nil {
 			return a, err
 		}
 	}

@@ -68,6 +68,11 @@ func (s *Stream) closeIfLost(call sched.Call_Type, answer *statusError) {
 		s.end(cause)
 	case http.StatusServiceUnavailable:
 		s.end(cause)
+	case http.StatusUnauthorized:
+		// Subscribing again goes on until the token is renewed, and tells the user meanwhile.
+		if s.client.config.Token != nil {
+			s.end(fmt.Errorf("%w; %s", cause, cureToken))
+		}
 	case http.StatusForbidden:
 		// UPDATE_FRAMEWORK alone can be forbidden on a sound subscription.
 		if call != sched.Call_UPDATE_FRAMEWORK || answer.says("Framework is not") {

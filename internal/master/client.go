@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -21,9 +20,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"example.com/mesos-scheduler/internal/access"
 )
 
 // Connections is the size of a stream's keep-alive pool, and so the number of
@@ -38,10 +40,13 @@ const (
 // Config says where the master is and how to talk to it.
 type Config struct {
 	// Address is host[:port], an http(s):// URL, a comma-separated list of
-	// those, or a zk:// URL. A master's default port is 5050.
+	// those, or a zk:// URL. A master's default port is 5050. A URL with a
+	// path is that of a proxy, whose default port is the scheme's.
 	Address string
 	// Principal and Secret are sent by Basic authentication if Secret is set.
 	Principal, Secret string
+	// Token, if set, gives a bearer token for each request.
+	Token func() string
 	// TLS, if set, also makes https the scheme of addresses that name none.
 	TLS *tls.Config
 	// CallTimeout bounds each call, and a SUBSCRIBE up to its first event.
@@ -61,6 +66,8 @@ type Client struct {
 	dial    func(ctx context.Context, network, address string) (net.Conn, error)
 	open    context.Context
 	close   context.CancelFunc
+	// wasAccepted is set by the first subscription.
+	wasAccepted atomic.Bool
 
 	mu           sync.Mutex
 	leader       string      // host:port to try first, or empty
@@ -79,6 +86,9 @@ func New(config Config) (*Client, error) {
 	}
 	if config.Secret != "" && strings.Contains(config.Principal, ":") {
 		return nil, errors.New("--principal cannot hold a colon, which Basic authentication reads as the start of the secret")
+	}
+	if config.Secret != "" && config.Token != nil {
+		return nil, errors.New("a request has room for only one of --secret-file and --master-token-file")
 	}
 	config.CallTimeout = cmp.Or(config.CallTimeout, defaultCallTimeout)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
@@ -159,19 +169,17 @@ func (c *Client) named(host string) bool {
 	return host == c.elected
 }
 
-// header returns the headers that every request has.
-func (c *Client) header(credentials bool) http.Header {
-	header := http.Header{
+// commonHeader returns the headers that every request has.
+func commonHeader() http.Header {
+	return http.Header{
 		"Accept":       {protobuf},
 		"Content-Type": {protobuf},
 		"User-Agent":   {"mesos-scheduler"},
 	}
-	if credentials && c.config.Secret != "" {
-		pair := c.config.Principal + ":" + c.config.Secret
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
-	}
-	return header
 }
+
+// path is where requests go on a master or its proxy.
+func (c *Client) path() string { return c.address.prefix + endpoint }
 
 // newTransport returns a transport for one SUBSCRIBE. It speaks HTTP/1.1, uses
 // no proxy and follows no redirect.
@@ -191,15 +199,9 @@ func (c *Client) connect(ctx context.Context, network, host string) (net.Conn, e
 	if c.address.scheme == "http" {
 		return conn, nil
 	}
-	config := cmp.Or(c.config.TLS, &tls.Config{}).Clone()
-	config.NextProtos = nil
-	if config.ServerName == "" {
-		config.ServerName, _, _ = net.SplitHostPort(host)
-	}
-	secure := tls.Client(conn, config)
-	if err := secure.HandshakeContext(ctx); err != nil {
-		conn.Close()
-		return nil, unsent{fmt.Errorf("%w: %w", errHandshake, err)}
+	secure, err := access.Handshake(ctx, conn, c.config.TLS, host)
+	if err != nil {
+		return nil, unsent{err}
 	}
 	return secure, nil
 }

@@ -2,13 +2,14 @@ package master
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"unicode"
+
+	"example.com/mesos-scheduler/internal/access"
 )
 
 var (
@@ -20,8 +21,7 @@ var (
 	// ErrRemoved means that the framework id is dead and its tasks were killed.
 	ErrRemoved = errors.New("the master has removed this framework and killed its tasks")
 
-	errClosed    = errors.New("the subscription was closed")
-	errHandshake = errors.New("TLS handshake")
+	errClosed = errors.New("the subscription was closed")
 )
 
 // RefusedError is a refusal that subscribing again cannot cure.
@@ -93,7 +93,8 @@ func oneLine(text string) string {
 
 const (
 	cureCredentials = "check --principal and --secret-file"
-	cureNotAMaster  = "this does not look like a Mesos master: check the host and port in --master"
+	cureNotAMaster  = "this does not look like a Mesos master: check the host, port and path in --master"
+	cureToken       = "put a valid token in --master-token-file"
 	cureUseTLS      = "if the master uses TLS, write its address with https://"
 )
 
@@ -102,14 +103,26 @@ func (c *Client) explainStatus(host string, answer *statusError) error {
 	refuse := func(cure string) error { return &RefusedError{host, answer.Error(), cure} }
 	switch answer.status {
 	case http.StatusUnauthorized:
+		if c.config.Token != nil && c.wasAccepted.Load() { // tokens expire, so this is worth trying again
+			return fmt.Errorf("master at %s: %w; %s", host, answer, cureToken)
+		}
+		if c.config.Token != nil {
+			return refuse(cureToken)
+		}
+		if challenge := strings.ToLower(answer.header.Get("WWW-Authenticate")); strings.HasPrefix(challenge, "bearer") || strings.HasSuffix(challenge, "jwt") {
+			return refuse("it needs a token: give --master-token-file") // DC/OS asks for oauthjwt or acsjwt
+		}
 		if c.config.Secret == "" {
-			return refuse("it needs credentials: give --principal and --secret-file")
+			return refuse("it needs credentials: give --principal and --secret-file, or --master-token-file")
 		}
 		if strings.Contains(c.config.Secret, ":") {
 			return refuse(cureCredentials + " (Mesos accepts no secret that holds a colon)")
 		}
 		return refuse(cureCredentials)
 	case http.StatusForbidden:
+		if c.config.Token != nil {
+			return refuse("check that the token's account may use the master, and register frameworks")
+		}
 		return refuse("check --principal, and that the master's ACLs let it register frameworks")
 	case http.StatusBadRequest:
 		switch {
@@ -130,16 +143,17 @@ func (c *Client) explainStatus(host string, answer *statusError) error {
 
 // explainTransport says what a SUBSCRIBE without an answer means for the user.
 func (c *Client) explainTransport(host string, err error) error {
-	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		cure := "give its CA with --ca-file, and use a host name that the certificate has"
-		return unsent{&RefusedError{host, "its certificate is not trusted: " + oneLine(untrusted.Err.Error()), cure}}
+	if failed, ok := errors.AsType[*access.TLSError](err); ok {
+		cure := failed.Cure(access.Wording{CAFlag: "--ca-file", WithoutTLS: "if the master does not use TLS, write its address with http://"})
+		if failed.Untrusted() {
+			return unsent{&RefusedError{host, "its certificate is not trusted: " + oneLine(errors.Unwrap(failed.Unwrap()).Error()), cure}}
+		}
+		return fmt.Errorf("cannot reach the master at %s: %w; %s", host, err, cure)
 	}
 	cure := cureNotAMaster
 	switch {
-	case errors.Is(err, errHandshake):
-		cure = "if the master does not use TLS, write its address with http://"
 	case NotApplied(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
-		cure = "check --master, and that the master is running"
+		cure = "check --master (a master's port is 5050 by default), and that the master is running"
 	case c.address.scheme == "http":
 		cure = "check the port in --master; " + cureUseTLS
 	}

@@ -10,10 +10,11 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
+
+	"example.com/mesos-scheduler/internal/access"
 )
 
 // freshFor is how long an idle connection may be used again. Nothing reads from
@@ -26,9 +27,10 @@ const freshFor = time.Second
 // more goroutines. Side by side, that made a burst of tasks take 30% longer and
 // use 50% more CPU, which is why this exists: see docs/performance.md.
 type pool struct {
-	client *Client
-	host   string
-	// head is all of a request up to the value of Content-Length.
+	client      *Client
+	host        string
+	credentials access.Credentials
+	// head is the lines that all requests start with.
 	head  []byte
 	slots chan struct{}
 
@@ -43,15 +45,26 @@ type connection struct {
 	idleSince time.Time
 }
 
-func (c *Client) newPool(host string) *pool {
-	return &pool{client: c, host: host, slots: make(chan struct{}, Connections)}
+func (c *Client) newPool(host string, credentials access.Credentials) *pool {
+	return &pool{client: c, host: host, credentials: credentials, slots: make(chan struct{}, Connections)}
 }
 
 // setHeader must be called before the first post.
 func (p *pool) setHeader(header http.Header) {
-	head := bytes.NewBufferString("POST " + endpoint + " HTTP/1.1\r\nHost: " + p.host + "\r\n")
+	head := bytes.NewBufferString("POST " + p.client.path() + " HTTP/1.1\r\nHost: " + p.host + "\r\n")
 	_ = header.Write(head) // a buffer takes it all
-	p.head = append(head.Bytes(), "Content-Length: "...)
+	p.head = head.Bytes()
+}
+
+func (p *pool) request(body []byte) []byte {
+	request := bytes.NewBuffer(make([]byte, 0, len(p.head)+len(body)+128))
+	request.Write(p.head)
+	if authorization := p.credentials.Authorization(); authorization != "" {
+		_ = http.Header{"Authorization": {authorization}}.Write(request) // it keeps a value on one line
+	}
+	request.WriteString("Content-Length: " + strconv.Itoa(len(body)) + "\r\n\r\n")
+	request.Write(body)
+	return request.Bytes()
 }
 
 // post sends a request once. An answer other than success is a *statusError.
@@ -85,7 +98,7 @@ func (p *pool) post(ctx context.Context, body []byte) error {
 }
 
 func (p *pool) exchange(conn *connection, body []byte) (reusable bool, err error) {
-	if _, err := conn.Write(slices.Concat(p.head, []byte(strconv.Itoa(len(body))), []byte("\r\n\r\n"), body)); err != nil {
+	if _, err := conn.Write(p.request(body)); err != nil {
 		return false, err
 	}
 	response, err := readFinalResponse(conn.reader) //nolint:bodyclose // either the body is read to its end, or the connection is closed

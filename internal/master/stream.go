@@ -11,6 +11,8 @@ import (
 	"time"
 
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"example.com/mesos-scheduler/internal/access"
 )
 
 const (
@@ -45,8 +47,12 @@ type Stream struct {
 }
 
 // openStream sends one SUBSCRIBE and waits for its first event.
-func (c *Client) openStream(ctx context.Context, host string, body []byte, credentials bool) (*Stream, error) {
-	s := &Stream{Leader: host, client: c, calls: c.newPool(host), tornDown: make(chan bool, 1)}
+func (c *Client) openStream(ctx context.Context, host string, body []byte, authenticate bool) (*Stream, error) {
+	var credentials access.Credentials
+	if authenticate {
+		credentials = access.Credentials{Principal: c.config.Principal, Secret: c.config.Secret, Token: c.config.Token}
+	}
+	s := &Stream{Leader: host, client: c, calls: c.newPool(host, credentials), tornDown: make(chan bool, 1)}
 	s.tornDown <- false
 	s.connected, s.hangUp = context.WithCancelCause(ctx)
 	s.callable, s.stopCalls = context.WithCancelCause(s.connected)
@@ -58,17 +64,21 @@ func (c *Client) openStream(ctx context.Context, host string, body []byte, crede
 
 	timeout := time.AfterFunc(c.config.CallTimeout, func() { s.end(timeoutError(c.config.CallTimeout)) })
 	defer timeout.Stop()
-	if err := s.start(c.header(credentials), body); err != nil {
+	if err := s.start(credentials, body); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Stream) start(header http.Header, body []byte) error {
+func (s *Stream) start(credentials access.Credentials, body []byte) error {
 	c := s.client
+	header := commonHeader()
+	if authorization := credentials.Authorization(); authorization != "" {
+		header.Set("Authorization", authorization)
+	}
 	request := &http.Request{
-		Method: http.MethodPost, URL: &url.URL{Scheme: c.address.scheme, Host: s.Leader, Path: endpoint}, Header: header,
+		Method: http.MethodPost, URL: &url.URL{Scheme: c.address.scheme, Host: s.Leader, Path: c.path()}, Header: header,
 		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
 	}
 	response, err := c.newTransport().RoundTrip(request.WithContext(s.connected)) //nolint:bodyclose // ending s.connected closes it
@@ -106,7 +116,7 @@ func (s *Stream) start(header http.Header, body []byte) error {
 		return fmt.Errorf("%s sent no %s header; a proxy in front of the master must pass it on", s.Leader, streamIDHeader)
 	}
 	s.Subscribed = first.Subscribed
-	header = header.Clone()
+	header = commonHeader()
 	header.Set(streamIDHeader, id)
 	s.calls.setHeader(header)
 	s.watchdog.allow(missedHeartbeats * heartbeatInterval(s.Subscribed))

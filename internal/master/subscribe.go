@@ -59,6 +59,7 @@ func (c *Client) Subscribe(ctx context.Context, framework *mesos.FrameworkInfo) 
 	switch {
 	case p.stream != nil:
 		c.setLeader(p.stream.Leader)
+		c.wasAccepted.Store(true)
 		return p.stream, nil
 	case p.finalError != nil:
 		return nil, p.finalError
@@ -159,17 +160,16 @@ func (p *pass) subscribe(ctx context.Context, host string) (*Stream, error) {
 // and the port, but never the scheme or the path.
 func (c *Client) redirectTarget(answer *statusError) (string, error) {
 	target, err := url.Parse(answer.header.Get("Location"))
+	if err == nil && c.address.prefix != "" && isMasterPath(target.Path) { // the leader's own address would lead around the proxy
+		return "", fmt.Errorf("%w: the proxy passes requests to a master that does not lead", ErrUnavailable)
+	}
 	if err != nil || target.User != nil || !isMasterPath(target.Path) {
 		return "", errors.New("it redirects to something other than a master's " + endpoint + "; " + cureNotAMaster)
 	}
 	if target.Scheme != "" && target.Scheme != c.address.scheme {
 		return "", fmt.Errorf("it redirects from %s to %s, and a redirect may not change the scheme; check the scheme in --master", c.address.scheme, target.Scheme)
 	}
-	defaultPort := "80"
-	if c.address.scheme == "https" {
-		defaultPort = "443"
-	}
-	host, err := parseHost(target.Host, defaultPort)
+	host, err := parseHost(target.Host, webPort(c.address.scheme))
 	if err != nil {
 		return "", fmt.Errorf("it redirects to a bad address: %w", err)
 	}

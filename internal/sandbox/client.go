@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"example.com/mesos-scheduler/internal/access"
 )
 
 const (
@@ -31,13 +33,18 @@ const (
 type Config struct {
 	// Principal and Secret are sent by Basic authentication if Secret is set.
 	Principal, Secret string
-	// TLS, if set, makes requests use https.
+	// Token, if set, gives a bearer token for each request.
+	Token func() string
+	// TLS, if set, makes requests use https. With a Proxy, its scheme decides.
 	TLS *tls.Config
+	// Proxy, from ParseProxy, is asked in place of the agents if it is set.
+	Proxy *url.URL
 }
 
 // Location names a sandbox.
 type Location struct {
 	Agent               string // host:port
+	AgentID             string
 	Framework, Executor string // ids; a command task's executor has the task's id
 }
 
@@ -69,12 +76,21 @@ type Client struct {
 	copies, reads, outputs requestLimit
 }
 
-// New returns a client that uses no proxy and follows no redirect.
+// New returns a client that ignores the environment's proxies and follows no redirect.
 func New(config Config) *Client {
+	dial := (&net.Dialer{Timeout: dialTimeout}).DialContext
+	dialTLS := func(ctx context.Context, network, host string) (net.Conn, error) {
+		conn, err := dial(ctx, network, host)
+		if err != nil {
+			return nil, err
+		}
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		return access.Handshake(ctx, conn, config.TLS, host)
+	}
 	return &Client{config: config, transport: &http.Transport{
-		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		TLSClientConfig:     config.TLS,
-		TLSHandshakeTimeout: dialTimeout,
+		DialContext:         dial,
+		DialTLSContext:      dialTLS,
 		MaxIdleConns:        3 * requestsAtOnce,
 		MaxIdleConnsPerHost: 3 * requestsPerAgent,
 		IdleConnTimeout:     30 * time.Second,
@@ -106,7 +122,7 @@ func (c *Client) get(ctx context.Context, r request, consume func(io.Reader) err
 
 func (c *Client) whatIsMissing(ctx context.Context, r request) error {
 	if r.name == "." {
-		return ErrGone
+		return c.goneUnlessProxySaidIt(ctx, r)
 	}
 	root := request{limit: r.limit, at: r.at, endpoint: "browse", name: "."}
 	err := c.send(ctx, root, func(io.Reader) error { return nil })
@@ -114,7 +130,7 @@ func (c *Client) whatIsMissing(ctx context.Context, r request) error {
 	case err == nil:
 		return ErrNoFile
 	case errors.Is(err, errNotFound):
-		return ErrGone
+		return c.goneUnlessProxySaidIt(ctx, r)
 	}
 	return err
 }
@@ -134,6 +150,15 @@ func (c *Client) send(ctx context.Context, r request, consume func(io.Reader) er
 	if err != nil {
 		return err
 	}
+	return c.exchange(ctx, r, "path="+url.QueryEscape(remote)+r.query, consume)
+}
+
+func (c *Client) exchange(ctx context.Context, r request, query string, consume func(io.Reader) error) error {
+	target, err := c.endpointURL(r.at, r.endpoint)
+	if err != nil {
+		return err
+	}
+	target.RawQuery = query
 	release, err := r.limit.acquire(ctx, r.at.Agent)
 	if err != nil {
 		return err
@@ -142,16 +167,13 @@ func (c *Client) send(ctx context.Context, r request, consume func(io.Reader) er
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	target := url.URL{Scheme: "http", Host: r.at.Agent, Path: "/files/" + r.endpoint, RawQuery: "path=" + url.QueryEscape(remote) + r.query}
-	if c.config.TLS != nil {
-		target.Scheme = "https"
-	}
 	get, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return err
 	}
-	if c.config.Secret != "" {
-		get.SetBasicAuth(c.config.Principal, c.config.Secret)
+	credentials := access.Credentials{Principal: c.config.Principal, Secret: c.config.Secret, Token: c.config.Token}
+	if authorization := credentials.Authorization(); authorization != "" {
+		get.Header.Set("Authorization", authorization)
 	}
 
 	stall := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
@@ -163,7 +185,7 @@ func (c *Client) send(ctx context.Context, r request, consume func(io.Reader) er
 	defer response.Body.Close()
 	body := stallReader{response.Body, stall}
 	if response.StatusCode != http.StatusOK {
-		return explainStatus(response.StatusCode, body)
+		return c.explainStatus(response.StatusCode, body)
 	}
 	return consume(body)
 }

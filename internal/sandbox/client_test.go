@@ -34,12 +34,12 @@ func TestCredentialsAndTLS(t *testing.T) {
 	trusting.RootCAs.AddCert(a.server.Certificate())
 
 	var got strings.Builder
-	if err := newClient(t, Config{"alice", "hunter2", trusting}).Copy(t.Context(), &got, a.at(), "stdout"); err != nil || got.String() != "hello" {
+	if err := newClient(t, Config{Principal: "alice", Secret: "hunter2", TLS: trusting}).Copy(t.Context(), &got, a.at(), "stdout"); err != nil || got.String() != "hello" {
 		t.Errorf("got %q, %v", &got, err)
 	}
 	for words, config := range map[string]Config{
 		"credentials with --agent-principal and --agent-secret-file": {TLS: trusting},
-		"ACLs must let the principal of --agent-principal":           {"bob", "hunter2", trusting},
+		"ACLs must let the principal of --agent-principal":           {Principal: "bob", Secret: "hunter2", TLS: trusting},
 		"CA with --agent-ca-file":                                    {TLS: &tls.Config{}},
 		"add --agent-tls":                                            {},
 	} {
@@ -129,7 +129,7 @@ func TestBusyWorkStarvesNoOtherKindOrAgent(t *testing.T) {
 					var hung sync.WaitGroup
 					for i := range 100 {
 						hung.Go(func() {
-							at := Location{fmt.Sprintf("hung%d.test:5051", i%agents), "fw", executorID}
+							at := Location{Agent: fmt.Sprintf("hung%d.test:5051", i%agents), Framework: "fw", Executor: executorID}
 							_ = busy(ctx, t, client, at) // ended by cancel
 						})
 					}

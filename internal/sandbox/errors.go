@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"syscall"
+
+	"example.com/mesos-scheduler/internal/access"
 )
 
 var (
@@ -72,17 +73,21 @@ func (e *agentError) Is(target error) bool {
 		target == syscall.EMFILE && strings.Contains(strings.ToLower(e.words), syscall.EMFILE.Error())
 }
 
-func explainStatus(status int, body io.Reader) error {
+func (c *Client) explainStatus(status int, body io.Reader) error {
 	start, _ := io.ReadAll(io.LimitReader(body, 4*maxPath)) // the status counts even without its words
 	words := strings.TrimSpace(string(start))
 	answer := fmt.Sprintf("%d %s", status, http.StatusText(status))
 	switch {
 	case status == http.StatusNotFound:
 		return errNotFound
+	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && c.config.Token != nil:
+		return fmt.Errorf("%s; the token has expired, or may not read the agents' sandboxes", answer)
 	case status == http.StatusUnauthorized:
-		return fmt.Errorf("%s; give the agent's credentials with --agent-principal and --agent-secret-file", answer)
+		return fmt.Errorf("%s; give the agent's credentials with --agent-principal and --agent-secret-file, or a token with --agent-token-file", answer)
 	case status == http.StatusForbidden:
 		return fmt.Errorf("%s; the agent's ACLs must let the principal of --agent-principal and --agent-secret-file read sandboxes", answer)
+	case status == http.StatusBadRequest && strings.Contains(words, "HTTPS") && c.config.Proxy != nil:
+		return errors.New("the proxy uses TLS; write --agent-url with https://")
 	case status == http.StatusBadRequest && strings.Contains(words, "HTTPS"):
 		return errors.New("the agent uses TLS; add --agent-tls, and --agent-ca-file for a private CA")
 	case status/100 == 3:
@@ -98,14 +103,20 @@ func (c *Client) explainTransport(ctx context.Context, err error) error {
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
 		return err
 	}
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
-		return fmt.Errorf("%w; this machine must be able to reach the agents", err)
+	wording := access.Wording{CAFlag: "--agent-ca-file", WithoutTLS: "if the agent does not use TLS, leave out --agent-tls and --agent-ca-file"}
+	if c.config.Proxy != nil {
+		wording.WithoutTLS = "if the proxy does not use TLS, write --agent-url with http://"
 	}
-	switch {
-	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return fmt.Errorf("%w; give the agents' CA with --agent-ca-file", err)
-	case c.config.TLS != nil:
-		return fmt.Errorf("%w; if the agent does not use TLS, leave out --agent-tls and --agent-ca-file", err)
+	if failed, ok := errors.AsType[*access.TLSError](err); ok {
+		return fmt.Errorf("%w; %s", failed, failed.Cure(wording))
 	}
-	return fmt.Errorf("%w; if the agent uses TLS, add --agent-tls", err)
+	switch failed, ok := errors.AsType[*net.OpError](err); {
+	case c.config.Proxy != nil:
+		return fmt.Errorf("%w; check --agent-url", err)
+	case ok && failed.Op == "dial":
+		return fmt.Errorf("%w; this machine must be able to reach the agents, directly or by --agent-url", err)
+	case c.config.TLS == nil:
+		return fmt.Errorf("%w; if the agent uses TLS, add --agent-tls", err)
+	}
+	return err
 }
