@@ -17,8 +17,9 @@ import (
 // Scheduler records what a scheduler does. It is safe for concurrent use, but
 // for Offers, which one goroutine must call.
 type Scheduler struct {
-	example example
-	own     own
+	example   example
+	own       own
+	schedules *schedules
 
 	// The series of each call and event type, looked up once.
 	calls     map[sched.Call_Type]traffic
@@ -43,7 +44,7 @@ func (t traffic) record(took time.Duration, err error) {
 // registerer they are kept but not exposed.
 func NewScheduler(registerer prometheus.Registerer) *Scheduler {
 	factory := promauto.With(registerer)
-	m := &Scheduler{example: newExample(factory), own: newOwn(factory),
+	m := &Scheduler{example: newExample(factory), own: newOwn(factory), schedules: newSchedules(registerer),
 		calls: map[sched.Call_Type]traffic{}, events: map[sched.Event_Type]traffic{}}
 	for _, call := range []sched.Call_Type{sched.Call_SUBSCRIBE, sched.Call_TEARDOWN, sched.Call_ACCEPT, sched.Call_DECLINE, sched.Call_REVIVE,
 		sched.Call_SUPPRESS, sched.Call_KILL, sched.Call_SHUTDOWN, sched.Call_ACKNOWLEDGE, sched.Call_RECONCILE} {

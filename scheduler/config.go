@@ -31,6 +31,8 @@ type Config struct {
 	Retention time.Duration
 	// Cache is where the results of jobs with Cache are kept for later jobs.
 	Cache CacheConfig
+	// ScheduledTime, if set, is the SCHEDULED_TIME of the jobs that are submitted, as if they were a firing.
+	ScheduledTime time.Time
 
 	// Master is host:port, a URL, a comma-separated list of those, or a zk://
 	// URL. If it is empty, tasks run on a cluster embedded in this process.

@@ -15,6 +15,9 @@ import (
 // inboxSize lets the event stream run a little ahead of the loop, and no further.
 const inboxSize = 1024
 
+// longestSleep is how late an alarm may be when the clock is set forward or the machine has slept. A timer notices neither.
+const longestSleep = 30 * time.Second
+
 // loop is the state of the event loop, which is the core's driver: it gives the
 // core its inputs and carries out its effects. Only the loop's goroutine touches
 // these fields. Other goroutines send it functions to run, through the inbox.
@@ -64,6 +67,7 @@ func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool) error 
 		s.step(core.FrameworkRemoved{Why: "the embedded cluster stopped", SandboxesGone: true})
 	}
 	s.directory.Store(state.Directory())
+	s.reportSchedules(&record.Writes{Schedules: snapshot.Schedules})
 	s.workers.Go(s.run)
 	return nil
 }
@@ -97,6 +101,7 @@ func (s *Scheduler) run() {
 				return
 			}
 			s.reportCached(&done.Writes)
+			s.reportSchedules(&done.Writes)
 			s.perform(&done.Then)
 			s.publish()
 			for _, reply := range done.replies {
@@ -111,7 +116,7 @@ func (s *Scheduler) run() {
 		}
 		if wake := l.core.Wake(); !wake.IsZero() && (timerAt.IsZero() || wake.Before(timerAt)) {
 			timerAt = wake
-			timer.Reset(time.Until(wake))
+			timer.Reset(min(time.Until(wake), longestSleep))
 		}
 	}
 }

@@ -157,7 +157,7 @@ func (s *Scheduler) checkIdentity(before store.Identity, snapshot record.Snapsho
 	switch {
 	case before.Master != "" && s.config.embedded() && snapshot.Meta.FrameworkID != "":
 		return invalidf("the state in %s has a framework on %s; name that master, or end it with: scheduler teardown --state %s", dir, before.Master, dir)
-	case len(snapshot.Jobs) == 0 || (before.ResultsDir == "") == s.config.keepsOutputs():
+	case len(snapshot.Jobs)+len(snapshot.Plans) == 0 || (before.ResultsDir == "") == s.config.keepsOutputs():
 		return nil
 	case s.config.keepsOutputs():
 		return invalidf("the state in %s is that of a run, not of a server; use another directory", dir)

@@ -28,6 +28,9 @@ func (s *Scheduler) Artifacts() *artifacts.Store { return s.artifacts }
 //
 // A job that is identical to an unfinished one is that job. A different one
 // under its name is ErrConflict, unless both are services: then it rolls out.
+//
+// A job with a schedule is stored with those that run after it, and is not among
+// the jobs that Submit returns. See [Scheduler.Schedules].
 func (s *Scheduler) Submit(ctx context.Context, set job.Set) ([]status.Job, error) {
 	return s.SubmitOnce(ctx, "", set)
 }
@@ -43,6 +46,7 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 	if err != nil {
 		return nil, err
 	}
+	submit.Jobs, submit.Schedules = sortOutSchedules(&set, submit.Jobs)
 	if key != "" {
 		s.submitting.Lock()
 		defer s.submitting.Unlock()
@@ -105,9 +109,6 @@ func (s *Scheduler) prepare(ctx context.Context, set job.Set) (core.Submit, erro
 		if _, err := s.config.Check(spec); err != nil {
 			return submit, err
 		}
-		if spec.Schedule != nil {
-			return submit, invalidf("job %s: this scheduler cannot keep a schedule", spec.Name)
-		}
 		items, err := itemsDigest(spec.Each), s.artifacts.Add(ctx, spec)
 		if err == nil && spec.Table != nil {
 			items, err = s.inputs.CheckTable(ctx, spec)
@@ -117,13 +118,15 @@ func (s *Scheduler) prepare(ctx context.Context, set job.Set) (core.Submit, erro
 		} else if err != nil {
 			return submit, errors.Join(ctx.Err(), invalidf("job %s: %v", spec.Name, err))
 		}
-		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Digest: versionDigest(*spec), ItemsDigest: items})
+		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Digest: versionDigest(*spec), ItemsDigest: items, ScheduledTime: s.config.ScheduledTime})
+		submit.Jobs[i].Spec.Schedule = nil // it is no part of any one firing
 	}
 	return submit, nil
 }
 
-// versionDigest leaves out the number of instances, which changes without a rollout.
+// versionDigest leaves out the number of instances, which changes without a rollout, and the schedule.
 func versionDigest(spec job.Spec) string {
+	spec.Schedule = nil
 	if spec.Service != nil {
 		service := *spec.Service
 		service.Instances, spec.Service = 1, &service
@@ -147,6 +150,9 @@ func submissionDigest(submit core.Submit) string {
 	parts := []string{string(routes)}
 	for _, submitted := range submit.Jobs {
 		parts = append(parts, submitted.Digest, strconv.Itoa(submitted.Spec.Tasks()))
+	}
+	for _, schedule := range submit.Schedules {
+		parts = append(parts, fmt.Sprint(schedule.When), submissionDigest(core.Submit{Jobs: schedule.Jobs}))
 	}
 	return itemsDigest(parts)
 }

@@ -18,6 +18,8 @@ type Overview struct {
 	// Jobs and Tasks count all that is stored, by state.
 	Jobs  Counts `json:"jobs"`
 	Tasks Counts `json:"tasks"`
+	// Schedules counts those that are stored, paused or not.
+	Schedules int `json:"schedules,omitempty"`
 	// Agents counts those that are active, and AgentsAway those that are drained, silent or lost.
 	Agents     int `json:"agents"`
 	AgentsAway int `json:"agents_away"`

@@ -83,6 +83,10 @@ type Job struct {
 	// When has "failed" or "ended" for those of After that need not succeed.
 	When map[string]job.When `json:"when,omitempty"`
 
+	// Schedule names the schedule that started it, and ScheduledTime is its SCHEDULED_TIME.
+	Schedule      string    `json:"schedule,omitempty"`
+	ScheduledTime time.Time `json:"scheduled_time,omitzero"`
+
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`

@@ -11,7 +11,8 @@ type (
 		SHA256 []string `json:"sha256"`
 	}
 	jobList struct {
-		Jobs []status.Job `json:"jobs"`
+		Jobs      []status.Job      `json:"jobs"`
+		Schedules []status.Schedule `json:"schedules,omitempty"`
 	}
 	logSize struct {
 		Size int64 `json:"size"`

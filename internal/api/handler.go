@@ -57,6 +57,13 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/jobs/{job}/tasks/{index}/outputs", answer(h.outputs)},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}/outputs/{path...}", h.output},
 
+		{http.MethodGet, "/schedules", answer(h.schedules)},
+		{http.MethodGet, "/schedules/{schedule}", h.onSchedule(scheduler.Schedules.Get)},
+		{http.MethodDelete, "/schedules/{schedule}", perform(h.deleteSchedule)},
+		{http.MethodPost, "/schedules/{schedule}/trigger", h.onSchedule(scheduler.Schedules.Trigger)},
+		{http.MethodPost, "/schedules/{schedule}/pause", h.onSchedule(scheduler.Schedules.Pause)},
+		{http.MethodPost, "/schedules/{schedule}/resume", h.onSchedule(scheduler.Schedules.Resume)},
+
 		{http.MethodGet, "/routes", answer(h.routes)},
 		{http.MethodDelete, "/routes/{model...}", perform(h.deleteRoute)},
 	}

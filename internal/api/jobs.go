@@ -54,7 +54,11 @@ func (h *handler) submit(r *http.Request, set job.Set) (jobList, error) {
 		return jobList{}, badRequest(`there is nothing to submit; send {"jobs": [...]}`)
 	}
 	jobs, err := h.scheduler.SubmitOnce(r.Context(), r.Header.Get("Idempotency-Key"), set)
-	return jobList{jobs}, err
+	if err != nil {
+		return jobList{}, err
+	}
+	schedules, err := h.schedulesOf(r.Context(), &set)
+	return jobList{Jobs: jobs, Schedules: schedules}, err
 }
 
 func (h *handler) jobs(r *http.Request) (status.JobPage, error) {

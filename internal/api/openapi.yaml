@@ -135,7 +135,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     post:
       operationId: submit
-      summary: Submit jobs and routes, all or none
+      summary: Submit jobs, schedules and routes, all or none
       description: >-
         A job that is identical to an unfinished one is that job. A different one under its name
         is a 409, unless both are services, in which case it rolls out.
@@ -328,6 +328,70 @@ paths:
           description: The range is outside the file
         default: {$ref: "#/components/responses/Problem"}
 
+  /schedules:
+    get:
+      operationId: listSchedules
+      summary: Schedules by name, each with its last 5 firings
+      parameters:
+        - {name: search, in: query, description: "As for jobs, in any of the schedule's jobs", schema: {type: string}}
+        - {name: last_result, in: query, description: Only those whose last firing ended so, schema: {type: string, enum: [succeeded, failed, cancelled]}}
+        - {name: offset, in: query, description: How many to leave out, schema: {type: integer, minimum: 0}}
+        - {name: limit, in: query, description: The size of a page; the default is all, schema: {type: integer, minimum: 1, maximum: 1000}}
+      responses:
+        "200":
+          description: A page of schedules
+          content: {application/json: {schema: {$ref: "#/components/schemas/SchedulePage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /schedules/{schedule}:
+    parameters:
+      - $ref: "#/components/parameters/schedule"
+    get:
+      operationId: getSchedule
+      summary: A schedule with its last 20 firings
+      responses:
+        "200": {$ref: "#/components/responses/Schedule"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteSchedule
+      summary: Forget a schedule, and leave its firings
+      responses:
+        "204": {description: The schedule is gone}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /schedules/{schedule}/trigger:
+    parameters:
+      - $ref: "#/components/parameters/schedule"
+    post:
+      operationId: triggerSchedule
+      summary: Fire a schedule now, even a paused one
+      description: That is the first firing of the answer. Overlap applies, and a firing that it would skip is a 409.
+      responses:
+        "200": {$ref: "#/components/responses/Schedule"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /schedules/{schedule}/pause:
+    parameters:
+      - $ref: "#/components/parameters/schedule"
+    post:
+      operationId: pauseSchedule
+      summary: Keep a schedule from firing at its times
+      description: What runs goes on.
+      responses:
+        "200": {$ref: "#/components/responses/Schedule"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /schedules/{schedule}/resume:
+    parameters:
+      - $ref: "#/components/parameters/schedule"
+    post:
+      operationId: resumeSchedule
+      summary: End a pause
+      description: The times of the pause are not made up for.
+      responses:
+        "200": {$ref: "#/components/responses/Schedule"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /routes:
     get:
       operationId: listRoutes
@@ -354,6 +418,7 @@ components:
 
   parameters:
     job: {name: job, in: path, required: true, description: "An id, or a name, which means the latest job of that name", schema: {type: string}}
+    schedule: {name: schedule, in: path, required: true, description: The name of the job that has it, schema: {type: string}}
     index: {name: index, in: path, required: true, description: Counted from 0, schema: {type: integer, minimum: 0}}
     state: {name: state, in: query, description: Only those in this state, schema: {$ref: "#/components/schemas/State"}}
     limit: {name: limit, in: query, description: The size of a page, schema: {type: integer, minimum: 0, maximum: 1000, default: 100}}
@@ -362,6 +427,9 @@ components:
     Job:
       description: The status of the job
       content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+    Schedule:
+      description: The status of the schedule
+      content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}
     Problem:
       description: A refusal or a fault
       content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
@@ -571,6 +639,45 @@ components:
       required: [jobs]
       properties:
         jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        schedules: {type: array, description: "Those of the submission, whose jobs are not among jobs", items: {$ref: "#/components/schemas/Schedule"}}
+    SchedulePage:
+      type: object
+      required: [schedules, total]
+      properties:
+        schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
+        total: {type: integer, description: All that match}
+    Schedule:
+      type: object
+      required: [name, cron, zone, overlap, missed, jobs, paused, submitted, firings]
+      properties:
+        name: {type: string}
+        cron: {type: string}
+        zone: {type: string}
+        overlap: {type: string, enum: [skip, wait, replace]}
+        missed: {type: string, enum: [run, skip]}
+        jobs: {type: array, description: "Those that each firing starts, beginning with its own", items: {type: string}}
+        labels: {type: object, additionalProperties: {type: string}}
+        paused: {type: boolean}
+        next: {type: string, format: date-time, description: In its zone; absent while it is paused}
+        submitted: {type: string, format: date-time, description: When it was last changed}
+        last_result: {type: string, enum: [succeeded, failed, cancelled], description: That of the last firing to end}
+        last_success: {type: string, format: date-time, description: When the last firing that succeeded ended}
+        skipped_in_a_row: {type: integer, description: Firings since the last that was started}
+        firings: {type: array, description: Newest first, items: {$ref: "#/components/schemas/Firing"}}
+    Firing:
+      type: object
+      description: It is pending while it waits for the firing before it, and running until all its jobs have ended
+      required: [time, state]
+      properties:
+        time: {type: string, format: date-time, description: Its SCHEDULED_TIME}
+        triggered: {type: boolean}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string, description: "Why it waits, was skipped or did not succeed"}
+        first_job: {type: integer, description: Its jobs have the ids from first_job to last_job}
+        last_job: {type: integer}
+        job_to_see: {type: integer, description: "The job that reason names, or else the first; absent once that is deleted"}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time}
     JobPage:
       type: object
       required: [jobs]
@@ -587,6 +694,8 @@ components:
         name: {type: string}
         state: {$ref: "#/components/schemas/State"}
         waiting: {type: string, description: Why tasks wait; empty if none does}
+        schedule: {type: string, description: The schedule that started it}
+        scheduled_time: {type: string, format: date-time, description: Its SCHEDULED_TIME}
         never_fits: {type: boolean, description: "No known agent would do, even if it were idle"}
         waiting_since: {type: string, format: date-time}
         message: {type: string, description: Why the job was stopped early}
@@ -781,6 +890,7 @@ components:
         jobs: {$ref: "#/components/schemas/Counts"}
         tasks: {$ref: "#/components/schemas/Counts"}
         agents: {type: integer, description: Those that are active}
+        schedules: {type: integer}
         agents_away: {type: integer, description: "Those that are drained, silent or lost"}
         agents_unmeasured: {type: integer, description: "Those that are active, but have made no offer since the scheduler started"}
         in_use_away: {$ref: "#/components/schemas/Resources"}

@@ -60,7 +60,7 @@ func (f *referee) watch(next http.Handler) http.Handler {
 		mux.HandleFunc(e.Method+" "+api.Prefix+e.Path, func(w http.ResponseWriter, r *http.Request) {
 			input := &openapi3filter.RequestValidationInput{Request: r.Clone(context.Background()), PathParams: map[string]string{},
 				Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true, SkipSettingDefaults: true}}
-			for _, name := range []string{"job", "index", "path", "model", "sha256", "agent"} {
+			for _, name := range []string{"job", "index", "path", "model", "sha256", "agent", "schedule"} {
 				input.PathParams[name] = r.PathValue(name)
 			}
 			var sent bytes.Buffer
@@ -139,6 +139,7 @@ func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 		"HashList": reflect.TypeFor[api.HashList](), "Problem": reflect.TypeFor[api.Problem](), "RouteList": reflect.TypeFor[api.RouteList](),
 		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
 		"OutputList": reflect.TypeFor[status.Manifest](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
+		"SchedulePage": reflect.TypeFor[status.SchedulePage](),
 	} {
 		compareFields(t, name, goType, schemas[name].Value)
 	}
@@ -194,6 +195,7 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	must(r.client.Cancel(r.ctx, "batch"))(t)
 	r.settle("batch")
 	check(t, r.client.Delete(r.ctx, "batch"))
+	tendASchedule(t, r)
 	check(t, r.client.DeleteRoute(r.ctx, "org/chat"))
 	check(t, r.client.Teardown(r.ctx))
 
@@ -205,4 +207,21 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 			return f.succeeded[e.Method+" "+e.Path]
 		})
 	}
+}
+
+func tendASchedule(t *testing.T, r *rig) {
+	yearly := shell("yearly", "exit 1")
+	yearly.Schedule = &job.Schedule{Cron: "@yearly", Zone: "Europe/Berlin"}
+	must(r.client.Submit(r.ctx, "", job.Set{Jobs: []job.Spec{yearly}}))(t)
+	must(r.client.Pause(r.ctx, "yearly"))(t)
+	must(r.client.Trigger(r.ctx, "yearly"))(t)
+	r.settle("yearly")
+	must(r.client.Resume(r.ctx, "yearly"))(t)
+	must(r.client.Schedule(r.ctx, "yearly"))(t)
+	for result, want := range map[status.State]int{status.Failed: 1, status.Succeeded: 0} {
+		if page := must(r.client.Schedules(r.ctx, status.ScheduleFilter{Search: "YEAR", LastResult: result, Limit: 5}))(t); len(page.Schedules) != want {
+			t.Errorf("the schedules that last %s: %+v", result, page)
+		}
+	}
+	check(t, r.client.DeleteSchedule(r.ctx, "yearly"))
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/inputs"
@@ -20,6 +21,8 @@ type DryRun struct {
 	Refresh bool
 	User    string
 	Hasher  artifacts.Hasher
+	// ScheduledTime is set if the run would be a firing.
+	ScheduledTime time.Time
 	// WouldRun hears of each task that would not.
 	WouldRun func(jobName string, index int, item, why string)
 
@@ -52,6 +55,7 @@ func (d *DryRun) Forecast(ctx context.Context, specs []*job.Spec) ([]Forecast, e
 	var forecasts []Forecast
 	for _, spec := range specs {
 		j := d.jobs.add(spec)
+		j.stored.Inputs.ScheduledTime = d.ScheduledTime
 		err := d.findTasks(ctx, j, dir)
 		if err == nil && j.Unknown == "" {
 			err = d.lookUpTasks(ctx, j)

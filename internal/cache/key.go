@@ -75,7 +75,8 @@ func (k *Keys) of(t Task) (key, error) {
 	}
 	hasItems := t.Version.HasItems || spec.Table != nil || t.Inputs != nil && (t.Inputs.Table != "" || t.Inputs.CopiedItems)
 	mentioned, err := k.mentionsOf(spec, own)
-	if err == nil && hasItems && mentioned&mentionsIndex == 0 {
+	scheduledTime := inputs.ScheduledTime(spec, t.Inputs)
+	if err == nil && ((hasItems && mentioned&mentionsIndex == 0) || (scheduledTime != "" && mentioned&mentionsTime == 0)) {
 		var handed mentions
 		handed, err = k.mentionsOfOutputs(handover)
 		mentioned |= handed
@@ -100,6 +101,9 @@ func (k *Keys) of(t Task) (key, error) {
 	}
 	if mentioned&mentionsName != 0 {
 		p.add("the job's name", spec.Name)
+	}
+	if scheduledTime != "" && mentioned&mentionsTime != 0 {
+		p.add("the scheduled time", scheduledTime)
 	}
 
 	all := []string{keyFormat}

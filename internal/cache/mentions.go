@@ -1,7 +1,7 @@
 package cache
 
-// This file finds out whether a task may read its index or its job's name. They
-// are in its key only then, so that one new item does not rerun all after it.
+// This file finds out whether a task may read its index, its job's name or the time of its
+// firing. They are in its key only then, so that one new item does not rerun all after it.
 
 import (
 	"archive/tar"
@@ -35,6 +35,7 @@ type mentions uint8
 const (
 	mentionsIndex mentions = 1 << iota
 	mentionsName
+	mentionsTime
 )
 
 func mentionsIn(text []byte) (found mentions) {
@@ -43,6 +44,9 @@ func mentionsIn(text []byte) (found mentions) {
 	}
 	if bytes.Contains(text, []byte(nameVariable)) {
 		found |= mentionsName
+	}
+	if bytes.Contains(text, []byte(inputs.TimeVariable)) {
+		found |= mentionsTime
 	}
 	return found
 }
@@ -119,7 +123,7 @@ func (k *Keys) searchInput(file job.File, programSize int64) (all mentions, _ er
 	case file.URL != "":
 		return 0, nil
 	case file.Extract:
-		return mentionsIndex | mentionsName, nil // a needless run costs less than a wrong result
+		return mentionsIndex | mentionsName | mentionsTime, nil // a needless run costs less than a wrong result
 	}
 	content, err := k.OpenInput(file)
 	if err != nil {
@@ -161,6 +165,6 @@ func search(r io.Reader, limit int64) (found mentions, _ error) {
 		} else if err != nil {
 			return 0, err
 		}
-		_, _ = window.Discard(len(text) - len(indexVariable)) // a name may lie across two windows
+		_, _ = window.Discard(len(text) - len(inputs.TimeVariable)) // the longest name may lie across two windows
 	}
 }

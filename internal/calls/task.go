@@ -88,6 +88,9 @@ func (b *Builder) environment(launch *core.Launch, own inputs.Task) *mesos.Envir
 			set(env, amount.variable, total(launch.Resources, amount.resource))
 		}
 	}
+	if at := inputs.ScheduledTime(spec, launch.Inputs); at != "" {
+		set(env, inputs.TimeVariable, at)
+	}
 	setAll(env, launch.ServiceEnv)
 	set(env, "JOB_NAME", spec.Name)
 	set(env, "TASK_INDEX", strconv.Itoa(launch.Attempt.Index))

@@ -27,7 +27,10 @@ type commands struct {
 	Cancel   cancelCmd   `cmd:"" group:"Use a server" help:"Stop a job or a service."`
 	Retry    retryCmd    `cmd:"" group:"Use a server" help:"Run a job's failed and cancelled tasks again."`
 	Scale    scaleCmd    `cmd:"" group:"Use a server" help:"Set the number of instances of a service."`
-	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, or a route."`
+	Trigger  triggerCmd  `cmd:"" group:"Use a server" help:"Fire a schedule now."`
+	Pause    pauseCmd    `cmd:"" group:"Use a server" help:"Keep a schedule from firing."`
+	Resume   resumeCmd   `cmd:"" group:"Use a server" help:"Let a paused schedule fire again."`
+	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, a schedule or a route."`
 	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
 
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`

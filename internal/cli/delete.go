@@ -17,13 +17,13 @@ import (
 const stoppingPatience = 45 * time.Second
 
 type deleteCmd struct {
-	Name        jobRef `arg:"" name:"JOB_OR_ROUTE" help:"The name or id of a job, or the model of a route."`
+	Name        jobRef `arg:"" name:"NAME" help:"The name or id of a job, the name of a schedule, or the model of a route."`
 	Route       bool   `help:"Delete the route, even if a job has the same name."`
 	clientFlags `embed:""`
 }
 
 func (*deleteCmd) Help() string {
-	return `A job's outputs go with it. A job that has not ended must be cancelled first.
+	return `A job's outputs go with it. A job that has not ended must be cancelled first. A schedule leaves its firings, which are deleted by id.
 
 Examples:
 
@@ -45,6 +45,11 @@ func (c *deleteCmd) Run(ctx context.Context) error {
 		return err
 	}
 	isRoute := slices.ContainsFunc(routes, func(route job.Route) bool { return route.Model == name })
+	if _, err := client.Schedule(ctx, name); err == nil {
+		return deleteSchedule(ctx, client, name, isRoute)
+	} else if !errors.Is(err, scheduler.ErrNotFound) {
+		return err
+	}
 	j, err := client.Job(ctx, name)
 	switch noJob := errors.Is(err, scheduler.ErrNotFound); {
 	case noJob && isRoute:
@@ -53,6 +58,8 @@ func (c *deleteCmd) Run(ctx context.Context) error {
 		return usagef("there is no job or route %q", name)
 	case err != nil:
 		return err
+	case j.Schedule != "" && name == j.Name:
+		return usagef("%s is no schedule; its latest job is a firing of %s, which is deleted by its id, %d", name, j.Schedule, j.ID)
 	case isRoute && name != api.Ref(&j):
 		return usagef("%s is both a job and a route; add --route, or give the job's id, which is %d", name, j.ID)
 	}
@@ -65,6 +72,17 @@ func (c *deleteCmd) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("%s: deleted job %d\n", j.Name, j.ID)
+	return nil
+}
+
+func deleteSchedule(ctx context.Context, client *api.Client, name string, isRoute bool) error {
+	if err := client.DeleteSchedule(ctx, name); err != nil {
+		return err
+	}
+	fmt.Printf("%s: deleted the schedule; its firings stay, and go by id\n", name)
+	if isRoute {
+		warn("the route of that name stays; --route deletes it")
+	}
 	return nil
 }
 

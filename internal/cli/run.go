@@ -29,6 +29,7 @@ type runCmd struct {
 	JSON        bool   `name:"json" help:"Print the final status as JSON on standard output, and nothing else there."`
 	Fresh       bool   `xor:"resume" help:"Start over, even if an earlier run is unfinished."`
 	RetryFailed bool   `xor:"resume,dry" help:"Run only what has not succeeded, with the job and its files as they are now."`
+	Now         bool   `help:"Run a job that has a schedule once, now."`
 	State       string `env:"SCHEDULER_STATE" placeholder:"DIR" help:"Where progress is kept (default: a folder for this master and job)."`
 
 	jobFlags      `embed:"" group:"A job without a file"`
@@ -107,6 +108,9 @@ func (r *runner) prepare(ctx context.Context, command taskCommand) (err error) {
 		return err
 	}
 	r.set = loaded.set
+	if err := r.takeOutSchedules(loaded); err != nil {
+		return err
+	}
 	if r.folder, err = r.stateFolder(loaded.identity); err != nil {
 		return err
 	}

@@ -110,6 +110,7 @@ func (r *runner) dryRun(ctx context.Context) error {
 		byName[r.set.Jobs[i].Name] = &forecast{reasons: map[string]int{}}
 	}
 	dry := cache.DryRun{Folder: cache.Folder(r.config.Cache.Dir), Refresh: r.NoCache, User: r.config.User, Hasher: artifacts.Hasher{IndexDir: r.config.HashIndexDir}}
+	dry.ScheduledTime = r.config.ScheduledTime
 	dry.WouldRun = func(jobName string, index int, item, why string) {
 		f := byName[jobName]
 		if f.reasons[why]++; r.JSON || len(f.Tasks) < dryRunTasks {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/results"
+	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -21,13 +23,14 @@ type statusCmd struct {
 	Index       *int   `arg:"" optional:"" name:"INDEX" help:"One of its tasks, counted from 0."`
 	CSV         bool   `name:"csv" xor:"format" help:"Print a table of the job's tasks, as in tasks.csv."`
 	JSON        bool   `xor:"format" help:"Print JSON: an array of all jobs, or the one job or task."`
+	Schedules   bool   `help:"Show only schedules: all, or the one named JOB."`
 	All         bool   `short:"a" help:"List every job, and not only the latest and the unfinished."`
 	Only        string `enum:",pending,running,succeeded,failed,cancelled,skipped" default:"" placeholder:"STATE" help:"List only the jobs in this state, or with JOB its tasks in this state."`
 	clientFlags `embed:""`
 }
 
 func (*statusCmd) Help() string {
-	return `For a job it shows why tasks wait, failures by cause, and run times. For a service it shows instances, addresses, health and the rollout.
+	return `For a job it shows why tasks wait, failures by cause, and run times. For a service it shows instances, addresses, health and the rollout. For a schedule it shows the next time, the last firings and the latest job.
 
 Examples:
 
@@ -42,6 +45,9 @@ func (c *statusCmd) Run(ctx context.Context) error {
 	if c.CSV && (c.Job == "" || c.Index != nil) {
 		return usagef("--csv lists the tasks of one job, as in: scheduler status JOB --csv")
 	}
+	if c.Schedules && (c.CSV || c.Index != nil) {
+		return usagef("a schedule has no tasks of its own; leave out --schedules for those of its latest firing")
+	}
 	client, err := c.client()
 	if err != nil {
 		return err
@@ -50,6 +56,8 @@ func (c *statusCmd) Run(ctx context.Context) error {
 	switch {
 	case c.CSV:
 		return c.printTable(ctx, client)
+	case c.Schedules:
+		err = c.showSchedules(ctx, client, page)
 	case c.Job == "":
 		err = c.showJobs(ctx, client, page)
 	case c.Index != nil:
@@ -91,12 +99,15 @@ func (c *statusCmd) showJobs(ctx context.Context, client *api.Client, page *page
 	page.overview(client.URL(), &overview)
 	page.jobs(jobs)
 	switch {
-	case overview.Jobs.Total == 0:
+	case overview.Jobs.Total+overview.Schedules == 0:
 		page.paragraph("There are no jobs. Send one with: scheduler submit JOB.yaml")
 	case c.Only != "" && len(jobs) == 0:
 		page.paragraph("No job is " + c.Only + ".")
 	case c.Only == "" && len(jobs) < overview.Jobs.Total:
 		page.paragraph("--all also lists " + count(overview.Jobs.Total-len(jobs), "older job") + ".")
+	}
+	if overview.Schedules > 0 && c.Only == "" {
+		err = errors.Join(err, c.listSchedules(ctx, client, page))
 	}
 	if page.routes(routes); len(routes) > 0 && overview.Gateway == "" {
 		page.paragraph("The gateway is off, so no route is in use. Turn it on with: scheduler serve --gateway HOST:PORT")
@@ -126,11 +137,18 @@ func (c *statusCmd) listJobs(ctx context.Context, client *api.Client) ([]status.
 
 func (c *statusCmd) showJob(ctx context.Context, client *api.Client, page *page) error {
 	j, err := client.Job(ctx, c.Job)
-	if err != nil {
+	if errors.Is(err, scheduler.ErrNotFound) && c.showSchedules(ctx, client, page) == nil {
+		return nil // it has yet to fire, or its firings have been deleted
+	} else if err != nil {
 		return err
 	}
 	if c.JSON {
 		return printJSON(j)
+	}
+	if j.Name == c.Job {
+		if err := c.showSchedules(ctx, client, page); err != nil && !errors.Is(err, scheduler.ErrNotFound) {
+			return err
+		}
 	}
 	page.job(&j)
 	if index, attempt, found := taskToLookAt(&j); found {

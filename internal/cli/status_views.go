@@ -76,6 +76,7 @@ func (p *page) job(j *status.Job) {
 		{"Needed by", strings.Join(slices.Concat(j.CancelsToo, j.UsedBy), ", ")},
 		{"Outputs", outputsText(j)},
 		{"Keeps failed", strings.Join(j.KeepFailed, ", ")},
+		{"Fired", firedText(j)},
 		{"Submitted", j.Submitted.Local().Format(time.DateTime) + ", " + p.ago(j.Submitted)},
 		{"Time", p.jobTook(j)},
 		{"Run times", runTimesText(j.RunTime)},

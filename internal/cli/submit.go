@@ -25,7 +25,7 @@ type submitCmd struct {
 }
 
 func (*submitCmd) Help() string {
-	return `It uploads the input files that the server lacks, and submits all of the file or none. Submitting a job again while it is unfinished changes nothing. Submitting a changed service rolls it out.
+	return `It uploads the input files that the server lacks, and submits all of the file or none. Submitting a job again while it is unfinished changes nothing. Submitting a changed service rolls it out. A job with a schedule is stored, and submitting it again changes its later firings.
 
 Example:
 
@@ -59,6 +59,9 @@ func (c *submitCmd) Run(ctx context.Context) error {
 			size = fmt.Sprintf("%s of version %d", count(j.Service.Wanted, "instance"), j.Service.Version)
 		}
 		fmt.Fprintf(out, "%s: job %d, %s, %s\n", j.Name, j.ID, size, j.State)
+	}
+	if err := c.reportSchedules(ctx, client, &document.Set); err != nil {
+		return err
 	}
 	for _, route := range document.Routes {
 		fmt.Fprintf(out, "%s: a route to %s\n", plain.Line(route.Model), count(len(route.Targets), "model"))

@@ -46,6 +46,9 @@ func (r Delete) apply(c *Core) error {
 	if reader := j.reader(func(child *jobState) bool { return !child.ended() }); reader != nil {
 		return Refuse(ErrConflict, "job %s still needs the outputs of %s; wait for it, or cancel it", reader.name, j.name)
 	}
+	if s := j.neededBySchedule(); s != nil {
+		return Refuse(ErrConflict, "the schedule %s runs after job %s; change or delete it first", s.Name(), j.name)
+	}
 	c.jobs.remove(j)
 	c.writes().DeletedJobs = append(c.writes().DeletedJobs, j.id)
 	return nil

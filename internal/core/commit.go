@@ -33,6 +33,7 @@ func (c *Core) Flush() (Batch, bool) {
 	if pending.meta {
 		writes.Meta = &record.Meta{FrameworkID: c.connection.frameworkID, LastJobID: c.jobs.lastID, Routes: c.sortedRoutes(), Executors: c.placer.Executors()}
 	}
+	c.schedules.Flush(writes)
 	for _, j := range pending.jobs {
 		j.unsaved = false
 		writes.Jobs = append(writes.Jobs, j.record())

@@ -7,6 +7,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
 	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/cron"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/offers"
@@ -27,6 +28,8 @@ type Config struct {
 	AgentsPerRound, MaxLaunching int
 	// ExecutorID names the custom executor of a job that runs with the given resources.
 	ExecutorID func(*record.Version, []mesos.Resource) string
+	// LoadZone finds the time zone of a schedule. The default may read the machine's zone files, once for each zone.
+	LoadZone func(name string) (*time.Location, error)
 }
 
 func (c Config) withDefaults() Config {
@@ -34,6 +37,9 @@ func (c Config) withDefaults() Config {
 	c.StagingTimeout = cmp.Or(c.StagingTimeout, 10*time.Minute)
 	c.RetryDelay = cmp.Or(c.RetryDelay, time.Second)
 	c.AgentsPerRound, c.MaxLaunching = cmp.Or(c.AgentsPerRound, agentsPerRound), cmp.Or(c.MaxLaunching, maxLaunching)
+	if c.LoadZone == nil {
+		c.LoadZone = cron.LoadZone
+	}
 	return c
 }
 

@@ -112,6 +112,7 @@ func (Interrupt) apply(c *Core) error {
 
 func (c *Core) stopLaunching() {
 	c.stopping = true
+	c.schedules.Stop()
 	for _, j := range c.jobs.byAge {
 		c.placer.Update(&j.placement)
 		if j.state() == status.Running {

@@ -16,6 +16,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core/clock"
 	"example.com/mesos-scheduler/internal/core/placement"
+	"example.com/mesos-scheduler/internal/core/schedule"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 )
@@ -25,9 +26,10 @@ type Core struct {
 	config Config
 	clock  clock.Clock
 
-	jobs     jobIndex
-	attempts attemptIndex
-	routes   map[string]job.Route
+	jobs      jobIndex
+	attempts  attemptIndex
+	schedules *schedule.Timetable
+	routes    map[string]job.Route
 	// stopping is set by an interrupt or a teardown. Nothing is launched after it.
 	stopping bool
 
@@ -50,6 +52,7 @@ func New(config Config, now time.Time, stored record.Snapshot) (*Core, error) {
 	c.reconciler.start(c)
 	c.offers.start(c)
 	c.placer = placement.New(&c.clock, &c.offers)
+	c.schedules = schedule.New(&c.clock, firings{c}, c.config.LoadZone)
 	return c, c.restore(stored)
 }
 

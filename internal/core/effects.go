@@ -74,7 +74,7 @@ func (c *Call) WantsAnswer() bool {
 type Launch struct {
 	Attempt record.AttemptID
 	Version *record.Version
-	// Inputs is nil unless the job has a table, or reads other jobs' outputs.
+	// Inputs is nil unless the job has a table, is part of a firing, or reads other jobs' outputs.
 	Inputs    *record.Inputs
 	Resources []mesos.Resource
 	// Ports are in the order of the spec's port names.

@@ -2,6 +2,7 @@ package core
 
 import (
 	"errors"
+	"time"
 
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
@@ -18,6 +19,7 @@ var _ = []Input{
 	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Listed{}, LookedUp{}, LastLine{}, Tick{},
 	WorkerConnected{}, WorkerDisconnected{}, WorkerReported{},
 	Submit{}, Cancel{}, Retry{}, Scale{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
+	Trigger{}, Pause{}, Resume{}, DeleteSchedule{},
 }
 
 // The kinds of refused commands.
@@ -87,10 +89,11 @@ type LastLine struct {
 // Tick says that the time of [Core.Wake] has come.
 type Tick struct{}
 
-// Submit adds jobs and routes, all or none.
+// Submit adds jobs, schedules and routes, all or none.
 type Submit struct {
-	Jobs   []NewJob
-	Routes []job.Route
+	Jobs      []NewJob
+	Schedules []NewSchedule
+	Routes    []job.Route
 	// Receipt, if it has a key, is stored with the jobs' ids filled in.
 	Receipt record.Receipt
 }
@@ -102,6 +105,8 @@ type NewJob struct {
 	Digest string
 	// ItemsDigest tells lists of items apart.
 	ItemsDigest string
+	// ScheduledTime is set for a job of a firing.
+	ScheduledTime time.Time
 }
 
 // Cancel kills a job's tasks and starts no more.

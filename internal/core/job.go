@@ -141,6 +141,7 @@ func (j *jobState) end() {
 	j.save()
 	j.markChildrenChanged()
 	j.core.onceStored().JobsChanged = true
+	j.core.schedules.JobEnded(j.scheduleName(), record.EndedJob{ID: j.id, Name: j.name, State: j.state()})
 }
 
 // halt stops the job from launching, and cancels the tasks that wait.

@@ -183,6 +183,9 @@ func (j *jobState) reopen() {
 	if j.ended() && !j.started.IsZero() {
 		j.idle += j.core.clock.Since(j.endedAt)
 	}
+	if j.ended() {
+		j.core.schedules.JobReopened(j.scheduleName(), j.id)
+	}
 	j.endedAt, j.readyAt = time.Time{}, time.Time{}
 	j.save()
 	j.awaitRetriedSources()

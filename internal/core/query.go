@@ -24,6 +24,9 @@ func (c *Core) Find(ref string) (record.JobID, error) {
 	if id, err := strconv.ParseUint(ref, 10, 64); err == nil && c.jobs.byID[record.JobID(id)] != nil {
 		return record.JobID(id), nil
 	}
+	if s := c.schedules.Starting(ref); s != nil {
+		return 0, Refuse(ErrNotFound, "there is no job %q until the schedule %s fires; trigger fires it now", ref, s.Name())
+	}
 	return 0, Refuse(ErrNotFound, "there is no job %q", ref)
 }
 
@@ -79,6 +82,9 @@ func (j *jobState) report() status.Job {
 		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs, KeepFailed: spec.KeepFailed, When: spec.When,
 		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.Seconds(),
 	}
+	if j.inputs != nil {
+		described.Schedule, described.ScheduledTime = j.inputs.Schedule, j.inputs.ScheduledTime
+	}
 	if described.Waiting != "" {
 		described.WaitingSince = j.placement.WaitingSince
 		described.NeverFits = slices.ContainsFunc(j.versions, func(v *version) bool { return v.demand.Waits() && j.core.placer.NeverFits(v.demand) })
@@ -119,7 +125,7 @@ func (c *Core) EndedBefore(limit time.Time) []record.JobID {
 	mayRunAgain := func(child *jobState) bool { return child.state() != status.Succeeded }
 	var ids []record.JobID
 	for _, j := range c.jobs.byAge {
-		if j.ended() && j.endedAt.Before(limit) && j.reader(mayRunAgain) == nil {
+		if j.ended() && j.endedAt.Before(limit) && j.reader(mayRunAgain) == nil && j.neededBySchedule() == nil {
 			ids = append(ids, j.id)
 		}
 	}
@@ -129,7 +135,7 @@ func (c *Core) EndedBefore(limit time.Time) []record.JobID {
 // Totals is the part of the overview that the core knows. It costs no scan.
 func (c *Core) Totals() status.Overview {
 	overview := status.Overview{FrameworkID: c.connection.frameworkID, Ready: c.reconciler.inStep, Jobs: c.jobs.totals.Jobs, Tasks: c.jobs.totals.Tasks}
-	overview.Workers = c.jobs.workers
+	overview.Workers, overview.Schedules = c.jobs.workers, c.schedules.Len()
 	c.placer.Describe(&overview)
 	return overview
 }

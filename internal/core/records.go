@@ -22,6 +22,9 @@ func (c *Core) restore(stored record.Snapshot) error {
 		c.routes[route.Model] = route
 	}
 	c.placer.RestoreExecutors(stored.Meta.Executors)
+	if err := c.schedules.Restore(stored.Plans, stored.Schedules); err != nil {
+		return err
+	}
 	versions := map[record.JobID][]*record.Version{}
 	for _, v := range stored.Versions {
 		versions[v.Job] = append(versions[v.Job], v)

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/record"
@@ -11,7 +12,7 @@ import (
 // apply adds the jobs, all or none. If a job's name is that of an unfinished one,
 // the kind of that job (batch or service) decides what the new spec does to it.
 func (s Submit) apply(c *Core) error {
-	if err := c.checkSubmission(s.Jobs); err != nil {
+	if err := cmp.Or(c.checkSchedules(&s), c.checkSubmission(s.Jobs)); err != nil {
 		return err
 	}
 	inUse, err := c.jobs.sourcesInUse(s.Jobs)
@@ -32,6 +33,7 @@ func (s Submit) apply(c *Core) error {
 	for _, j := range changed { // last, since a job may run after one that comes later in the submission
 		j.bindParents()
 	}
+	c.putSchedules(s.Schedules)
 	for _, route := range s.Routes {
 		c.routes[route.Model] = route
 		c.effects.DirectoryChanged = true
@@ -55,6 +57,9 @@ func (c *Core) createJob(submitted NewJob) *jobState {
 	j.switchTo(j.addVersion(submitted))
 	if table := submitted.Spec.Table; table != nil {
 		j.changeInputs().Table = table.SHA256
+	}
+	if !submitted.ScheduledTime.IsZero() {
+		j.changeInputs().ScheduledTime = submitted.ScheduledTime
 	}
 	if items := submitted.Spec.Each; len(items) > 0 {
 		c.writes().Items = append(c.writes().Items, record.Items{Job: j.id, Items: items})

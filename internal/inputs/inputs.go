@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/record"
@@ -24,6 +25,17 @@ type Task struct {
 	Env map[string]string
 	// Files go to this task alone. No two, and none of the spec's, have one path.
 	Files []job.File
+}
+
+// TimeVariable holds the time of the firing that a task belongs to.
+const TimeVariable = "SCHEDULED_TIME"
+
+// ScheduledTime returns the value of TimeVariable. It is empty if the job is of no firing, or sets the variable itself.
+func ScheduledTime(spec *job.Spec, in *record.Inputs) string {
+	if _, overridden := spec.Env[TimeVariable]; overridden || in == nil || in.ScheduledTime.IsZero() {
+		return ""
+	}
+	return in.ScheduledTime.Format(time.RFC3339)
 }
 
 // Finder looks up what tasks get. It is safe for concurrent use.

@@ -7,6 +7,8 @@ const (
 	Jobs = 10_000
 	// Tasks is the most tasks of one submission.
 	Tasks = 10_000_000
+	// Schedules is the most schedules that are stored.
+	Schedules = 100_000
 	// Instances is the most instances of a service.
 	Instances = 1000
 

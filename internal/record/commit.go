@@ -18,12 +18,19 @@ type Writes struct {
 	Manifests       []*Manifest
 	Amendments      []Amendment
 	DeletedJobs     []JobID
+
+	DeletedSchedules []string
+	Plans            []*Plan
+	Schedules        []Schedule
+	// DroppedItems are those of plans that have been replaced or deleted.
+	DroppedItems []JobID
 }
 
 // Empty reports whether there is nothing to commit.
 func (w *Writes) Empty() bool {
 	return w.Meta == nil && len(w.Receipts)+len(w.Items)+len(w.Versions)+len(w.DroppedVersions)+
-		len(w.Jobs)+len(w.Tasks)+len(w.Manifests)+len(w.Amendments)+len(w.DeletedJobs) == 0
+		len(w.Jobs)+len(w.Tasks)+len(w.Manifests)+len(w.Amendments)+len(w.DeletedJobs)+
+		len(w.DeletedSchedules)+len(w.Plans)+len(w.Schedules)+len(w.DroppedItems) == 0
 }
 
 // Snapshot is what a core starts from. Tasks that have ended stay on disk.
@@ -35,6 +42,9 @@ type Snapshot struct {
 	OpenTasks []Task
 	// Unsuccessful has the indexes of each job's failed and cancelled tasks.
 	Unsuccessful map[JobID][]int
+	// Plans and Schedules are by name.
+	Plans     []*Plan
+	Schedules []Schedule
 }
 
 // Meta is what is stored apart from jobs.

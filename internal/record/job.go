@@ -36,7 +36,7 @@ type Job struct {
 	// Uses are the parents that are services.
 	Uses []string `json:"uses,omitempty"`
 
-	// Inputs is set for a job with a table, or one that reads other jobs' outputs.
+	// Inputs is set for a job with a table, one of a firing, or one that reads other jobs' outputs.
 	Inputs *Inputs `json:"inputs,omitempty"`
 
 	Halt    Halt   `json:"halt,omitempty"`
@@ -83,6 +83,9 @@ type Inputs struct {
 	CopiedItems bool `json:"copied_items,omitempty"`
 	// Sources are the jobs whose outputs it reads.
 	Sources []Parent `json:"sources,omitempty"`
+	// Schedule names the schedule that started it, and ScheduledTime is the time of that firing.
+	Schedule      string    `json:"schedule,omitempty"`
+	ScheduledTime time.Time `json:"scheduled_time,omitzero"`
 }
 
 // Source returns the id of the job that a name in the spec means, or zero.

@@ -45,6 +45,9 @@ func (s *Store) Commit(w *record.Writes) error {
 		each(&err, w.Amendments, tasks.amend)
 		each(&err, w.DeletedJobs, func(job *record.JobID) error { return errors.Join(deleteJob(tx, *job), manifests.delete(jobKey(*job))) })
 		if err == nil {
+			err = putSchedules(tx, w)
+		}
+		if err == nil {
 			unused, err = manifests.applyChanges()
 		}
 		return err

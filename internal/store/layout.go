@@ -24,6 +24,8 @@ const (
 	receiptsBucket   = "receipts"   // idempotency key → record.Receipt
 	manifestsBucket  = "manifests"  // job, index, attempt → record.Manifest; the same with a path → record.Output
 	referencesBucket = "references" // SHA-256 → how many outputs have these bytes
+	plansBucket      = "plans"      // name → record.Plan
+	schedulesBucket  = "schedules"  // name → record.Schedule
 
 	formatKey   = "format"
 	coreKey     = "core"
@@ -40,7 +42,8 @@ func results() []status.State {
 }
 
 func allBuckets() []string {
-	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket, manifestsBucket, referencesBucket}
+	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket, manifestsBucket, referencesBucket,
+		plansBucket, schedulesBucket}
 	for _, result := range results() {
 		names = append(names, string(result))
 	}

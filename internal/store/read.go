@@ -9,6 +9,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -22,6 +23,9 @@ func (s *Store) Load() (snapshot record.Snapshot, err error) {
 			return err
 		}
 		if err := readAll(tx, versionsBucket, func(_ []byte, v record.Version) { snapshot.Versions = append(snapshot.Versions, &v) }); err != nil {
+			return err
+		}
+		if err := loadSchedules(tx, &snapshot); err != nil {
 			return err
 		}
 		snapshot.Unsuccessful = unsuccessfulTasks(tx, snapshot.Jobs)
@@ -125,11 +129,22 @@ func (s *Store) Job(id record.JobID) (job record.Job, err error) {
 	return job, err
 }
 
-// InputsInUse returns the hashes of the input files that a stored job may still launch with, if only by a retry,
+// InputsInUse returns the hashes of the input files that a schedule or a stored job may still launch with, if only by a retry,
 // and the tables whose files are such inputs too. A job that has succeeded needs only its table, for its items.
 // One with a cache keeps the rest as well, so that its next submission need not read them again.
 func (s *Store) InputsInUse() (used map[string]bool, tables []string, err error) {
 	used, succeeded := map[string]bool{}, map[record.JobID]bool{}
+	keepAll := func(spec *job.Spec) {
+		if table := spec.Table; table != nil && !slices.Contains(tables, table.SHA256) {
+			used[table.SHA256], tables = true, append(tables, table.SHA256)
+		}
+		for _, file := range spec.Files {
+			used[file.SHA256] = true
+		}
+		if spec.Executor != nil {
+			used[spec.Executor.SHA256] = true
+		}
+	}
 	err = s.view(func(tx *bolt.Tx) error {
 		err := readAll(tx, jobsBucket, func(_ []byte, j record.Job) {
 			if j.Inputs != nil {
@@ -138,20 +153,14 @@ func (s *Store) InputsInUse() (used map[string]bool, tables []string, err error)
 			succeeded[j.ID] = !j.Ended.IsZero() && j.Halt == "" && j.Tally.Succeeded == j.Total
 		})
 		return errors.Join(err, readAll(tx, versionsBucket, func(_ []byte, v record.Version) {
-			if v.Spec.Table != nil {
+			if !succeeded[v.Job] || v.Spec.Cache {
+				keepAll(&v.Spec)
+			} else if v.Spec.Table != nil {
 				used[v.Spec.Table.SHA256] = true
 			}
-			if succeeded[v.Job] && !v.Spec.Cache {
-				return
-			}
-			if table := v.Spec.Table; table != nil && !slices.Contains(tables, table.SHA256) {
-				tables = append(tables, table.SHA256)
-			}
-			for _, file := range v.Spec.Files {
-				used[file.SHA256] = true
-			}
-			if executor := v.Spec.Executor; executor != nil {
-				used[executor.SHA256] = true
+		}), readAll(tx, plansBucket, func(_ []byte, plan record.Plan) {
+			for i := range plan.Jobs {
+				keepAll(&plan.Jobs[i].Spec)
 			}
 		}))
 	})

@@ -32,6 +32,8 @@ func functions() template.FuncMap {
 		"since":           since,
 		"stamp":           func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") },
 		"clock":           func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+		"inZone":          func(t time.Time) string { return t.Format("Mon 2006-01-02 15:04:05 -07:00") },
+		"until":           until,
 		"byState":         byState,
 		"progress":        func(counts status.Counts) []chart.Segment { return stateBar(1, counts) },
 		"meter":           meter,

@@ -24,15 +24,18 @@ func (k Key) compare(other Key) int {
 
 // Disk is a model of the store.
 type Disk struct {
-	Meta     record.Meta
-	Jobs     map[record.JobID]record.Job
-	Versions map[Key]*record.Version
-	Tasks    map[Key]record.Task
+	Meta      record.Meta
+	Jobs      map[record.JobID]record.Job
+	Versions  map[Key]*record.Version
+	Tasks     map[Key]record.Task
+	Plans     map[string]*record.Plan
+	Schedules map[string]record.Schedule
 }
 
 // NewDisk returns an empty disk.
 func NewDisk() *Disk {
-	return &Disk{Jobs: map[record.JobID]record.Job{}, Versions: map[Key]*record.Version{}, Tasks: map[Key]record.Task{}}
+	return &Disk{Jobs: map[record.JobID]record.Job{}, Versions: map[Key]*record.Version{}, Tasks: map[Key]record.Task{},
+		Plans: map[string]*record.Plan{}, Schedules: map[string]record.Schedule{}}
 }
 
 // Commit applies the writes in the order that [record.Writes] asks for.
@@ -64,6 +67,16 @@ func (d *Disk) Commit(w *record.Writes) {
 		maps.DeleteFunc(d.Versions, func(k Key, _ *record.Version) bool { return k.Job == id })
 		maps.DeleteFunc(d.Tasks, func(k Key, _ record.Task) bool { return k.Job == id })
 	}
+	for _, name := range w.DeletedSchedules {
+		delete(d.Plans, name)
+		delete(d.Schedules, name)
+	}
+	for _, plan := range w.Plans {
+		d.Plans[plan.Name()] = plan
+	}
+	for _, s := range w.Schedules {
+		d.Schedules[s.Name] = s
+	}
 }
 
 // Load returns what a restart would read. Records pass through JSON, so what
@@ -85,6 +98,9 @@ func (d *Disk) Load() record.Snapshot {
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(d.Versions), Key.compare) {
 		snapshot.Versions = append(snapshot.Versions, d.Versions[key])
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Plans)) {
+		snapshot.Plans, snapshot.Schedules = append(snapshot.Plans, d.Plans[name]), append(snapshot.Schedules, reread(d.Schedules[name]))
 	}
 	return snapshot
 }
