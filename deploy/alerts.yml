@@ -52,6 +52,19 @@ groups:
         annotations:
           summary: "Commits of {{ $labels.instance }} take over half a second, and each launch waits for one. Look at the disk under --state."
 
+      - alert: ScheduleFailed
+        expr: mesos_scheduler_schedule_last_result{result="failed"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The last firing of {{ $labels.schedule }} failed. `scheduler status {{ $labels.schedule }}` says why."
+
+      - alert: ScheduleSkips
+        # A firing that hangs never fails, and keeps the later ones from starting.
+        expr: mesos_scheduler_schedule_skipped_in_a_row >= 3 and mesos_scheduler_schedule_next_timestamp_seconds > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.schedule }} has skipped {{ $value }} firings in a row. `scheduler status {{ $labels.schedule }}` says why."
+
       - alert: GatewayRequestsFail
         # A request that finds no instance is never dispatched, so it is added to the total here.
         expr: |

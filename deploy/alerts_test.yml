@@ -183,3 +183,39 @@ tests:
           - exp_labels: {severity: critical, job: mesos-scheduler, instance: bad, model_name: chat}
             exp_annotations:
               summary: "25% of the requests for chat fail. `scheduler status` shows its instances."
+
+  - name: a firing fails, and another schedule only skips
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_schedule_last_result{job="mesos-scheduler",instance="a",schedule="nightly",result="failed"}'
+        values: _x3 1x5 stale
+      - series: 'mesos_scheduler_schedule_last_result{job="mesos-scheduler",instance="a",schedule="fine",result="succeeded"}'
+        values: 1x15
+      - series: 'mesos_scheduler_schedule_skipped_in_a_row{job="mesos-scheduler",instance="a",schedule="stuck"}'
+        values: 0+1x15
+      - series: 'mesos_scheduler_schedule_skipped_in_a_row{job="mesos-scheduler",instance="a",schedule="fine"}'
+        values: 0 1 2 0 1 2 0 1 2 0 1 2
+      - series: 'mesos_scheduler_schedule_skipped_in_a_row{job="mesos-scheduler",instance="a",schedule="paused"}'
+        values: 5x15
+      - series: 'mesos_scheduler_schedule_next_timestamp_seconds{job="mesos-scheduler",instance="a",schedule="stuck"}'
+        values: 60+60x15
+      - series: 'mesos_scheduler_schedule_next_timestamp_seconds{job="mesos-scheduler",instance="a",schedule="fine"}'
+        values: 60+60x15
+      - series: 'mesos_scheduler_schedule_next_timestamp_seconds{job="mesos-scheduler",instance="a",schedule="paused"}'
+        values: 0x15
+    alert_rule_test:
+      - {alertname: ScheduleFailed, eval_time: 2m, exp_alerts: []}
+      - alertname: ScheduleFailed
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: mesos-scheduler, instance: a, schedule: nightly, result: failed}
+            exp_annotations:
+              summary: "The last firing of nightly failed. `scheduler status nightly` says why."
+      - {alertname: ScheduleFailed, eval_time: 12m, exp_alerts: []}
+      - {alertname: ScheduleSkips, eval_time: 2m, exp_alerts: []}
+      - alertname: ScheduleSkips
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: mesos-scheduler, instance: a, schedule: stuck}
+            exp_annotations:
+              summary: "stuck has skipped 8 firings in a row. `scheduler status stuck` says why."

@@ -14,6 +14,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/metrics"
+	"example.com/mesos-scheduler/status"
 )
 
 func read(t *testing.T, path string) string {
@@ -67,7 +68,7 @@ func TestSystemdUnit(t *testing.T) {
 // metricTypes returns the type of every metric, by name.
 func metricTypes(t *testing.T) map[string]string {
 	registry := prometheus.NewRegistry()
-	metrics.NewScheduler(registry)
+	metrics.NewScheduler(registry).ShowSchedule(&status.Schedule{Name: "nightly", LastResult: status.Failed})
 	gateway := metrics.NewGateway(registry) // its series start with their first request
 	gateway.Dispatched("chat", "v1", 1)
 	gateway.FirstByte("chat", "v1", 1)

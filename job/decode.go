@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -133,6 +134,10 @@ func (d *decoder) job(v value) error {
 	if len(spec.RetryOn) > 0 && spec.Retries == 0 {
 		v.line = v.lines.keys["retry_on"]
 		v.warnf("retry_on has no effect without retries")
+	}
+	if spec.Schedule != nil && spec.Cache && !strings.Contains(fmt.Sprint(spec.Command), "SCHEDULED_TIME") {
+		v.line = v.lines.keys["cache"]
+		v.warnf("with cache, later firings run nothing unless the job's files mention SCHEDULED_TIME")
 	}
 	d.doc.Jobs = append(d.doc.Jobs, spec)
 	d.doc.jobLines = append(d.doc.jobLines, v.lines)

@@ -75,6 +75,12 @@ func rows() []row {
 			{"Requests", perSecond, []query{{"{{model_name}}", sumBy("model_name", rate("inference_model_request_total"))}}},
 			{"Requests refused before routing", perSecond, []query{{"{{reason}}", sumBy("reason", rate(own+"gateway_errors_total", `model_name=""`))}}},
 		}},
+		{title: "Schedules", panels: []panel{
+			{"Schedules by last result", count, []query{{"stored", series(own + "schedules")}, {"{{result}}", sumBy("result", series(own+"schedule_last_result"))}}},
+			{"Longest since a success", seconds, []query{{"{{schedule}}", "topk(10, time() - (" + series(own+"schedule_last_success_timestamp_seconds") + " > 0))"}}},
+			{"Soonest to fire", seconds, []query{{"{{schedule}}", "bottomk(10, (" + series(own+"schedule_next_timestamp_seconds") + " > 0) - time())"}}},
+			{"Skipped in a row", count, []query{{"{{schedule}}", "topk(10, " + series(own+"schedule_skipped_in_a_row") + ")"}}},
+		}},
 		{title: "Model $model", repeat: "model", panels: []panel{
 			{"Requests", perSecond, []query{{"{{target_model_name}}", rate("inference_model_request_total", ofModel)}}},
 			{"Answers by status", perSecond, []query{{"{{code}}", sumBy("code", rate(own+"gateway_answers_total", ofModel))}}},
