@@ -211,7 +211,7 @@ func (d *decoder) file(v value) (File, error) {
 	if sha != "" && file.URL == "" {
 		return File{}, v.errorf("sha256 goes only with a URL; a local input is hashed when the job is submitted")
 	}
-	file.SHA256 = strings.ToLower(sha)
+	file.SHA256 = strings.TrimPrefix(strings.ToLower(sha), "sha256:") // as release pages show it
 	file.Path, file.Extract, file.Executable = cmp.Or(as, file.Path), extract, executable
 	return file, nil
 }

@@ -11,7 +11,7 @@ func TestPipelineKeys(t *testing.T) {
 	sha := strings.Repeat("ab", 32)
 	d := mustLoad(t, `command: x
 each_file: {job: p, match: ./part-*}
-files: [{job: p}, {path: "https://example.com/m", sha256: `+strings.ToUpper(sha)+`}, {job: q, match: "*.txt", as: in/}]
+files: [{job: p}, {path: "https://example.com/m", sha256: "sha256:`+strings.ToUpper(sha)+`"}, {job: q, match: "*.txt", as: in/}]
 outputs: [log, {path: ./total, required: yes}]
 after: [{job: a, when: Failed}, b, {job: c, when: succeeded}]
 resources: {mem: 1GiB, max_mem: 16GiB}

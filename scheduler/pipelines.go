@@ -42,6 +42,9 @@ func (s *Scheduler) openCache() {
 func (s *Scheduler) listOutputs(request core.ListOutputs) {
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, maxListingPause) {
 		table, rows, err := s.inputs.ListOutputs(s.ctx, &request.Version.Spec, request.Inputs)
+		if err == nil {
+			err = s.inputs.CheckPatterns(&request.Version.Spec, request.Inputs)
+		}
 		if err == nil || errors.As(err, new(inputs.NoMatchError)) {
 			answer := core.Listed{Request: request, Table: table, Rows: rows}
 			if err != nil {

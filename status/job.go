@@ -68,6 +68,8 @@ type Job struct {
 	// BehindParent is true if nothing was stopped: it ran every task whose task of the job
 	// in each_task succeeded, and Message says why the others were cancelled.
 	BehindParent bool `json:"behind_parent,omitempty"`
+	// TotalUnknown is true until the job that its tasks follow from says how many there are.
+	TotalUnknown bool `json:"total_unknown,omitempty"`
 	// Outdated says which results it keeps from before a retry, although their inputs have changed.
 	Outdated string `json:"outdated,omitempty"`
 	Tasks    Counts `json:"tasks"`

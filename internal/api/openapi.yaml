@@ -712,6 +712,7 @@ components:
         ended: {type: string, format: date-time}
         idle_seconds: {type: number, description: The time since started in which it lay ended or interrupted}
         behind_parent: {type: boolean, description: Nothing was stopped; the message says why the job in each_task kept some tasks from running}
+        total_unknown: {type: boolean, description: The job that its tasks follow from has not yet said how many there are}
         outdated: {type: string, description: "Which results it keeps from before a retry, although their inputs have changed"}
         no_retry: {type: string, description: Why a retry of its failed and cancelled tasks would be refused}
         cancels_too: {type: array, description: The jobs that would be cancelled with it; not in lists, items: {type: string}}

@@ -80,6 +80,12 @@ func (d *DryRun) findTasks(ctx context.Context, j *imaginedJob, tempDir string) 
 		}
 	}
 	_ = d.jobs.noteSources(spec.Files)
+	if !slices.ContainsFunc(spec.JobFiles, func(f job.OutputsOf) bool { return !d.jobs.named(f.Job).allCached() }) {
+		if err := d.keys.Finder.CheckPatterns(spec, in); errors.As(err, new(inputs.NoMatchError)) {
+			j.Unknown = "it would fail: " + err.Error()
+			return nil
+		}
+	}
 	switch {
 	case spec.EachTask != "":
 		parent := d.jobs.named(spec.EachTask)

@@ -55,7 +55,9 @@ func (c *submitCmd) Run(ctx context.Context) error {
 	for i := range jobs {
 		j := &jobs[i]
 		size := count(j.Tasks.Total, "task")
-		if j.Service != nil {
+		if j.TotalUnknown {
+			size = "tasks not yet known"
+		} else if j.Service != nil {
 			size = fmt.Sprintf("%s of version %d", count(j.Service.Wanted, "instance"), j.Service.Version)
 		}
 		fmt.Fprintf(out, "%s: job %d, %s, %s\n", j.Name, j.ID, size, j.State)

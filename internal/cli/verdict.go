@@ -35,6 +35,7 @@ func verdict(j *status.Job) string {
 	}
 	line := fmt.Sprintf("%s: %s", j.Name, j.State)
 	switch {
+	case j.TotalUnknown:
 	case j.Service == nil:
 		line += strings.TrimSuffix("; "+taskTally(j.Tasks)+"; "+cacheLine(j), "; ")
 	case !j.State.Ended():
@@ -67,7 +68,9 @@ func runVerdict(j *status.Job, outputsDir string) string {
 		return skippedVerdict(j)
 	}
 	line := j.Name + ": " + tally(j.Tasks, taskGroup{j.Tasks.Running + j.Tasks.Pending, "left"})
-	if j.State == status.Succeeded {
+	if j.TotalUnknown {
+		line = j.Name + ": no task ran"
+	} else if j.State == status.Succeeded {
 		line = fmt.Sprintf("%s: %s succeeded", j.Name, count(j.Tasks.Total, "task"))
 	}
 	if j.State.Ended() && !j.Started.IsZero() {

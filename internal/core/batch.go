@@ -30,6 +30,8 @@ type batch struct {
 	totalUnknown bool
 	// listing is set while the event loop lists that job's outputs. It tells this request from an earlier one.
 	listing *record.Inputs
+	// patternsMatch is set once the driver has found outputs for each pattern among its files.
+	patternsMatch bool
 
 	// atCacheGate counts the tasks that wait for the cache. Those in toLookUp have not been asked about yet.
 	atCacheGate int
@@ -146,7 +148,11 @@ func (b *batch) prepareTasks() {
 	if b.totalUnknown {
 		b.findTotal()
 	}
-	if len(b.waitsFor) == 0 && !b.totalUnknown && b.opensAhead() {
+	switch {
+	case len(b.waitsFor) > 0 || b.totalUnknown:
+	case b.mustCheckPatterns():
+		b.listOutputs()
+	case b.opensAhead():
 		b.openAhead()
 		b.askCache()
 	}
@@ -154,7 +160,7 @@ func (b *batch) prepareTasks() {
 }
 
 func (b *batch) hasUnopenedTasks(v *version) bool {
-	return v == b.current && b.nextIndex < b.tally.Total && !b.opensAhead() && !b.onlyOpenTasks
+	return v == b.current && b.nextIndex < b.tally.Total && !b.opensAhead() && !b.onlyOpenTasks && !b.mustCheckPatterns()
 }
 
 func (b *batch) isComplete() bool {
@@ -205,7 +211,7 @@ func (b *batch) counts() status.Counts { return b.tally.Counts(b.unopened()) }
 
 func (b *batch) describe(described *status.Job) {
 	described.RunTime, described.RanBecause = b.runTimes.Describe(), b.misses.Describe()
-	described.Outdated, described.BehindParent = b.outdated, b.behindTaskParent()
+	described.Outdated, described.BehindParent, described.TotalUnknown = b.outdated, b.behindTaskParent(), b.totalUnknown
 	b.workers.describe(described)
 	if described.Tasks.Failed+described.Tasks.Cancelled == 0 {
 		return

@@ -176,6 +176,7 @@ func (b *batch) checkMended(mended *NewJob) error {
 // mend gives the job a new spec. Attempts that are running keep the old one.
 func (b *batch) mend(mended NewJob) {
 	b.switchTo(b.addVersion(mended))
+	b.patternsMatch = false
 	if table := mended.Spec.Table; table != nil {
 		b.changeInputs().Table = table.SHA256 // the same items, perhaps with mended files
 	} else if b.listing != nil {

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
@@ -51,9 +52,20 @@ func (b *batch) findTotal() {
 			c.writes().Items = append(c.writes().Items, record.Items{Job: b.id, CopyOf: parent.id})
 		}
 		b.setTotal(parent.tally.Total)
-	case b.spec().EachOutput != nil && len(b.waitsFor) == 0 && b.listing == nil:
+	case b.spec().EachOutput != nil && len(b.waitsFor) == 0:
+		b.listOutputs()
+	}
+}
+
+// mustCheckPatterns keeps a job from running on nothing because of a mistyped `match`.
+func (b *batch) mustCheckPatterns() bool {
+	return b.nextIndex == 0 && !b.patternsMatch && slices.ContainsFunc(b.spec().JobFiles, func(f job.OutputsOf) bool { return f.Match != "" })
+}
+
+func (b *batch) listOutputs() {
+	if b.listing == nil {
 		b.listing = b.inputs
-		then := c.onceStored()
+		then := b.core.onceStored()
 		then.Listings = append(then.Listings, ListOutputs{Job: b.id, Version: b.current.Version, Inputs: b.inputs})
 	}
 }
@@ -79,8 +91,11 @@ func (r Listed) apply(c *Core) error {
 		b.markChanged() // if it has been retried since, it asks again
 	case r.Error != "":
 		b.halt(record.HaltHopeless, r.Error)
+	case !b.totalUnknown:
+		b.patternsMatch = true
+		b.markChanged()
 	default:
-		b.changeInputs().Table = r.Table
+		b.changeInputs().Table, b.patternsMatch = r.Table, true
 		b.setTotal(r.Rows)
 	}
 	return nil
@@ -133,7 +148,7 @@ func (b *batch) reviveFollowers(indexes []int) {
 func (b *batch) sourceReason() string {
 	switch parent := b.taskParent(); {
 	case b.listing != nil:
-		return "listing the outputs of " + b.spec().EachOutput.Job
+		return "listing the outputs of " + strings.Join(sourcesOf(b.spec()), ", ")
 	case b.workers.waitingReason() != "":
 		return b.workers.waitingReason()
 	case b.workers.waiting() > 0 || b.current.demand.Waits() || b.atMaxRunning():

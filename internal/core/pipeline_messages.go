@@ -5,8 +5,8 @@ import "example.com/mesos-scheduler/internal/record"
 // The core holds no item and no output, so what a pipeline needs to know of
 // them it asks of its driver. Each request comes once its cause is on disk.
 
-// ListOutputs asks for a table of the files that a job's each_output selects.
-// The job that made them has ended. The answer is [Listed].
+// ListOutputs asks for a table of the files that a job's each_output selects, if it has
+// one, and whether each pattern among its files matches. The jobs that made them have ended. The answer is [Listed].
 type ListOutputs struct {
 	Job     record.JobID
 	Version *record.Version

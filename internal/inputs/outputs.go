@@ -121,7 +121,7 @@ func matches(pattern, name string) bool {
 	return pattern == "."
 }
 
-// NoMatchError says that a job would have no task, as none of its parent's outputs is one that it wants.
+// NoMatchError says that none of a job's outputs is one that a later job wants.
 type NoMatchError job.OutputsOf
 
 func (e NoMatchError) Error() string {
@@ -131,8 +131,39 @@ func (e NoMatchError) Error() string {
 	return fmt.Sprintf("the pattern %q matches no output file of job %s", e.Match, e.Job)
 }
 
-// ListOutputs stores the table of a job that has a task for each output file of another.
+// CheckPatterns returns a [NoMatchError] for a `match` among a job's files that picks
+// nothing. A job that had no tasks, or need not have succeeded, may well have made nothing.
+func (f *Finder) CheckPatterns(spec *job.Spec, in *record.Inputs) error {
+	for _, wanted := range spec.JobFiles {
+		if wanted.Match == "" || spec.When[wanted.Job] != "" {
+			continue
+		}
+		source, err := f.records.Job(in.Source(wanted.Job))
+		if err == nil && source.Total > 0 {
+			err = f.findMatch(source.ID, wanted)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Finder) findMatch(source record.JobID, wanted job.OutputsOf) error {
+	picked := func(o record.Output) bool { return o.LeftBecause == "" && matches(wanted.Match, o.Path) }
+	for manifest, err := range f.records.Outputs(source) {
+		if err != nil || slices.ContainsFunc(manifest.Outputs, picked) {
+			return err
+		}
+	}
+	return NoMatchError(wanted)
+}
+
+// ListOutputs stores the table of a job that has a task for each output file of another. Other jobs have none.
 func (f *Finder) ListOutputs(ctx context.Context, spec *job.Spec, in *record.Inputs) (sha string, rows int, err error) {
+	if spec.EachOutput == nil {
+		return "", 0, nil
+	}
 	// The store wants the hash before the content.
 	if sha, rows, err = f.writeListing(ctx, io.Discard, spec.EachOutput, in); err != nil {
 		return "", 0, err

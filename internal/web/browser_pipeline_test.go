@@ -63,3 +63,16 @@ func seeCachedTasks(b *tab) {
 	b.follow("#task-0 a")
 	b.expect("#cached", "^from the cache$")
 }
+
+func seeALongPipeline(b *tab) {
+	jobs := `{name: step0, each: [], command: "true"}`
+	for i := 1; i < 70; i++ {
+		jobs += fmt.Sprintf("\n---\n{name: step%d, each_task: step%d, command: x}", i, i-1)
+	}
+	b.submit(jobs)
+	b.await("step69", settled)
+	b.open("/jobs/step0")
+	if nodes := evaluate[int](b, `document.querySelectorAll(".rightward .node").length`); nodes != 70 {
+		b.Errorf("the graph has %d jobs, not 70", nodes)
+	}
+}

@@ -11,8 +11,12 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// pipelineJobs is the most jobs in a graph. They are looked for among as many that were submitted before and after.
-const pipelineJobs = 30
+// A graph's jobs are looked for among as many that were submitted before and after.
+// Most pipelines are small, so the page of a job looks further only where it must.
+const (
+	smallPipeline = 30
+	largePipeline = 200
+)
 
 // pipeline is the jobs that a job is tied to, parents first, with a drawing for wide screens and one for narrow ones.
 type pipeline struct {
@@ -31,13 +35,35 @@ type jobLink struct {
 
 // pipeline returns nil for a job that stands alone.
 func (d *Dashboard) pipeline(ctx context.Context, current status.Job) (*pipeline, error) {
-	near, err := d.scheduler.Jobs(ctx, status.JobFilter{Before: current.ID + pipelineJobs + 1, Limit: 2*pipelineJobs + 1})
+	known, err := d.jobsNear(ctx, &current, smallPipeline)
+	fromALargeFile := func(j status.Job) bool {
+		return j.Submitted.Equal(current.Submitted) && max(j.ID, current.ID)-min(j.ID, current.ID) >= smallPipeline
+	}
+	if slices.ContainsFunc(known, fromALargeFile) {
+		known, err = d.jobsNear(ctx, &current, largePipeline)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tied := tiedTo(current, known)
+	if len(tied) == 1 {
+		return nil, nil
+	}
+	p := &pipeline{Current: current.ID, Partial: len(tied) > largePipeline}
+	edges := p.order(tied[:min(len(tied), largePipeline)], known)
+	p.Wide, p.Narrow = chart.NewGraph(len(p.Jobs), edges, false), chart.NewGraph(len(p.Jobs), edges, true)
+	return p, nil
+}
+
+// jobsNear returns the jobs within reach of one by age, newest first, and then its other parents.
+func (d *Dashboard) jobsNear(ctx context.Context, current *status.Job, reach int) ([]status.Job, error) {
+	near, err := d.scheduler.Jobs(ctx, status.JobFilter{Before: current.ID + uint64(reach) + 1, Limit: 2*reach + 1})
 	if err != nil {
 		return nil, err
 	}
 	known := near.Jobs
-	for _, name := range current.After[:min(len(current.After), pipelineJobs)] {
-		if parentOf(&current, name, known) == nil { // it is older, as a service often is
+	for _, name := range current.After[:min(len(current.After), reach)] {
+		if parentOf(current, name, known) == nil { // it is older, as a service often is
 			if parent, err := d.scheduler.Job(ctx, name); err == nil {
 				known = append(known, parent)
 			} else if !errors.Is(err, scheduler.ErrNotFound) {
@@ -45,15 +71,7 @@ func (d *Dashboard) pipeline(ctx context.Context, current status.Job) (*pipeline
 			}
 		}
 	}
-	p := &pipeline{Current: current.ID}
-	tied := tiedTo(current, known)
-	if len(tied) == 1 {
-		return nil, nil
-	}
-	p.Partial = len(tied) > pipelineJobs
-	edges := p.order(tied[:min(len(tied), pipelineJobs)], known)
-	p.Wide, p.Narrow = chart.NewGraph(len(p.Jobs), edges, false), chart.NewGraph(len(p.Jobs), edges, true)
-	return p, nil
+	return known, nil
 }
 
 // parentOf returns the job that a name meant when a child was submitted. known has the newest first.

@@ -44,7 +44,7 @@ func (w *world) addPipelineKeys(spec *job.Spec, earlier []core.NewJob) {
 	case 3:
 		spec.EachOutput, spec.Count = &job.OutputsOf{Job: parent.Name}, 0
 	case 4:
-		spec.JobFiles = []job.OutputsOf{{Job: parent.Name}}
+		spec.JobFiles = []job.OutputsOf{{Job: parent.Name, Match: pick(w, "", "out")}}
 		if w.chance(0.4) {
 			spec.After, spec.When = []string{parent.Name}, map[string]job.When{parent.Name: job.WhenEnded}
 		}
