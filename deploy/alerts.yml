@@ -65,6 +65,13 @@ groups:
         annotations:
           summary: "{{ $labels.schedule }} has skipped {{ $value }} firings in a row. `scheduler status {{ $labels.schedule }}` says why."
 
+      - alert: SchedulerShortOfRoom
+        expr: mesos_scheduler_short_of_room == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} takes no new work, since the disk under --state is nearly full. Delete jobs, or free some room."
+
       - alert: GatewayRequestsFail
         # A request that finds no instance is never dispatched, so it is added to the total here.
         expr: |

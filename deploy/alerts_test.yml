@@ -146,6 +146,22 @@ tests:
             exp_annotations:
               summary: "Commits of bad take over half a second, and each launch waits for one. Look at the disk under --state."
 
+  - name: the disk is nearly full
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_short_of_room{job="mesos-scheduler",instance="bad"}'
+        values: 1x5
+      - series: 'mesos_scheduler_short_of_room{job="mesos-scheduler",instance="freed"}'
+        values: 1 1 0 1 0 0
+    alert_rule_test:
+      - {alertname: SchedulerShortOfRoom, eval_time: 1m, exp_alerts: []}
+      - alertname: SchedulerShortOfRoom
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: mesos-scheduler, instance: bad}
+            exp_annotations:
+              summary: "bad takes no new work, since the disk under --state is nearly full. Delete jobs, or free some room."
+
   - name: a model has no instance, so nothing is dispatched
     interval: 1m
     input_series:

@@ -130,5 +130,8 @@ func (m *Scheduler) CacheLookups(hits, misses int) {
 	m.own.cacheMisses.Add(float64(misses))
 }
 
+// WatchRoom sets the function that says, at each scrape, whether the disk of the state is short of room.
+func (m *Scheduler) WatchRoom(isShort func() bool) { m.own.shortOfRoom.Store(&isShort) }
+
 // Show sets the gauges.
 func (m *Scheduler) Show(overview *status.Overview) { m.own.show(overview) }

@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"sync/atomic"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
@@ -16,6 +18,8 @@ type own struct {
 	tasks, jobs                        byState
 	connected, wantsOffers, agents     prometheus.Gauge
 	cpus, memoryBytes, diskBytes, gpus prometheus.Gauge
+	// shortOfRoom is asked at each scrape, since another program may fill the disk while nothing happens here.
+	shortOfRoom *atomic.Pointer[func() bool]
 }
 
 type byState struct{ pending, running, succeeded, failed, cancelled, skipped prometheus.Gauge }
@@ -65,6 +69,12 @@ func newOwn(factory promauto.Factory) own {
 	lookups := factory.NewCounterVec(prometheus.CounterOpts{Name: prefix + "cache_lookups_total", Help: "Tasks that were looked up in the cache, by result."},
 		[]string{"result"})
 	o.cacheHits, o.cacheMisses = lookups.WithLabelValues("hit"), lookups.WithLabelValues("miss")
+	o.shortOfRoom = new(atomic.Pointer[func() bool])
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: prefix + "short_of_room", Help: "1 while new work is refused because the disk of the state is nearly full."},
+		func() float64 {
+			isShort := o.shortOfRoom.Load()
+			return oneIf(isShort != nil && (*isShort)())
+		})
 	return o
 }
 

@@ -64,9 +64,9 @@ func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 	outcome := end.Record.Outcome
 	s.config.Metrics.AttemptEnded(outcome)
 	if !end.Record.WrittenOff && (outcome == status.OutcomeFailed || outcome == status.OutcomeDropped || outcome == status.OutcomeLost) {
-		answer, at := core.LastLine{Attempt: end.ID, Failure: end.Failure}, core.SandboxOf(end.ID, &end.Record)
+		answer, at := core.LastLine{Attempt: end.ID, Failure: end.Failure, Unstarted: outcome == status.OutcomeDropped}, core.SandboxOf(end.ID, &end.Record)
 		s.loop.logsDue[end.ID.Job]++
-		s.downloads.Put(at.Agent.ID, func() { s.keepLogs(answer, at, outcome != status.OutcomeDropped) })
+		s.downloads.Put(at.Agent.ID, func() { s.keepLogs(answer, at) })
 	}
 	if s.config.OnAttemptEnd != nil {
 		s.config.OnAttemptEnd(status.AttemptEnd{JobID: uint64(end.ID.Job), Job: end.ID.Name, Index: end.ID.Index,
@@ -75,10 +75,10 @@ func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 }
 
 // keepLogs fetches the end of a failed attempt's logs, and tells the core its last line.
-func (s *Scheduler) keepLogs(answer core.LastLine, at core.Sandbox, started bool) {
+func (s *Scheduler) keepLogs(answer core.LastLine, at core.Sandbox) {
 	id := answer.Attempt
 	if !s.isFromEarlierCluster(at) {
-		line, err := s.results.KeepLogs(s.ctx, id, s.locate(at), started)
+		line, err := s.results.KeepLogs(s.ctx, id, s.locate(at), !answer.Unstarted)
 		if err != nil {
 			s.config.Logger.Debug("cannot keep the end of the logs", "task", id.String(), "error", err)
 		}

@@ -57,7 +57,7 @@ type commit struct {
 func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool) error {
 	state, err := core.New(core.Config{
 		UnreachableGrace: s.config.UnreachableGrace, StagingTimeout: s.config.StagingTimeout,
-		RetryDelay: s.config.RetryDelay, ExecutorID: s.builder.ExecutorID,
+		RetryDelay: s.config.RetryDelay, ExecutorID: s.builder.ExecutorID, LastAlive: s.store.LastAlive(),
 	}, now(), snapshot)
 	if err != nil {
 		return invalidf("the state in %s is damaged: %v", s.config.StateDir, err)

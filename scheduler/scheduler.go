@@ -94,6 +94,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s.openCache()
+	s.config.Metrics.WatchRoom(func() bool { return s.checkRoom() != nil })
 	listener, err := s.listenForAgents(before.ArtifactPort)
 	if err != nil {
 		return nil, err
@@ -171,6 +172,7 @@ func (s *Scheduler) startWorkers() {
 		s.workers.Go(func() { s.calls.Serve(s.send) })
 	}
 	s.workers.Go(s.keepHouse)
+	s.workers.Go(func() { s.store.MarkAlive(s.ctx) })
 	s.workers.Go(func() { s.reach.Run(s.ctx, s.Directory, s.config.Logger) })
 }
 

@@ -44,6 +44,9 @@ type Counts struct {
 // Ended returns how many of the tasks have a result.
 func (c Counts) Ended() int { return c.Succeeded + c.Failed + c.Cancelled + c.Skipped }
 
+// OnAgents returns how many of the running tasks hold room on an agent.
+func (c Counts) OnAgents() int { return c.Running - c.Saving }
+
 // Resources are amounts offered, asked for or in use.
 type Resources struct {
 	CPUs    float64 `json:"cpus"`
@@ -92,7 +95,7 @@ type Job struct {
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
-	// IdleSeconds is the time since Started in which the job lay ended or interrupted, before it was taken up again.
+	// IdleSeconds is the time since Started in which the job lay ended, or had neither a scheduler nor a task at work.
 	IdleSeconds float64 `json:"idle_seconds,omitempty"`
 
 	// NoRetry says why a retry of its failed and cancelled tasks would be refused, or is empty.
@@ -166,7 +169,7 @@ type LeftBehind struct {
 }
 
 // RunTime sums up how long the tasks that succeeded ran, in seconds. The
-// percentiles are within 5% of the true ones.
+// percentiles are within 5% of the true ones. Max also covers attempts that failed or were killed.
 type RunTime struct {
 	P50 float64 `json:"p50"`
 	P90 float64 `json:"p90"`

@@ -772,7 +772,7 @@ components:
         path: {type: string, description: The path of the first one}
     RunTime:
       type: object
-      description: Seconds that the tasks which succeeded ran, within 5%
+      description: Seconds that the tasks which succeeded ran, within 5%. The maximum also covers attempts that failed or were killed
       required: [p50, p90, p99, max]
       properties:
         p50: {type: number}

@@ -15,7 +15,7 @@ export SCHEDULER_SUPERVISOR="$MESOS_EXECUTOR_ID,$$,"
 # task's. The last field of loadavg is the latest.
 scheduler_suspects() { files='/proc/[0-9]*/stat /proc/[0-9]*/environ'
 	[ "$SCHEDULER_BEGAN" ] && read now pid </proc/uptime && read pid pid pid pid pid </proc/loadavg || return
-	[ $((${now%.*} - ${SCHEDULER_BEGAN%%.*})) -le 1 ] && [ $pid -gt $$ ] && [ $((pid - $$)) -lt 1000 ] || return
+	[ $((${now%.*} - ${SCHEDULER_BEGAN%%.*})) -le 1 ] && [ $pid -ge $$ ] && [ $((pid - $$)) -lt 200 ] || return
 	files=
 	while [ $pid -gt $$ ]
 	do [ -e /proc/$pid ] && read -r file </proc/$pid/stat && scheduler_may_be_ours ${file##*)} && files="$files /proc/$pid/stat /proc/$pid/environ"

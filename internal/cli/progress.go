@@ -101,7 +101,10 @@ func done(tasks status.Counts) int { return tasks.Succeeded + tasks.Failed }
 
 func progressCaption(tasks status.Counts, perSecond float64) string {
 	comma := func(n int) string { return humanize.Comma(int64(n)) }
-	caption := fmt.Sprintf("%s/%s done, %s running", comma(done(tasks)), comma(tasks.Total-tasks.Skipped), comma(tasks.Running))
+	caption := fmt.Sprintf("%s/%s done, %s running", comma(done(tasks)), comma(tasks.Total-tasks.Skipped), comma(tasks.OnAgents()))
+	if tasks.Saving > 0 {
+		caption += ", " + comma(tasks.Saving) + " saving"
+	}
 	if tasks.Cached > 0 {
 		caption += ", " + comma(tasks.Cached) + " cached"
 	}

@@ -7,6 +7,16 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
+func TestTasksThatSaveTheirOutputsAreShownApart(t *testing.T) {
+	tasks := status.Counts{Total: 12, Succeeded: 1, Running: 10, Saving: 2, Pending: 1}
+	if got, want := progressCaption(tasks, 0), "1/12 done, 8 running, 2 saving"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got, want := taskTally(tasks), "1 of 12 tasks succeeded, 8 running, 2 saving, 1 pending"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestEachRunningJobHasABar(t *testing.T) {
 	p := newProgress(&screen{})
 	total := status.Counts{Total: 11, Succeeded: 3, Cached: 2, Running: 3, Skipped: 1}

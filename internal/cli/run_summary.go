@@ -25,6 +25,11 @@ const (
 func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 	for i := range jobs {
 		j := &jobs[i]
+	if j.State.Ended() && len(j.Failures) > 0 {
+		if withLastLines, err := r.scheduler.Wait(ctx, j.Name); err == nil {
+			*j = withLastLines
+		}
+	}
 		r.screen.say("%s", runVerdict(j, filepath.Join(r.Into, j.Name)))
 		if line := cacheLine(j); line != "" {
 			r.screen.say("%s: %s", j.Name, line)
@@ -51,11 +56,6 @@ func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 }
 
 func (r *runner) listFailures(ctx context.Context, j *status.Job) {
-	if j.State.Ended() && len(j.Failures) > 0 {
-		if withLastLines, err := r.scheduler.Wait(ctx, j.Name); err == nil {
-			*j = withLastLines
-		}
-	}
 	page, err := r.scheduler.Tasks(ctx, j.Name, status.TaskFilter{State: status.Failed, Limit: summaryTasks})
 	if err != nil {
 		r.screen.say("  warning: %v", err)

@@ -30,8 +30,8 @@ func (p *page) overview(server string, o *status.Overview) {
 		cluster += "; " + unlessZero(o.AgentsAway) + " more drained, silent or lost"
 	}
 	inUse := ""
-	if o.Tasks.Running > 0 {
-		inUse = resourcesText(o.InUse) + ", by " + count(o.Tasks.Running, "task")
+	if o.Tasks.OnAgents() > 0 {
+		inUse = resourcesText(o.InUse) + ", by " + count(o.Tasks.OnAgents(), "task")
 	}
 	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}, {"Gateway", o.Gateway}, {"Disk", o.ShortOfRoom}})
 }
@@ -42,13 +42,16 @@ func (p *page) jobs(jobs []status.Job) {
 		if j.Tasks.Cached > 0 {
 			tasks += ", " + unlessZero(j.Tasks.Cached) + " cached"
 		}
+		if j.Tasks.Saving > 0 {
+			tasks += ", " + unlessZero(j.Tasks.Saving) + " saving"
+		}
 		note := cmp.Or(j.Message, j.Waiting)
 		if j.Service != nil {
 			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(j.Message, rolloutText(j.Service), j.Service.Trouble, j.Waiting)
 		} else if len(j.Failures) > 0 && !wentWell(j) {
 			note = cmp.Or(note, failureText(&j.Failures[0]))
 		}
-		return []string{strconv.FormatUint(j.ID, 10), j.Name, string(j.State), tasks, unlessZero(j.Tasks.Running), unlessZero(j.Tasks.Failed),
+		return []string{strconv.FormatUint(j.ID, 10), j.Name, string(j.State), tasks, unlessZero(j.Tasks.OnAgents()), unlessZero(j.Tasks.Failed),
 			p.ago(j.Submitted), p.jobTook(j), shorten(note)}
 	})
 }
@@ -145,7 +148,7 @@ func runTimesText(t *status.RunTime) string {
 		return ""
 	}
 	of := func(seconds float64) time.Duration { return roughly(time.Duration(seconds * float64(time.Second))) }
-	return fmt.Sprintf("p50 %v, p90 %v, p99 %v, max %v, of the tasks that succeeded", of(t.P50), of(t.P90), of(t.P99), of(t.Max))
+	return fmt.Sprintf("p50 %v, p90 %v, p99 %v of the tasks that succeeded; max %v of all that ended", of(t.P50), of(t.P90), of(t.P99), of(t.Max))
 }
 
 func failureText(f *status.Failure) string { return strings.TrimSuffix(f.Cause+": "+f.LastLine, ": ") }

@@ -111,7 +111,7 @@ func outputWarnings(j *status.Job) (warnings []string) {
 
 // taskTally reads "7 of 10 tasks succeeded, 2 failed, 1 running".
 func taskTally(tasks status.Counts) string {
-	return tally(tasks, taskGroup{tasks.Running, "running"}, taskGroup{tasks.Pending, "pending"})
+	return tally(tasks, taskGroup{tasks.OnAgents(), "running"}, taskGroup{tasks.Saving, "saving"}, taskGroup{tasks.Pending, "pending"})
 }
 
 type taskGroup struct {

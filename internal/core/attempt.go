@@ -54,6 +54,8 @@ type liveAttempt struct {
 	unconfirmed bool
 	// healthy is whether an instance passed its last check.
 	healthy bool
+	// adopted is set if it was launched before the scheduler's latest start.
+	adopted bool
 }
 
 func (a *liveAttempt) core() *Core { return a.task.job.core }
@@ -283,6 +285,9 @@ func (a *liveAttempt) end() {
 	if c.attempts.saving[a] {
 		delete(c.attempts.saving, a)
 		t.job.tally.AddSaving(-1)
+	}
+	if a.adopted {
+		a.endAdoption()
 	}
 	c.clock.Clear(&t.alarm)
 	t.past, t.current = append(t.past, a.record()), nil

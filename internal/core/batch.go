@@ -56,6 +56,10 @@ func (b *batch) attemptEnded(t *task, _ *placement.Seat, ending attempt.Ending) 
 	if last := t.lastAttempt(); !last.Started.IsZero() && !ending.SecondHand && (outcome == status.OutcomeSucceeded || outcome == status.OutcomeFailed) {
 		b.workers.noteRun(last.Ended.Sub(last.Started))
 	}
+	// When a lost attempt really ended is not known.
+	if last := t.lastAttempt(); !last.Started.IsZero() && (outcome == status.OutcomeFailed || outcome == status.OutcomeKilled) {
+		b.runTimes.AddOther(last.Ended.Sub(last.Started))
+	}
 	switch {
 	case outcome == status.OutcomeSucceeded:
 		b.runTimes.Add(t.lastAttempt().Ended.Sub(t.lastAttempt().Started))
@@ -68,7 +72,7 @@ func (b *batch) attemptEnded(t *task, _ *placement.Seat, ending attempt.Ending) 
 		t.runAgain(0, ending.Cause)
 	case outcome == status.OutcomeInvalid || (!mendedSince && t.isHopeless(ending)):
 		b.failTask(t, ending.Cause)
-		b.halt(record.HaltHopeless, "its tasks cannot be launched: "+ending.Cause)
+		b.halt(record.HaltHopeless, "its tasks"+cannotBeLaunched+ending.Cause)
 	case outcome != status.OutcomeDropped && spec.OnLost == job.OnLostFail:
 		b.failTask(t, "lost, and on_lost is fail: "+ending.Cause)
 	case outcome == status.OutcomeKilled || ending.Excused || t.waitOutFault(ending):

@@ -22,6 +22,8 @@ type Config struct {
 	StagingTimeout time.Duration
 	// RetryDelay is the wait before a task's first retry. It doubles with each further one.
 	RetryDelay time.Duration
+	// LastAlive is when a scheduler was last at work on the stored state, or zero if that is not known.
+	LastAlive time.Time
 	// Workers is the mode of the jobs that name none. If it is empty, no job gets workers.
 	Workers job.Workers
 	// AgentsPerRound and MaxLaunching limit how fast offers are used. Only tests, whose clusters are small, change them.

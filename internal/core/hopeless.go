@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
@@ -41,6 +42,24 @@ func (t *task) isHopeless(ending attempt.Ending) bool {
 	return t.version.Number != t.job.startedVersion && t.failsEverywhere(ending)
 }
 
+// cannotBeLaunched comes before the cause in the message of a job that is halted for it.
+const cannotBeLaunched = " cannot be launched: "
+
+// explainHalt adds the fetcher's own words, which are read from the sandbox only after the halt.
+func (j *jobState) explainHalt() string {
+	if _, cause, found := strings.Cut(j.haltMessage, cannotBeLaunched); found {
+		return withLastLine(j.haltMessage, j.failures.LastLineOf(cause))
+	}
+	return j.haltMessage
+}
+
+func withLastLine(cause, line string) string {
+	if line == "" {
+		return cause
+	}
+	return cause + ": " + line
+}
+
 // launchPause keeps a job from launching while every launch would fail.
 type launchPause struct {
 	job *jobState
@@ -48,6 +67,8 @@ type launchPause struct {
 	since time.Time
 	count int
 	alarm clock.Alarm
+	// lastLine is what the fetcher said of the latest launch that failed.
+	lastLine string
 }
 
 // waitOutFault pauses the job if it has run, and now fails to launch everywhere.

@@ -80,6 +80,9 @@ type Collected struct {
 
 // LastLine is the last that an attempt wrote before its [AttemptEnd]. It is empty if that is nothing, or unknown.
 type LastLine struct {
+	// Unstarted is set if the attempt never started, so that the line is the fetcher's.
+	Unstarted bool
+
 	Attempt record.AttemptID
 	Failure tally.Counted
 	// From is "stdout" or "stderr".

@@ -45,8 +45,7 @@ type jobState struct {
 	haltedByFailure bool
 
 	submitted, started, endedAt time.Time
-	// idle is the time since it started in which it lay ended or interrupted.
-	idle time.Duration
+	idle                        idleTime
 	// readyAt is when its tasks could first be launched, and lastStart when an attempt last started.
 	readyAt, lastStart time.Time
 	// startedVersion is the latest version of which an attempt has started.

@@ -170,6 +170,9 @@ func (r LastLine) apply(c *Core) error {
 	if r.Text != "" {
 		c.amend(record.Amendment{Attempt: r.Attempt, LastLine: r.Text, LastLineFrom: r.From})
 	}
+	if r.Unstarted && j.pause != nil {
+		j.pause.lastLine = r.Text
+	}
 	if j.failures.SetLastLine(r.Failure, r.Attempt.Index, r.Text) {
 		j.save()
 	}

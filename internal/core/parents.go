@@ -181,7 +181,7 @@ func (j *jobState) reopen() {
 	jobs := &j.core.jobs
 	j.halted, j.haltMessage, j.haltedByFailure = "", "", false
 	if j.ended() && !j.started.IsZero() {
-		j.idle += j.core.clock.Since(j.endedAt)
+		j.idle.known += j.core.clock.Since(j.endedAt)
 	}
 	if j.ended() {
 		j.core.schedules.JobReopened(j.scheduleName(), j.id)

@@ -76,11 +76,11 @@ func (c *Core) Jobs(now time.Time, filter status.JobFilter) status.JobPage {
 func (j *jobState) report() status.Job {
 	spec := j.spec()
 	described := status.Job{
-		ID: uint64(j.id), Name: j.name, State: j.state(), Waiting: j.waitingReason(), Message: j.haltMessage, Tasks: j.kind.counts(),
+		ID: uint64(j.id), Name: j.name, State: j.state(), Waiting: j.waitingReason(), Message: j.explainHalt(), Tasks: j.kind.counts(),
 		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
 		Resources: placement.DescribeResources(j.current.demand.Resources()),
 		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs, KeepFailed: spec.KeepFailed, When: spec.When,
-		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.Seconds(),
+		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.total().Seconds(),
 	}
 	if j.inputs != nil {
 		described.Schedule, described.ScheduledTime = j.inputs.Schedule, j.inputs.ScheduledTime

@@ -34,7 +34,7 @@ func (j *jobState) waitingReason() string {
 	case !c.connection.connected:
 		return "not connected to the master"
 	case j.paused():
-		return "launches fail on every agent, and are tried again shortly: " + j.lastRetryCause
+		return "launches fail on every agent, and are tried again shortly: " + withLastLine(j.lastRetryCause, j.pause.lastLine)
 	case j.atMaxRunning():
 		return fmt.Sprintf("at max_running (%d)", j.spec().MaxRunning)
 	}

@@ -83,7 +83,7 @@ func (j *jobState) record() record.Job {
 		ID: j.id, Name: j.name, Version: j.current.Number, LastVersion: j.lastVersion, Next: j.nextIndex,
 		WaitsFor: slices.Clone(j.waitsFor), Uses: slices.Clone(j.servicesUsed), Inputs: j.inputs,
 		Halt: j.halted, ParentFailed: j.haltedByFailure, Message: j.haltMessage,
-		StartedVersion: j.startedVersion, Submitted: j.submitted, Started: j.started, Ended: j.endedAt, Idle: j.idle,
+		StartedVersion: j.startedVersion, Submitted: j.submitted, Started: j.started, Ended: j.endedAt, Idle: j.idle.total(),
 	}
 	if j.core.stopping && j.state() == status.Running {
 		stored.Interrupted = j.core.clock.Now()
@@ -103,9 +103,7 @@ func (c *Core) restoreJob(stored *record.Job, versions []*record.Version) error 
 	j.waitsFor, j.servicesUsed, j.halted, j.haltMessage = stored.WaitsFor, stored.Uses, stored.Halt, stored.Message
 	j.inputs, j.haltedByFailure = stored.Inputs, stored.ParentFailed
 	j.submitted, j.started, j.endedAt = stored.Submitted, stored.Started, stored.Ended
-	if j.idle = stored.Idle; !stored.Interrupted.IsZero() {
-		j.idle += max(c.clock.Since(stored.Interrupted), 0)
-	}
+	j.idle = c.restoreIdleTime(stored)
 	j.tally, j.failures = tally.RestoreTasks(stored), tally.RestoreFailures(stored)
 	if j.startedVersion = stored.StartedVersion; j.startedVersion == 0 && stored.Tally.Succeeded > 0 {
 		j.startedVersion = stored.Version // format 1 did not say
@@ -159,7 +157,9 @@ func (v *version) restoreTask(stored *record.Task) *task {
 		if current.Cause != "" {
 			ending.Way, ending.Cause, ending.Code = attempt.Failed, current.Cause, current.Code
 		}
-		t.resumeAttempt(&current, attempt.RestoreSaving(ending)).startSaving()
+		a := t.resumeAttempt(&current, attempt.RestoreSaving(ending))
+		a.adopt()
+		a.startSaving()
 		return t
 	}
 	machine := attempt.Restore(current.Healthy)
@@ -167,6 +167,7 @@ func (v *version) restoreTask(stored *record.Task) *task {
 		machine = attempt.NewInWorker() // its worker says again whether it has started
 	}
 	a := t.resumeAttempt(&current, machine)
+	a.adopt()
 	switch {
 	case t.job.killsItsTasks():
 		a.kill(attempt.Cancelled)

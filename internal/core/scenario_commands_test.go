@@ -39,7 +39,11 @@ func (s *script) do(line string) {
 	case "disk": // stalls|resumes
 		s.diskStalled = rest == "stalls"
 		s.step(core.Tick{})
-	case "crash":
+	case "crash": // [TIME AWAY]
+		s.lastAlive = s.now
+		if rest != "" {
+			s.now = s.now.Add(must(time.ParseDuration(rest)))
+		}
 		s.restart()
 	case "disconnected":
 		s.step(core.Disconnected{})

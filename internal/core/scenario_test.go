@@ -67,6 +67,8 @@ func firstDifference(got, want string) error {
 
 // script drives a core as the event loop does.
 type script struct {
+	lastAlive time.Time
+
 	t          *testing.T
 	transcript strings.Builder
 	core       *core.Core
@@ -97,7 +99,7 @@ func newScript(t *testing.T) *script {
 }
 
 func (s *script) restart() {
-	config := core.Config{Workers: job.WorkersAuto, ExecutorID: func(v *record.Version, _ []mesos.Resource) string { return v.Spec.Name + "-executor" }}
+	config := core.Config{LastAlive: s.lastAlive, Workers: job.WorkersAuto, ExecutorID: func(v *record.Version, _ []mesos.Resource) string { return v.Spec.Name + "-executor" }}
 	s.core = must(core.New(config, s.now, s.disk.Load()))
 	s.diskStalled, s.answers, s.delayed = false, nil, nil
 	s.step(core.Tick{})

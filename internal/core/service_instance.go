@@ -88,7 +88,7 @@ func (s *service) instanceFailed(t *task, ending attempt.Ending) {
 	}
 	if (outcome == status.OutcomeInvalid || t.isHopeless(ending)) && s.stable == 0 {
 		t.end(status.Failed)
-		s.halt(record.HaltFailures, "its instances cannot be launched: "+ending.Cause)
+		s.halt(record.HaltFailures, "its instances"+cannotBeLaunched+ending.Cause)
 		return
 	}
 	if outcome == status.OutcomeLost || outcome == status.OutcomeDropped {

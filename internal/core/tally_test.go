@@ -30,8 +30,8 @@ func TestRunTimePercentiles(t *testing.T) {
 			t.Errorf("percentile %v is %v s", want, seconds)
 		}
 	}
-	if got.Max != 100 {
-		t.Errorf("the longest is %v s, want 100", got.Max)
+	if got.Max != 3700 || got.P99 > 100 {
+		t.Errorf("the longest is %v s and p99 %v s; want the failure's 3700, and at most the longest success's 100", got.Max, got.P99)
 	}
 }
 

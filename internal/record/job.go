@@ -134,6 +134,8 @@ type RunTimes struct {
 	Max     time.Duration `json:"max"`
 	// Min is zero if the first run was stored without it.
 	Min time.Duration `json:"min,omitempty"`
+	// MaxOther is the longest run that did not succeed, and so is in no bucket.
+	MaxOther time.Duration `json:"max_other,omitempty"`
 }
 
 // Usage sums up what the attempts in workers have used.

@@ -43,6 +43,8 @@ var (
 
 // Store is an open state directory. It is safe for concurrent use.
 type Store struct {
+	lastAlive time.Time
+
 	path string
 
 	// writing is held by commits and by Compact, and replacing by reads and by the moment in which Compact replaces db.
@@ -74,6 +76,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.lastAlive = info.ModTime().UTC()
 	if info.Size() == 0 { // bbolt would take it for a new file
 		return nil, s.damaged("it is empty")
 	}

@@ -63,7 +63,8 @@ func rows() []row {
 			{"Event latency, p99", microseconds, []query{{"{{type}}", series(example+"event_received_latency", `quantile="0.99"`)}}},
 		}},
 		{title: "Scheduler", panels: []panel{
-			{"State", count, []query{{"connected", series(own + "connected")}, {"wants offers", series(own + "wants_offers")}}},
+			{"State", count, []query{{"connected", series(own + "connected")}, {"wants offers", series(own + "wants_offers")},
+				{"short of room", series(own + "short_of_room")}}},
 			{"Agents", count, []query{{"agents", series(own + "agents")}}},
 			{"Commits to the store", seconds, percentiles(own + "store_commit_seconds")},
 			{"Artifact downloads", perSecond, []query{{"downloads", rate(example + "artifact_downloads")}}},

@@ -6,6 +6,7 @@ import (
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/status"
 )
 
 // process is one life of the scheduler. It drives the core as the event loop does.
@@ -176,6 +177,9 @@ func (p *process) perform(effects *core.Effects) {
 			p.lookUp(lookup)
 		}
 	}
+	for i := range effects.Ends {
+		p.readLastLine(&effects.Ends[i])
+	}
 	if effects.TornDown && p.alive() {
 		p.exit()
 	}
@@ -188,6 +192,9 @@ func (p *process) download(collect core.Collect) {
 		switch {
 		case !p.agent(collect.Sandbox.Agent.ID).linked || p.strikes(p.badDownloads):
 			result.Error = "no answer"
+		case p.strikes(p.badDownloads):
+			result.Error, result.Passing = "too many open files", true
+			p.seen["download short of descriptors"]++
 		case a.sandboxGone:
 			result.Error, result.SandboxGone = "not found", true
 		}
@@ -197,9 +204,23 @@ func (p *process) download(collect core.Collect) {
 		if collect.Failed {
 			p.seen["files of a failure saved"]++
 		}
-		a.saved, a.saveFailed = a.saved || result.Error == "", a.saveFailed || result.Error != ""
+		a.saved, a.saveFailed = a.saved || result.Error == "", a.saveFailed || (result.Error != "" && !result.Passing)
 		p.logf("download of %s: error %q", collect.Attempt, result.Error)
 		p.step(result)
+	})
+}
+
+// readLastLine may answer after the task has been retried or its job deleted. There are more lines than groups.
+func (p *process) readLastLine(end *core.AttemptEnd) {
+	outcome := end.Record.Outcome
+	if end.Record.WrittenOff || (outcome != status.OutcomeFailed && outcome != status.OutcomeDropped && outcome != status.OutcomeLost) {
+		return
+	}
+	line := core.LastLine{Attempt: end.ID, Failure: end.Failure, Unstarted: outcome == status.OutcomeDropped, From: "stderr",
+		Text: pick(p.world, "", "a", "a", "b", "c", "d", "e", "f", "g", "h", "i")}
+	p.later(p.between(time.Millisecond, pick(p.world, time.Second, 30*time.Second)), func() {
+		p.logf("last line of %s: %q", line.Attempt, line.Text)
+		p.step(line)
 	})
 }
 

@@ -232,6 +232,15 @@ func (r *referee) checkJob(j *record.Job) {
 	case spec.MaxFailures > 0 && counts.Failed >= spec.MaxFailures && j.Halt == "" && !r.user.retried[j.Name]:
 		r.failf("job %s goes on past max_failures", j.Name)
 	}
+	grouped := 0
+	for _, group := range j.Failures {
+		if grouped += group.Count; group.LastLine != "" {
+			r.seen["failures grouped by last line"]++
+		}
+	}
+	if spec.Service == nil && grouped != counts.Failed {
+		r.failf("job %s has %d failed tasks, and the groups %+v", j.Name, counts.Failed, j.Failures)
+	}
 	r.user.stopped[j.Name] = r.user.stopped[j.Name] || (j.Halt != "" && j.Halt != record.HaltParent)
 	if j.Halt == record.HaltSkipped {
 		r.seen["job skipped"]++

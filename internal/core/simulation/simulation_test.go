@@ -50,6 +50,7 @@ func TestSimulation(t *testing.T) {
 		"rollout done", "rollout stopped", "rollout without room", "task retried by the user", "instance crashed", "waiting task had room",
 		"task ahead of its parent job", "task revived with its parent task", "outputs listed", "task cached", "memory doubled",
 		"job skipped", "launch when failed", "launch when ended", "files of a failure saved",
+		"failures grouped by last line", "download short of descriptors",
 		"worker of auto", "task run in a worker", "task returned", "channel cut", "result handed in again", "worker lost with tasks",
 		"worker killed for memory", "auto gave up on workers",
 	} {

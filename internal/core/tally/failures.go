@@ -165,6 +165,14 @@ func (f *Failures) uncount(i, index int) {
 	}
 }
 
+// LastLineOf returns the last line of the first failures with a cause that had one.
+func (f *Failures) LastLineOf(cause string) string {
+	if i := slices.IndexFunc(f.groups, func(group record.Failure) bool { return group.Cause == cause && group.LastLine != "" }); i >= 0 {
+		return f.groups[i].LastLine
+	}
+	return ""
+}
+
 // ClearGroups forgets the failures, when all failed tasks run again.
 func (f *Failures) ClearGroups() { f.groups, f.round = nil, f.round+1 }
 

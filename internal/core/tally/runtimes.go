@@ -17,19 +17,24 @@ const bucketsPerDoubling = 8
 type RunTimes struct {
 	buckets           map[int]int
 	shortest, longest time.Duration
+	// longestOther is the longest run that did not succeed.
+	longestOther time.Duration
 }
 
 // RestoreRunTimes reads the histogram from a job's record.
 func RestoreRunTimes(stored *record.Job) RunTimes {
-	return RunTimes{buckets: stored.RunTimes.Buckets, shortest: stored.RunTimes.Min, longest: stored.RunTimes.Max}
+	return RunTimes{buckets: stored.RunTimes.Buckets, shortest: stored.RunTimes.Min, longest: stored.RunTimes.Max, longestOther: stored.RunTimes.MaxOther}
 }
 
 // Store writes a copy of the histogram into a job's record.
 func (r *RunTimes) Store(stored *record.Job) {
-	stored.RunTimes = record.RunTimes{Buckets: maps.Clone(r.buckets), Min: r.shortest, Max: r.longest}
+	stored.RunTimes = record.RunTimes{Buckets: maps.Clone(r.buckets), Min: r.shortest, Max: r.longest, MaxOther: r.longestOther}
 }
 
-// Add counts one run.
+// AddOther notes a run that did not succeed. It counts only towards the maximum.
+func (r *RunTimes) AddOther(took time.Duration) { r.longestOther = max(r.longestOther, took) }
+
+// Add counts a run that succeeded.
 func (r *RunTimes) Add(took time.Duration) {
 	if len(r.buckets) == 0 {
 		r.buckets, r.shortest = map[int]int{}, took
@@ -56,5 +61,5 @@ func (r *RunTimes) Describe() *status.RunTime {
 		middle := math.Round(math.Exp2(float64(buckets[i])/bucketsPerDoubling)) / 1000
 		return min(max(middle, r.shortest.Seconds()), r.longest.Seconds())
 	}
-	return &status.RunTime{P50: percentile(0.5), P90: percentile(0.9), P99: percentile(0.99), Max: r.longest.Seconds()}
+	return &status.RunTime{P50: percentile(0.5), P90: percentile(0.9), P99: percentile(0.99), Max: max(r.longest, r.longestOther).Seconds()}
 }
