@@ -35,12 +35,23 @@ func (f *lineFilter) drop(text []byte) (rest []byte) {
 		return nil
 	}
 	f.message = append(f.message, '\n')
-	first := f.message[:bytes.IndexByte(f.message, '\n')]
-	drawsTrees := bytes.HasSuffix(first, []byte(" the following process trees:"))
-	if !drawsTrees || bytes.HasSuffix(f.message, []byte("\n]\n")) || len(f.message) >= maxMessage {
+	if isWhole(f.message) || len(f.message) >= maxMessage {
 		f.dropping, f.message = false, f.message[:0]
 	}
 	return rest
+}
+
+// isWhole reports whether a message of Mesos ends with these lines. Only its first line has a header.
+func isWhole(message []byte) bool {
+	first, rest, _ := bytes.Cut(message, []byte("\n"))
+	firstEnds := func(words string) bool { return bytes.HasSuffix(first, []byte(words)) }
+	switch {
+	case firstEnds(" the following process trees:"):
+		return bytes.HasSuffix(message, []byte("\n]\n"))
+	case firstEnds("] Will not verify server certificates!"), firstEnds(" implies server certificate verification."):
+		return len(rest) > 0 // an executor with TLS starts with one of these, of two lines
+	}
+	return true
 }
 
 func (f *lineFilter) Write(p []byte) (int, error) {

@@ -41,6 +41,9 @@ func TestWithoutMesosLines(t *testing.T) {
 		exited[:60]:                "",
 		"W0801 11:04:12.583250 1234567 health_checker.cpp:284] HTTP health check for task 't' failed\n": "",
 	}
+	const tls = "I20261225 11:04:12.583250  3941 openssl.cpp:645] "
+	tests[tls+"Will not verify server certificates!\nNOTE: Set it\nmine\n"] = "mine\n"
+	tests[tls+"LIBPROCESS_SSL_REQUIRE_CERT implies server certificate verification.\nit is set\nmine\n"] = "mine\n"
 	for _, own := range []string{
 		"I20261225 11:04:12.583250  3941 trainer.cpp:10] the task's own glog\n",
 		"ERROR 1\nI2026 11:04\n\nWIFE", exited[:45], noise(50_000),
