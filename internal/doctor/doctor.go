@@ -164,6 +164,9 @@ func (e *exam) checkTask(ctx context.Context) (finding, cure string, err error) 
 	if err != nil {
 		return "", "the task did not end: read the log of the agent that has it", err
 	}
+	if attempt.Outcome == status.OutcomeLost && e.config.MasterAccess.TLS != nil {
+		return "", "read the agent's log: if it uses TLS, its --executor_environment_variables must repeat the LIBPROCESS_SSL_ variables", failureOf(attempt)
+	}
 	if attempt.Outcome != status.OutcomeSucceeded {
 		return "", "check that the user exists on every agent and that the master's ACLs allow it, or name another with --user", failureOf(attempt)
 	}
