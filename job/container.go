@@ -37,11 +37,28 @@ const (
 	PullAlways  Pull = "always"
 )
 
+// Workdir is where a command starts in an image.
+type Workdir string
+
+// The choices for Workdir. The empty string means WorkdirSandbox.
+const (
+	WorkdirSandbox Workdir = "sandbox"
+	WorkdirImage   Workdir = "image"
+)
+
+// RegistryLoginPath is the input, in the format of Docker's config.json, with which a private image is pulled.
+const RegistryLoginPath = ".docker/config.json"
+
 // Docker holds what only the Docker containerizer has.
 type Docker struct {
 	// Parameters are options of "docker run", each as name=value.
 	Parameters []string `json:"parameters,omitempty"`
 	Privileged bool     `json:"privileged,omitempty"`
+}
+
+// Sets reports whether one of the parameters has a name. d may be nil.
+func (d *Docker) Sets(name string) bool {
+	return d != nil && slices.ContainsFunc(d.Parameters, func(parameter string) bool { return strings.HasPrefix(parameter, name+"=") })
 }
 
 // Volume is a folder of the agent that appears inside a task's image.
@@ -70,6 +87,25 @@ func (s *Spec) RunsEntryPoint() bool {
 	return s.Image != "" && s.Executor == nil && s.Command.Shell == "" && len(s.Command.Argv) == 0
 }
 
+// StartsInSandbox reports whether the job's command starts there, and not where its image says.
+func (s *Spec) StartsInSandbox() bool {
+	return !s.RunsEntryPoint() && s.Workdir != WorkdirImage && !s.Docker.Sets("workdir")
+}
+
+// UsesDocker reports whether the Docker containerizer runs the job, given whether that is the scheduler's choice.
+func (s *Spec) UsesDocker(byDefault bool) bool {
+	return s.Image != "" && (s.Containerizer == ContainerizerDocker || s.Containerizer == "" && byDefault)
+}
+
+// RegistryLogin returns the input at RegistryLoginPath, if the job has that and an image.
+func (s *Spec) RegistryLogin() (File, bool) {
+	i := slices.IndexFunc(s.Files, func(f File) bool { return f.Path == RegistryLoginPath })
+	if i < 0 || s.Image == "" {
+		return File{}, false
+	}
+	return s.Files[i], true
+}
+
 // applyContainerDefaults makes a new Docker, so cloneForDefaults need not copy it.
 func (s *Spec) applyContainerDefaults() {
 	s.Args, s.Volumes = nilIfEmpty(s.Args), nilIfEmpty(s.Volumes)
@@ -78,6 +114,9 @@ func (s *Spec) applyContainerDefaults() {
 	}
 	if s.Pull == PullMissing {
 		s.Pull = ""
+	}
+	if s.Workdir == WorkdirSandbox && !s.RunsEntryPoint() {
+		s.Workdir = ""
 	}
 	given := s.Docker
 	s.Docker = nil
@@ -109,6 +148,7 @@ func (s *Spec) validateContainer() *fault {
 		oneOf("containerizer", s.Containerizer, ContainerizerMesos, ContainerizerDocker),
 		oneOf("network", s.Network, NetworkHost, NetworkBridge),
 		oneOf("pull", s.Pull, PullMissing, PullAlways),
+		oneOf("workdir", s.Workdir, WorkdirSandbox, WorkdirImage),
 		s.validateEntryPoint(), s.validateVolumes(), s.validateDocker(),
 	)
 }
@@ -131,6 +171,8 @@ func (s *Spec) validateNoImage() *fault {
 		return faultf("docker", "docker needs an image")
 	case s.Containerizer != "":
 		return faultf("containerizer", "containerizer needs an image")
+	case s.Workdir != "":
+		return faultf("workdir", "workdir needs an image")
 	case s.Pull != "":
 		return faultf("pull", "pull needs an image")
 	case s.Network != "":
@@ -142,6 +184,12 @@ func (s *Spec) validateNoImage() *fault {
 func (s *Spec) validateEntryPoint() *fault {
 	if s.Args != nil && !s.RunsEntryPoint() {
 		return faultf("args", "args go to the image's entry point, which command and executor replace; keep one of them")
+	}
+	switch {
+	case s.Workdir == WorkdirSandbox:
+		return faultf("workdir", "workdir: sandbox needs a command, since an image's own starts in its WORKDIR")
+	case s.Workdir == WorkdirImage && s.Executor != nil:
+		return faultf("workdir", "workdir: image cannot go with executor, which is in the sandbox")
 	}
 	for i, argument := range s.Args {
 		if err := checkText(argument); err != nil {

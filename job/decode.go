@@ -110,6 +110,7 @@ func (d *decoder) job(v value) error {
 		"containerizer": into(&spec.Containerizer, choice[Containerizer]),
 		"network":       into(&spec.Network, choice[Network]),
 		"pull":          into(&spec.Pull, choice[Pull]),
+		"workdir":       into(&spec.Workdir, choice[Workdir]),
 		"docker":        into(&spec.Docker, docker),
 		"user":          into(&spec.User, text),
 		"env_alias":     into(&spec.EnvAlias, mapOf(text)),

@@ -54,6 +54,7 @@ type Spec struct {
 	Volumes       []Volume      `json:"volumes,omitempty"`
 	Containerizer Containerizer `json:"containerizer,omitempty"`
 	Network       Network       `json:"network,omitempty"`
+	Workdir       Workdir       `json:"workdir,omitempty"`
 	Pull          Pull          `json:"pull,omitempty"`
 	Docker        *Docker       `json:"docker,omitempty"`
 

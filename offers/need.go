@@ -13,6 +13,7 @@ import (
 type Need struct {
 	Resources Resources
 	Ports     int
+	hostPorts []int
 	timeout   time.Duration
 	rules     []rule
 }
@@ -25,6 +26,11 @@ type rule struct {
 // NeedOf prepares a job's demands for matching against many offers.
 func NeedOf(spec *job.Spec) (Need, error) {
 	need := Need{Resources: ResourcesOf(spec.Resources), Ports: len(spec.Ports), timeout: time.Duration(spec.Timeout)}
+	for i, name := range spec.Ports {
+		if port := spec.PortSettings[name].Host; port != 0 {
+			need.hostPorts = append(append(need.hostPorts, make([]int, i-len(need.hostPorts))...), port)
+		}
+	}
 	for _, constraint := range spec.Constraints {
 		compiled := rule{Constraint: constraint}
 		if constraint.Operator == job.Matches && len(constraint.Values) > 0 {
@@ -38,6 +44,9 @@ func NeedOf(spec *job.Spec) (Need, error) {
 	}
 	return need, nil
 }
+
+// HostPorts returns the job's ports in their order, up to the last that is fixed: its number, or zero for any.
+func (n *Need) HostPorts() []int { return n.hostPorts }
 
 // Allows reports whether the task may run on host now, resources aside. Of a
 // `unique` constraint it checks only that the host has the field.

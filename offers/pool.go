@@ -93,19 +93,51 @@ func (p *Pool) Take(want Resources) ([]mesos.Resource, bool) {
 // with its resource. Which one depends on pick: a caller that counts up avoids
 // handing a new task the port that an old one has only just closed.
 func (p *Pool) TakePort(pick uint64) (port int, resource mesos.Resource, ok bool) {
+	return p.TakePortAvoiding(pick, nil)
+}
+
+// TakePortAvoiding is TakePort, but takes an avoided port only if there is no other.
+func (p *Pool) TakePortAvoiding(pick uint64, avoided map[int]bool) (port int, resource mesos.Resource, ok bool) {
 	for i := range p.parts {
-		from := &p.parts[i]
-		if len(from.ports) == 0 {
-			continue
+		count := uint64(countPorts(p.parts[i].ports))
+		for skipped := range count {
+			if port = nthPort(p.parts[i].ports, (pick+skipped)%count); !avoided[port] {
+				resource, ok = p.TakeFixedPort(port)
+				return port, resource, ok
+			}
 		}
-		var number uint64
-		number, from.ports = removeNth(from.ports, pick%uint64(countPorts(from.ports)))
-		p.freePorts--
-		resource = *from.template
-		resource.Ranges = &mesos.Value_Ranges{Range: []mesos.Value_Range{{Begin: number, End: number}}}
-		return int(number), resource, true
+	}
+	if len(avoided) > 0 {
+		return p.TakePort(pick)
 	}
 	return 0, mesos.Resource{}, false
+}
+
+// TakeFixedPort removes the port with a number, if the pool has it, and returns its resource.
+func (p *Pool) TakeFixedPort(port int) (resource mesos.Resource, ok bool) {
+	number := uint64(port)
+	for i := range p.parts {
+		from := &p.parts[i]
+		if from.ports, ok = removePort(from.ports, number); ok {
+			p.freePorts--
+			resource = *from.template
+			resource.Ranges = &mesos.Value_Ranges{Range: []mesos.Value_Range{{Begin: number, End: number}}}
+			break
+		}
+	}
+	return resource, ok
+}
+
+// Ports returns the ports that are left. The list holds only until the pool changes, and the caller must not change it.
+func (p *Pool) Ports() (ranges []mesos.Value_Range) {
+	for i := range p.parts {
+		if ports := p.parts[i].ports; len(ranges) == 0 {
+			ranges = slices.Clip(ports)
+		} else {
+			ranges = append(ranges, ports...)
+		}
+	}
+	return ranges
 }
 
 func countPorts(ranges []mesos.Value_Range) int {
@@ -116,13 +148,21 @@ func countPorts(ranges []mesos.Value_Range) int {
 	return count
 }
 
-// removeNth takes the nth number out of ranges, which include both ends.
-func removeNth(ranges []mesos.Value_Range, n uint64) (uint64, []mesos.Value_Range) {
+// nthPort counts through ranges, which include both ends.
+func nthPort(ranges []mesos.Value_Range, n uint64) int {
 	i := 0
 	for ; n > ranges[i].End-ranges[i].Begin; i++ {
 		n -= ranges[i].End - ranges[i].Begin + 1
 	}
-	split, number := ranges[i], ranges[i].Begin+n
+	return int(ranges[i].Begin + n)
+}
+
+func removePort(ranges []mesos.Value_Range, number uint64) (_ []mesos.Value_Range, found bool) {
+	i := slices.IndexFunc(ranges, func(r mesos.Value_Range) bool { return r.Begin <= number && number <= r.End })
+	if i < 0 {
+		return ranges, false
+	}
+	split := ranges[i]
 	var rest []mesos.Value_Range
 	if number > split.Begin {
 		rest = append(rest, mesos.Value_Range{Begin: split.Begin, End: number - 1})
@@ -130,5 +170,5 @@ func removeNth(ranges []mesos.Value_Range, n uint64) (uint64, []mesos.Value_Rang
 	if number < split.End {
 		rest = append(rest, mesos.Value_Range{Begin: number + 1, End: split.End})
 	}
-	return number, slices.Replace(ranges, i, i+1, rest...)
+	return slices.Replace(ranges, i, i+1, rest...), true
 }

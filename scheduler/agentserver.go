@@ -33,7 +33,8 @@ func (s *Scheduler) listenForAgents(lastPort int) (net.Listener, error) {
 		return nil, errors.Join(err, listener.Close())
 	}
 	links := &inputs.Links{Finder: s.inputs, BaseURL: baseURL, Key: key, Open: s.openOutput, Logger: s.config.Logger}
-	s.builder = calls.Builder{Outputs: links, BaseURL: baseURL, User: s.config.User, Docker: s.config.Docker, Inputs: s.inputs.Task}
+	s.builder = calls.Builder{Outputs: links, BaseURL: baseURL, User: s.config.User, UserIsChosen: !s.config.userIsDefault,
+		Docker: s.config.Docker, OpenInput: s.openInput, Inputs: s.inputs.Task}
 	return listener, nil
 }
 

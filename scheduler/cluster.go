@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os/user"
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
@@ -85,11 +86,17 @@ func (s *Scheduler) masterName() string {
 // Check returns an error if a scheduler with this configuration could never run
 // a task of the job, with the key of the job file that is at fault.
 func (c *Config) Check(spec *job.Spec) (key string, err error) {
+	if key, err := c.checkAllowed(spec); err != nil {
+		return key, err
+	}
 	if !c.embedded() {
 		if spec.Resources.GPUs > 0 && !c.GPUs {
 			return "resources.gpus", invalidf("job %s needs GPUs, which Mesos offers only to a scheduler started with --gpu-resources", spec.Name)
 		}
-		return "", nil
+		return c.checkContainer(spec)
+	}
+	if current, err := user.Current(); err == nil && spec.User != "" && spec.User != current.Username {
+		return "user", invalidf("job %s runs as user %s, but the embedded cluster runs every task as %s; use --master with Apache Mesos", spec.Name, spec.User, current.Username)
 	}
 	if spec.Image != "" {
 		return "image", invalidf("job %s has an image, which the embedded cluster cannot run; use --master with Apache Mesos", spec.Name)

@@ -56,8 +56,10 @@ type Config struct {
 	FailoverTimeout time.Duration
 	// GPUs asks for the agents that have GPUs, which Mesos otherwise withholds.
 	GPUs bool
-	// Docker runs images with the Docker containerizer instead of Mesos's own.
+	// Docker runs images with the Docker containerizer instead of Mesos's own, unless a job says which.
 	Docker bool
+	// Allowed, if set, refuses the jobs that ask for another user, Docker parameters or privileges, unless it lists those.
+	Allowed *Allowed
 
 	// ArtifactListen is the address for agents to fetch from. The default is a
 	// port, kept across restarts, on the address that routes to the master.
@@ -79,6 +81,9 @@ type Config struct {
 	// called on the event loop, so it must neither block nor call the Scheduler.
 	// A task whose results came from the cache is reported as a success of attempt 0.
 	OnAttemptEnd func(status.AttemptEnd)
+
+	// userIsDefault is set once User has been filled in.
+	userIsDefault bool
 }
 
 // CacheConfig sets up the cache of results. All fields are optional.
@@ -112,7 +117,7 @@ func (c *Config) applyDefaults() error {
 		if err != nil {
 			return fmt.Errorf("cannot tell which user to run tasks as; name one: %w", err)
 		}
-		c.User = current.Username
+		c.User, c.userIsDefault = current.Username, true
 	}
 	c.FrameworkName = cmp.Or(c.FrameworkName, "mesos-scheduler")
 	c.Role = cmp.Or(c.Role, "*")

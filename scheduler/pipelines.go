@@ -29,10 +29,13 @@ func (s *Scheduler) openOutput(sha string) (io.ReadCloser, error) {
 	return s.results.OpenOutput(record.Output{SHA256: sha})
 }
 
+func (s *Scheduler) openInput(file job.File) (io.ReadCloser, error) {
+	return s.artifacts.Open(file.SHA256)
+}
+
 func (s *Scheduler) openCache() {
 	config := s.config.Cache
-	keys := &cache.Keys{Finder: s.inputs, User: s.config.User, OpenOutput: s.openOutput,
-		OpenInput: func(file job.File) (io.ReadCloser, error) { return s.artifacts.Open(file.SHA256) }}
+	keys := &cache.Keys{Finder: s.inputs, User: s.config.User, OpenOutput: s.openOutput, OpenInput: s.openInput}
 	s.cache = cache.New(cache.Config{Folder: cache.Folder(cmp.Or(config.Dir, filepath.Join(s.config.StateDir, cache.InState))),
 		Limit: cmp.Or(config.MaxBytes, cache.DefaultLimit), Refresh: config.Refresh, Keys: keys, Results: s.results, Logger: s.config.Logger})
 	s.closers = append(s.closers, func() error { s.cache.Close(); return nil })

@@ -78,6 +78,10 @@ type Job struct {
 	Tasks    Counts `json:"tasks"`
 
 	Command string `json:"command,omitempty"`
+	// Container is set for a job with an image, and User if the job names its own.
+	Container *Container `json:"container,omitempty"`
+	User      string     `json:"user,omitempty"`
+	Ports     []Port     `json:"ports,omitempty"`
 	// Resources is what one task needs.
 	Resources Resources `json:"resources"`
 	Priority  int       `json:"priority"`

@@ -500,6 +500,7 @@ components:
         args: {type: array, description: Arguments for the image's entry point, items: {type: string}}
         containerizer: {type: string, enum: [mesos, docker]}
         network: {type: string, enum: [host, bridge]}
+        workdir: {type: string, enum: [sandbox, image]}
         pull: {type: string, enum: [missing, always]}
         docker: {$ref: "#/components/schemas/Docker"}
         volumes: {type: array, items: {$ref: "#/components/schemas/Volume"}}
@@ -572,6 +573,24 @@ components:
         host: {type: integer, description: A fixed port on the agent}
         container: {type: integer, description: The port that a bridge forwards it to}
         protocol: {type: string, enum: [tcp, udp, "tcp,udp"]}
+    NamedPort:
+      type: object
+      properties:
+        name: {type: string}
+        host: {type: integer}
+        container: {type: integer}
+        protocol: {type: string, enum: [udp, "tcp,udp"]}
+    Container:
+      type: object
+      description: What the job leaves at its default is left out
+      properties:
+        image: {type: string}
+        containerizer: {type: string, enum: [mesos, docker]}
+        network: {type: string, enum: [bridge]}
+        pull: {type: string, enum: [always]}
+        args: {type: array, items: {type: string}}
+        privileged: {type: boolean}
+        parameters: {type: array, description: The names of its Docker parameters, items: {type: string}}
     Docker:
       type: object
       properties:
@@ -701,6 +720,9 @@ components:
         message: {type: string, description: Why the job was stopped early}
         tasks: {$ref: "#/components/schemas/Counts"}
         command: {type: string}
+        container: {$ref: "#/components/schemas/Container"}
+        user: {type: string, description: Set if the job names its own}
+        ports: {type: array, items: {$ref: "#/components/schemas/NamedPort"}}
         resources: {$ref: "#/components/schemas/Resources"}
         priority: {type: integer}
         after: {type: array, items: {type: string}}

@@ -86,7 +86,7 @@ func (k *Keys) of(t Task) (key, error) {
 	}
 
 	p := partsOfSpec(spec)
-	p.add("the user", k.User)
+	p.add("the user", cmp.Or(spec.User, k.User))
 	p.add("the item", own.Item)
 	p.addVariables(own.Env)
 	p.addFiles(own.Files)
@@ -124,6 +124,12 @@ func partsOfSpec(spec *job.Spec) parts {
 	p.add("the image", spec.Image)
 	for _, volume := range spec.Volumes {
 		p.add("the volume "+volume.Container, volume.Host, strconv.FormatBool(volume.ReadOnly))
+	}
+	p.add("the image's arguments", spec.Args...)
+	docker := cmp.Or(spec.Docker, &job.Docker{})
+	p.add("the container's settings", append([]string{string(spec.Containerizer), string(spec.Workdir), strconv.FormatBool(docker.Privileged)}, docker.Parameters...)...)
+	for name, source := range spec.EnvAlias {
+		p.add("the variable "+name, "alias", source)
 	}
 	p.addVariables(spec.Env)
 	p.addFiles(spec.Files)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -52,8 +53,8 @@ func mentionsIn(text []byte) (found mentions) {
 }
 
 func (k *Keys) mentionsOf(spec *job.Spec, own inputs.Task) (mentions, error) {
-	texts := append([]string{spec.Command.Shell, own.Item}, spec.Command.Argv...)
-	for _, env := range []map[string]string{spec.Env, own.Env} {
+	texts := slices.Concat([]string{spec.Command.Shell, own.Item}, spec.Command.Argv, spec.Args)
+	for _, env := range []map[string]string{spec.Env, spec.EnvAlias, own.Env} {
 		for _, value := range env {
 			texts = append(texts, value)
 		}

@@ -2,12 +2,15 @@
 package calls
 
 import (
+	"io"
+
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 )
 
 // Builder knows what a message needs beyond the core's call.
@@ -16,10 +19,14 @@ type Builder struct {
 	BaseURL string
 	// User is named in every command, as Mesos ignores a change of the framework's user.
 	User string
+	// UserIsChosen is false if User is only a default, which gives way to the USER of an image under Docker.
+	UserIsChosen bool
 	// Outputs makes the URLs of the outputs that one job hands to another.
 	Outputs *inputs.Links
-	// Docker chooses the Docker containerizer for images.
+	// Docker chooses the Docker containerizer for the images of jobs that name none.
 	Docker bool
+	// OpenInput reads a local input.
+	OpenInput func(job.File) (io.ReadCloser, error)
 	// Inputs looks up what a task gets that the others of its job do not.
 	Inputs func(version *record.Version, in *record.Inputs, index int) (inputs.Task, error)
 }

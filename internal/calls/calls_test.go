@@ -62,7 +62,7 @@ func TestAnImageUnderEachContainerizer(t *testing.T) {
 	if c := task.Container; c.GetType() != mesos.ContainerInfo_DOCKER || c.Docker.Image != spec.Image || len(c.Volumes) != 2 {
 		t.Errorf("the container is %v", c)
 	}
-	if c := task.Command; c.GetValue() != "python" || !slices.Equal(c.Arguments, []string{"x.py"}) {
+	if c := task.Command; c.Value != nil || !slices.Equal(c.Arguments, []string{"x.py"}) || !slices.Contains(parametersOf(task), "entrypoint=python") {
 		t.Errorf("the command is %v", c)
 	}
 }
@@ -90,7 +90,7 @@ func TestATimeoutIsACheckThatFails(t *testing.T) {
 
 func TestACustomExecutorGetsItsTaskAsJSON(t *testing.T) {
 	task := launch(t, builder(), job.Spec{Command: job.Command{Shell: "x"}, Executor: &job.File{Path: "exec", SHA256: strings.Repeat("a", 64)}})
-	want := `{"command":{"shell":"x"},"env":{"JOB_NAME":"work","SCHEDULER_DISCOVERY_URL":"http://scheduler:1","TASK_ATTEMPT":"3","TASK_CPUS":"0","TASK_INDEX":"2","TASK_ITEM":"$(x)","TASK_MEM":"0"}}`
+	want := `{"command":{"shell":"x"},"env":{"JOB_NAME":"work","SCHEDULER_DISCOVERY_URL":"http://scheduler:1","TASK_ATTEMPT":"3","TASK_CPUS":"0","TASK_HOST":"","TASK_ID":"work.1.2.3","TASK_INDEX":"2","TASK_ITEM":"$(x)","TASK_MEM":"0"}}`
 	if string(task.Data) != want || task.Command != nil {
 		t.Errorf("the data is %s, and the command %v", task.Data, task.Command)
 	}

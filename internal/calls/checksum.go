@@ -10,7 +10,7 @@ import (
 // checksumScript takes a hash, a path and a name for each file, then "--" and
 // the command. macOS has only shasum, and a job's env may have changed PATH.
 const checksumScript = `while [ "$1" != -- ]; do ` +
-	`sum=$(PATH=$PATH:/usr/bin:/bin; if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"./$2") || ` +
+	`sum=$(PATH=$PATH:/usr/bin:/bin; if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"${MESOS_SANDBOX:-.}/$2") || ` +
 	`{ printf 'scheduler: cannot check the sha256 of %s\n' "$3" >&2; exit 1; }; ` +
 	`[ "${sum%% *}" = "$1" ] || { printf 'scheduler: the sha256 of %s is %s, not %s\n' "$3" "${sum%% *}" "$1" >&2; exit 1; }; ` +
 	`shift 3; done; shift; exec "$@"`
@@ -32,8 +32,5 @@ func afterChecksums(command job.Command, files []job.File) job.Command {
 
 // afterScript hands a command to a script, as the last of its arguments.
 func afterScript(command job.Command, script string, args ...string) job.Command {
-	if command.Argv == nil {
-		command.Argv = []string{"/bin/sh", "-c", command.Shell}
-	}
-	return job.Command{Argv: slices.Concat([]string{"/bin/sh", "-c", script, "sh"}, args, command.Argv)}
+	return job.Command{Argv: slices.Concat([]string{shell, "-c", script, "sh"}, args, shellArgv(command))}
 }

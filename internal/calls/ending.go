@@ -46,11 +46,10 @@ func oneLine(script string) string {
 }
 
 // supervised returns a job's command under supervisor.sh, where that is needed and can run.
-func (b *Builder) supervised(spec *job.Spec) job.Command {
+func supervised(spec *job.Spec) job.Command {
 	argv := spec.Command.Argv
-	// An image may have no shell, and Docker signals only a container's first process.
-	if spec.Image != "" && (len(argv) > 0 || b.Docker) {
-		return spec.Command
+	if spec.Image != "" && spec.Command.Shell == "" {
+		return spec.Command // the image may have no shell
 	}
 	mode := "child"
 	switch {

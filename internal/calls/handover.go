@@ -8,7 +8,7 @@ import (
 	"example.com/mesos-scheduler/job"
 )
 
-const unpackScript = `for archive in ` + inputs.PackedFolder + `/*.tar; do tar -xf "$archive" && rm "$archive" || ` +
+const unpackScript = `for archive in "${MESOS_SANDBOX:-.}"/` + inputs.PackedFolder + `/*.tar; do tar -xf "$archive" -C "${MESOS_SANDBOX:-.}" && rm "$archive" || ` +
 	`{ echo "scheduler: inputs whose names are not ASCII need a working tar" >&2; exit 1; }; done; exec "$@"`
 
 // handOver returns the URIs of the outputs that a task gets from other jobs, and

@@ -84,7 +84,7 @@ scheduler_outputs() { cd "$SCHEDULER_SANDBOX" 2>/dev/null
 	done
 }
 
-SCHEDULER_TICKS=$1 SCHEDULER_OUTPUTS=$3 SCHEDULER_SANDBOX=$PWD
+SCHEDULER_TICKS=$1 SCHEDULER_OUTPUTS=$3 SCHEDULER_SANDBOX=${MESOS_SANDBOX:-$PWD}
 [ "$3" ] && [ -r /proc/uptime ] && read SCHEDULER_BEGAN </proc/uptime
 
 # This costs no further process. Other shells than Debian's replace themselves

@@ -42,11 +42,11 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 	if spec.Resources.MaxMemMiB > 0 || slices.Contains(spec.RetryOn, attempt.CodeMemory) {
 		task.Labels = &mesos.Labels{Labels: []mesos.Label{{Key: EnforceMemoryLabel}}}
 	}
-	if spec.KillGrace > 0 {
-		task.KillPolicy = &mesos.KillPolicy{GracePeriod: duration(spec.KillGrace)}
-	}
+	task.KillPolicy = b.killPolicy(spec)
 	if spec.Executor != nil {
-		task.Executor = b.executor(launch.Version, launch.ExecutorResources)
+		if task.Executor, err = b.executor(launch.Version, launch.ExecutorResources); err != nil {
+			return err
+		}
 		task.Executor.ExecutorID.Value = launch.ExecutorID
 		data := executorTask{Command: spec.Command, Env: map[string]string{}}
 		for _, variable := range env.Variables {
@@ -55,12 +55,14 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 		task.Data, err = json.Marshal(data)
 		return err
 	}
-	outputs, command, err := b.handOver(launch, afterChecksums(b.supervised(spec), slices.Concat(spec.Files, own.Files)))
+	outputs, command, err := b.handOver(launch, afterChecksums(supervised(spec), slices.Concat(spec.Files, own.Files)))
 	if err != nil {
 		return err
 	}
-	task.Command, task.Container = b.command(spec, command, env), b.container(spec)
-	task.Command.URIs = append(task.Command.URIs, outputs...)
+	if task.Command, task.Container, err = b.launchOf(spec, command, env, launch.Ports); err != nil {
+		return err
+	}
+	task.Command.URIs = slices.Concat(task.Command.URIs, b.uris(spec.Files), outputs)
 	for _, file := range own.Files {
 		uri := artifacts.URI(b.BaseURL, file)
 		if file.Path == own.Item {
@@ -80,12 +82,15 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 // environment is the only way in which an item reaches a task, so it is never read as a command.
 func (b *Builder) environment(launch *core.Launch, own inputs.Task) *mesos.Environment {
 	spec := &launch.Version.Spec
-	env := &mesos.Environment{Variables: make([]mesos.Environment_Variable, 0, 7+len(spec.Env)+len(own.Env)+len(spec.Ports))}
+	env := &mesos.Environment{Variables: make([]mesos.Environment_Variable, 0, 9+len(spec.Env)+len(own.Env)+len(spec.Ports))}
 	setAll(env, spec.Env)
 	setAll(env, own.Env)
-	for _, amount := range [...]struct{ variable, resource string }{{"TASK_CPUS", "cpus"}, {"TASK_MEM", "mem"}} {
-		if _, overridden := spec.Env[amount.variable]; !overridden {
-			set(env, amount.variable, total(launch.Resources, amount.resource))
+	for _, variable := range [...]struct{ name, value string }{
+		{"TASK_CPUS", total(launch.Resources, "cpus")}, {"TASK_MEM", total(launch.Resources, "mem")},
+		{"TASK_HOST", launch.Hostname}, {"TASK_ID", launch.Attempt.String()},
+	} {
+		if _, overridden := spec.Env[variable.name]; !overridden {
+			set(env, variable.name, variable.value)
 		}
 	}
 	if at := inputs.ScheduledTime(spec, launch.Inputs); at != "" {
@@ -100,7 +105,22 @@ func (b *Builder) environment(launch *core.Launch, own inputs.Task) *mesos.Envir
 	for i, name := range spec.Ports {
 		set(env, job.PortVariable(name), strconv.Itoa(launch.Ports[i]))
 	}
+	setAliases(env, spec.EnvAlias)
 	return env
+}
+
+// setAliases leaves alone a variable that has a value already.
+func setAliases(env *mesos.Environment, aliases map[string]string) {
+	find := func(name string) int {
+		return slices.IndexFunc(env.Variables, func(v mesos.Environment_Variable) bool { return v.Name == name })
+	}
+	copies := map[string]string{}
+	for name, source := range aliases {
+		if i := find(source); i >= 0 && find(name) < 0 {
+			copies[name] = *env.Variables[i].Value
+		}
+	}
+	setAll(env, copies)
 }
 
 // total adds up a resource, which may come from several reservations, to Mesos's three decimals.
@@ -127,58 +147,31 @@ func setAll(env *mesos.Environment, variables map[string]string) {
 	}
 }
 
-func (b *Builder) command(spec *job.Spec, command job.Command, env *mesos.Environment) *mesos.CommandInfo {
-	info := &mesos.CommandInfo{User: &b.User, Environment: env, Value: &command.Shell}
-	if argv := command.Argv; len(argv) > 0 {
-		info.Shell, info.Value, info.Arguments = new(false), &argv[0], argv
-		if b.Docker && spec.Image != "" {
-			info.Arguments = argv[1:] // this containerizer puts value before them itself
-		}
+func (b *Builder) uris(files []job.File) (uris []mesos.CommandInfo_URI) {
+	for _, file := range files {
+		uris = append(uris, artifacts.URI(b.BaseURL, file))
 	}
-	for _, file := range spec.Files {
-		info.URIs = append(info.URIs, artifacts.URI(b.BaseURL, file))
-	}
-	return info
+	return uris
 }
 
-func (b *Builder) container(spec *job.Spec) *mesos.ContainerInfo {
-	if spec.Image == "" {
-		return nil
-	}
-	container := &mesos.ContainerInfo{}
-	if b.Docker {
-		container.Type, container.Docker = mesos.ContainerInfo_DOCKER.Enum(), &mesos.ContainerInfo_DockerInfo{Image: spec.Image}
-	} else {
-		image := &mesos.Image{Type: mesos.Image_DOCKER.Enum(), Docker: &mesos.Image_Docker{Name: spec.Image}}
-		container.Type, container.Mesos = mesos.ContainerInfo_MESOS.Enum(), &mesos.ContainerInfo_MesosInfo{Image: image}
-	}
-	for _, volume := range spec.Volumes {
-		mode := mesos.RW
-		if volume.ReadOnly {
-			mode = mesos.RO
-		}
-		container.Volumes = append(container.Volumes, mesos.Volume{Mode: &mode, HostPath: &volume.Host, ContainerPath: volume.Container})
-	}
-	return container
-}
-
-func (b *Builder) executor(version *record.Version, resources []mesos.Resource) *mesos.ExecutorInfo {
+func (b *Builder) executor(version *record.Version, resources []mesos.Resource) (*mesos.ExecutorInfo, error) {
 	spec, program := &version.Spec, *version.Spec.Executor
 	program.Executable = true
 	env := &mesos.Environment{}
 	setAll(env, spec.Env)
-	command := b.command(spec, job.Command{Argv: []string{"./" + program.Path}}, env)
-	command.URIs = append(command.URIs, artifacts.URI(b.BaseURL, program))
+	command, container, err := b.launchOf(spec, job.Command{Argv: []string{"./" + program.Path}}, env, nil)
+	command.URIs = slices.Concat(command.URIs, b.uris(spec.Files), b.uris([]job.File{program}))
 	return &mesos.ExecutorInfo{
 		Type: mesos.ExecutorInfo_CUSTOM, Name: new(fmt.Sprintf("%s.%d.%d", spec.Name, version.Job, version.Number)),
-		Command: command, Container: b.container(spec), Resources: resources,
-	}
+		Command: command, Container: container, Resources: resources,
+	}, err
 }
 
 // ExecutorID derives an id from all the rest of an ExecutorInfo, since Mesos
 // refuses a changed one under an id that it knows.
 func (b *Builder) ExecutorID(version *record.Version, resources []mesos.Resource) string {
-	content, _ := b.executor(version, resources).Marshal() // fails only without a required field, and all are set
+	info, _ := b.executor(version, resources) // an error comes up again at the launch
+	content, _ := info.Marshal()              // fails only without a required field, and all are set
 	sum := sha256.Sum256(content)
 	return fmt.Sprintf("%s-%x", version.Spec.Name, sum[:8])
 }
@@ -194,7 +187,7 @@ func healthCheck(launch *core.Launch, env *mesos.Environment) *mesos.HealthCheck
 		check.Type, check.Command = mesos.HealthCheck_COMMAND, &mesos.CommandInfo{Value: &health.Command, Environment: env}
 		return check
 	}
-	port := uint32(launch.Ports[slices.Index(spec.Ports, health.Port)])
+	port := portInside(spec, launch.Ports, health.Port)
 	if health.Path == "" {
 		check.Type, check.TCP = mesos.HealthCheck_TCP, &mesos.HealthCheck_TCPCheckInfo{Port: port}
 	} else {

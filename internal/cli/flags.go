@@ -27,7 +27,7 @@ type clusterFlags struct {
 	FrameworkName   string       `env:"SCHEDULER_FRAMEWORK_NAME" placeholder:"NAME" help:"The name in Mesos's pages (default: mesos-scheduler)."`
 	FailoverTimeout job.Duration `env:"SCHEDULER_FAILOVER_TIMEOUT" placeholder:"TIME" help:"How long Mesos keeps tasks running without the scheduler (default: a week)."`
 	GPUResources    bool         `name:"gpu-resources" env:"SCHEDULER_GPU_RESOURCES" help:"Take offers from agents that have GPUs."`
-	Containerizer   string       `env:"SCHEDULER_CONTAINERIZER" enum:"mesos,docker" default:"mesos" help:"What runs images: mesos or docker."`
+	Containerizer   string       `env:"SCHEDULER_CONTAINERIZER" enum:"mesos,docker" default:"mesos" help:"What runs the image of a job that does not say: mesos or docker."`
 
 	ArtifactListen string `env:"SCHEDULER_ARTIFACT_LISTEN" placeholder:"ADDR" help:"Where agents fetch input files (default: a port on the address that routes to the master)."`
 	Advertise      string `env:"SCHEDULER_ADVERTISE" placeholder:"HOST[:PORT]" help:"How agents reach that address, if not directly."`

@@ -29,7 +29,7 @@ type jobFlags struct {
 	Outputs     []string         `name:"output" sep:"none" placeholder:"GLOB" help:"Files to bring back. Repeatable."`
 	Env         []string         `sep:"none" placeholder:"NAME=VALUE" help:"A variable for the tasks. Repeatable."`
 	Constraints []job.Constraint `name:"constraint" sep:"none" placeholder:"RULE" help:"Such as 'rack == a'. Repeatable."`
-	Image       string           `placeholder:"IMAGE" help:"The container image to run in."`
+	Image       string           `placeholder:"IMAGE" help:"The container image to run in. With no command, its own runs."`
 	Executor    string           `placeholder:"PATH" help:"A custom executor."`
 }
 
@@ -52,7 +52,7 @@ func (c *runCmd) loadJobs(command taskCommand) (loadedJobs, error) {
 		return loadedJobs{}, usagef("flags such as --count and --cpus describe a job without a file; put these settings in %s", c.File)
 	case c.File != "":
 		return jobsOfFile(c.File)
-	case len(command) == 0 && c.Executor == "":
+	case len(command) == 0 && c.Executor == "" && c.Image == "":
 		return loadedJobs{}, usagef("give a job file, or a command after --, such as: scheduler run -- echo hello")
 	}
 	loaded, err := c.jobs(command, c.Into)

@@ -101,7 +101,7 @@ func (r *runner) listFailures(ctx context.Context, j *status.Job) {
 func (r *runner) lastErrorLines(ctx context.Context, end status.AttemptEnd) []string {
 	var raw, own bytes.Buffer
 	r.logs.readRaw(ctx, &raw, end, scheduler.LogOptions{Attempt: end.Attempt.Number, Stderr: true, Tail: summaryTail})
-	if why := sandbox.FetchFailure(raw.Bytes()); why != "" && end.Attempt.Outcome == status.OutcomeDropped {
+	if why := sandbox.LaunchFailure(raw.Bytes()); why != "" && end.Attempt.Outcome == status.OutcomeDropped {
 		return []string{why}
 	}
 	filter := sandbox.WithoutMesosLines(&own)

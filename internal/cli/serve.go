@@ -25,6 +25,9 @@ type serveCmd struct {
 
 	WaitForNetwork bool `env:"SCHEDULER_WAIT_FOR_NETWORK" help:"If the master's name does not resolve or has no route at the start, keep trying in place of exiting with 3."`
 
+	AllowUser   []string `env:"SCHEDULER_ALLOW_USER" placeholder:"USER" help:"Unix users that a job may name, besides that of --user."`
+	AllowDocker []string `env:"SCHEDULER_ALLOW_DOCKER" placeholder:"NAME[=VALUE]" help:"Docker parameters that a job may set, such as shm-size or cap-add=NET_ADMIN, and the word privileged."`
+
 	cacheSizeFlag `embed:""`
 	httpFlags     `embed:"" group:"Dashboard and API"`
 	clusterFlags  `embed:"" group:"Cluster"`
@@ -92,6 +95,7 @@ func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 	if config.Cache.MaxBytes, err = c.cacheBytes(); err != nil {
 		return config, err
 	}
+	config.Allowed = &scheduler.Allowed{Users: c.AllowUser, Docker: c.AllowDocker}
 	config.Retention, config.StateDir = time.Duration(c.Retention), c.State
 	if c.State == "" {
 		home, err := stateHome()

@@ -73,6 +73,9 @@ func (p *page) job(j *status.Job) {
 		{"Outdated", j.Outdated},
 		{"No retry", j.NoRetry},
 		{"Command", shorten(strings.Join(strings.Fields(j.Command), " "))},
+		{"Image", shorten(j.Container.String())},
+		{"User", j.User},
+		{"Ports", portsText(j.Ports)},
 		{"Each needs", resourcesText(j.Resources)},
 		{"Priority", unlessZero(j.Priority)},
 		{"After", afterText(j)},
@@ -299,4 +302,12 @@ func (p *page) task(jobName string, t *status.Task, manifest status.Manifest) {
 	})
 	list(p, manifest.Outputs, []string{"OUTPUT", "SIZE"}, func(o *status.Output) []string { return []string{o.Path, humanize.IBytes(uint64(o.Size))} })
 	list(p, manifest.LeftBehind, []string{"LEFT BEHIND", "WHY"}, func(o *status.Output) []string { return []string{o.Path, o.LeftBecause} })
+}
+
+func portsText(ports []status.Port) string {
+	texts := make([]string, len(ports))
+	for i, port := range ports {
+		texts[i] = port.String()
+	}
+	return strings.Join(texts, ", ")
 }

@@ -116,7 +116,7 @@ func (t *task) launchOn(grant placement.Grant) {
 func (a *liveAttempt) launch() Launch {
 	t := a.task
 	return Launch{Attempt: a.id(), Version: t.version.Version, Inputs: t.job.inputs, ServiceEnv: t.version.serviceAddresses(),
-		Worker: t.worker != nil, Waited: a.core().clock.Since(t.readySince.Time())}
+		Hostname: a.address.Hostname, Worker: t.worker != nil, Waited: a.core().clock.Since(t.readySince.Time())}
 }
 
 // countsAsRunning is false for a worker, and for an attempt that waits in one's queue.
@@ -136,6 +136,9 @@ func (a *liveAttempt) handle(e attempt.Event) {
 	c, from := a.core(), a.State()
 	if e.Kind.IsReport() {
 		c.reconciler.confirm(a)
+	}
+	if e.IfUnstarted != nil && a.NeverRan() {
+		e.Ending = *e.IfUnstarted
 	}
 	if e.Kind == attempt.Exited && from.OnCluster() && a.task.worker == nil {
 		if e.Ending.Way == attempt.Succeeded {

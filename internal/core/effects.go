@@ -77,6 +77,8 @@ type Launch struct {
 	// Inputs is nil unless the job has a table, is part of a firing, or reads other jobs' outputs.
 	Inputs    *record.Inputs
 	Resources []mesos.Resource
+	// Hostname is that of the agent.
+	Hostname string
 	// Ports are in the order of the spec's port names.
 	Ports []int
 	// ServiceEnv has the addresses of the services in the job's `after`.

@@ -89,6 +89,7 @@ func (j *jobState) report() status.Job {
 		described.WaitingSince = j.placement.WaitingSince
 		described.NeverFits = slices.ContainsFunc(j.versions, func(v *version) bool { return v.demand.Waits() && j.core.placer.NeverFits(v.demand) })
 	}
+	describeContainer(&described, spec)
 	j.failures.Describe(&described)
 	j.kind.describe(&described)
 	return described

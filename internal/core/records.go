@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
@@ -203,7 +204,7 @@ func (a *liveAttempt) record() record.Attempt {
 func (t *task) resumeAttempt(stored *record.Attempt, machine attempt.Machine) *liveAttempt {
 	a := &liveAttempt{
 		Machine: machine, task: t, number: stored.Number, address: stored.Agent, frameworkID: stored.FrameworkID, ports: stored.Ports,
-		seat:     placement.Seat{Demand: t.list().demand, UniqueKeys: stored.UniqueKeys, ExecutorID: stored.ExecutorID},
+		seat:     placement.Seat{Demand: t.list().demand, Ports: slices.Collect(maps.Values(stored.Ports)), UniqueKeys: stored.UniqueKeys, ExecutorID: stored.ExecutorID},
 		launched: clock.MomentOf(stored.Launched), started: clock.MomentOf(stored.Started), healthy: stored.Healthy,
 	}
 	t.current = a

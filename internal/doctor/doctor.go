@@ -193,8 +193,8 @@ func (e *exam) checkArtifact(ctx context.Context) (finding, cure string, err err
 	attempt, err := e.awaitAttempt(ctx, "fetch", ended)
 	if err == nil && attempt.Outcome != status.OutcomeSucceeded {
 		stderr, _ := e.log(ctx, "fetch", true)
-		if err = failureOf(attempt); sandbox.FetchFailure(stderr) != "" {
-			err = fmt.Errorf("on %s: %s", attempt.Hostname, sandbox.FetchFailure(stderr))
+		if err = failureOf(attempt); sandbox.LaunchFailure(stderr) != "" {
+			err = fmt.Errorf("on %s: %s", attempt.Hostname, sandbox.LaunchFailure(stderr))
 		}
 	}
 	return attempt.Hostname + " fetched a file from us", cure, err

@@ -31,6 +31,9 @@ type command struct {
 
 func (c *Cluster) launchCommand(t *task, info *mesos.TaskInfo) {
 	k := c.newContainer(t, t.id, info.Command, defaultShutdownGrace)
+	if imageName(info.Container) != "" {
+		k.image = info.Container
+	}
 	t.command = &command{container: k, killPolicy: info.KillPolicy, stopChecks: func() {}}
 	if c.cfg.RegistrationTimeout > 0 {
 		t.deadline = c.timers.after(c.cfg.RegistrationTimeout, func() {
@@ -64,11 +67,21 @@ func (c *Cluster) commandStarted(t *task, info *mesos.TaskInfo) {
 
 func (c *Cluster) commandEnded(t *task, end ending) {
 	delete(c.memoryLimited, t)
+	docker := t.command.underDocker()
+	if docker {
+		t.command.limitation = nil // only the kernel knows why it killed
+	}
 	if verdict := cmp.Or(t.command.limitation, end.failure); verdict != nil {
+		if docker && verdict.reason == nil {
+			c.report(t, update{state: mesos.TASK_STARTING}) // the executor says so before it runs Docker
+		}
 		c.report(t, *verdict)
 		return
 	}
 	u := update{state: mesos.TASK_FAILED, message: describe(end.status)}
+	if docker {
+		u.message = describeContainer(end.status)
+	}
 	switch {
 	case t.command.overtime:
 		u.reason = mesos.REASON_MAX_COMPLETION_TIME_REACHED.Enum()
@@ -84,6 +97,9 @@ func (c *Cluster) commandEnded(t *task, end ending) {
 
 func (c *Cluster) killCommand(t *task, policy *mesos.KillPolicy) {
 	grace := defaultKillGrace
+	if t.command.underDocker() {
+		grace = defaultShutdownGrace
+	}
 	if period := cmp.Or(policy.GetGracePeriod(), t.command.killPolicy.GetGracePeriod()); period != nil {
 		grace = time.Duration(period.Nanoseconds)
 	}

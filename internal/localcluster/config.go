@@ -47,6 +47,9 @@ type Config struct {
 
 	EnforceMemory bool // end any command that uses more than its memory, not only one whose label asks for it
 
+	// Images, if set, are those that tasks may name. See Image.
+	Images map[string]Image
+
 	Simulate  bool          // agents start no process
 	TaskTime  time.Duration // that a simulated task takes
 	CallDelay time.Duration // added to every call

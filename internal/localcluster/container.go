@@ -37,6 +37,7 @@ const (
 type container struct {
 	agent   *agent
 	info    *mesos.CommandInfo
+	image   *mesos.ContainerInfo // nil without one
 	user    string
 	sandbox sandboxes.Sandbox
 	env     map[string]string
@@ -153,7 +154,7 @@ func (c *Cluster) runLaunch(k *container) (*process.Group, error) {
 	} else if err != nil {
 		return nil, noSuchUser{k.user, k.sandbox.Dir}
 	}
-	if k.info.Value == nil {
+	if k.info.Value == nil && k.image == nil {
 		return nil, errNoCommand
 	}
 	stdout, stderr, err := c.sandboxes.Create(k.sandbox)
@@ -176,6 +177,11 @@ func (c *Cluster) runLaunch(k *container) (*process.Group, error) {
 	}
 	command := k.processOf(k.info)
 	command.Stdout, command.Stderr = stdout, stderr
+	if k.image != nil {
+		if err := c.enterImage(k, &command, stderr); err != nil {
+			return nil, err
+		}
+	}
 	group, err := c.reaper.Start(command)
 	if err != nil && !isShortage(err) {
 		fmt.Fprintln(stderr, "Failed to execute command:", err)
@@ -207,6 +213,9 @@ func (e noSuchUser) Error() string {
 }
 
 func launchFailure(err error) update {
+	if errors.Is(err, errDockerRun) {
+		return update{state: mesos.TASK_FAILED, message: "Container exited with status 125"}
+	}
 	u := update{state: mesos.TASK_FAILED, fromAgent: true, reason: mesos.REASON_EXECUTOR_TERMINATED.Enum(), message: err.Error()}
 	if _, ok := errors.AsType[noSuchUser](err); ok {
 		u.state = mesos.TASK_DROPPED

@@ -214,7 +214,7 @@ func (c *Cluster) validateContainer(info *mesos.ContainerInfo) error {
 	case info == nil:
 	case info.GetType() == mesos.ContainerInfo_DOCKER && info.Docker == nil:
 		return wire.Refusef("Task's `ContainerInfo` is invalid: DockerInfo 'docker' is not set for DOCKER typed ContainerInfo")
-	case !c.cfg.Simulate && (info.Docker != nil || info.Mesos.GetImage() != nil || len(info.Volumes) > 0):
+	case !c.cfg.Simulate && c.cfg.Images == nil && (info.Docker != nil || info.Mesos.GetImage() != nil || len(info.Volumes) > 0):
 		return wire.Refusef("The local cluster cannot run images or mount volumes: run this task on Apache Mesos, or without its image")
 	}
 	return nil

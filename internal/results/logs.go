@@ -61,7 +61,7 @@ func (k *Keeper) KeepLogs(ctx context.Context, attempt record.AttemptID, at sand
 func lastLine(tail []byte, started bool) string {
 	line := ""
 	if !started {
-		line = sandbox.FetchFailure(tail)
+		line = sandbox.LaunchFailure(tail)
 	}
 	if line == "" {
 		var own bytes.Buffer

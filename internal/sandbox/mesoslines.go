@@ -9,7 +9,7 @@ import (
 )
 
 // WithoutMesosLines returns a writer that passes a sandbox's stderr on to w
-// without the log lines of Mesos's executor and fetcher, or the trees of
+// without the log lines of Mesos's executor, fetcher and containerizer, or the trees of
 // processes that the executor draws when it kills. It finds them in the
 // middle of a line too, where they land if the task wrote no newline. It holds
 // back only what may be the start of one, under 100 bytes, until the next Write
@@ -21,6 +21,7 @@ type lineFilter struct {
 	held     []byte
 	kept     []byte // reused, so that one Write here is one Write to w
 	dropping bool   // inside a message of Mesos
+	began    bool   // the task has written something
 	message  []byte // what has been dropped of it
 }
 
@@ -65,7 +66,14 @@ func (f *lineFilter) Write(p []byte) (int, error) {
 			rest = f.drop(rest)
 			continue
 		}
-		start, verdict := findHeader(rest)
+		start, verdict := 0, notHeader
+		if !f.began {
+			verdict = matchPreamble(rest)
+		}
+		if verdict == notHeader {
+			start, verdict = findHeader(rest)
+		}
+		f.began = f.began || start > 0
 		f.kept, rest = append(f.kept, rest[:start]...), rest[start:]
 		if f.dropping = verdict == isHeader; !f.dropping {
 			f.held = bytes.Clone(rest)
@@ -96,6 +104,25 @@ const (
 	notHeader
 	tooShort
 )
+
+// preambles start the lines that a containerizer writes, without a header, before the task starts.
+var preambles = []string{
+	"Preparing rootfs at '", "Marked '/' as rslave", "Executing pre-exec command '", "Changing root to /",
+	"Overwriting environment variable '", "WARNING: Your kernel does not support ",
+}
+
+func matchPreamble(text []byte) verdict {
+	for _, preamble := range preambles {
+		if n := min(len(text), len(preamble)); string(text[:n]) != preamble[:n] {
+			continue
+		}
+		if len(text) < len(preamble) {
+			return tooShort
+		}
+		return isHeader
+	}
+	return notHeader
+}
 
 // findHeader returns where the first header of Mesos starts, or may start.
 func findHeader(text []byte) (int, verdict) {
@@ -178,15 +205,16 @@ func (s *scanner) field(set string, least, most int, end byte) []byte {
 	return run
 }
 
-// The second form is that of versions whose fetcher exits without glog.
-var fetchFailure = regexp.MustCompile(`(?m)fetcher\.cpp:\d+\] EXIT with status \d+: (.+)|^(Failed to fetch '.+)`)
+// The second form is that of versions whose fetcher exits without glog, and the third is Docker's.
+var fetchFailure = regexp.MustCompile(`(?m)fetcher\.cpp:\d+\] EXIT with status \d+: (.+)|^(Failed to fetch '.+)|^((?:\S*docker: |unknown flag: |invalid argument ").+)`)
 
-// FetchFailure returns the fetcher's own words on which URI failed and why, or
-// "". Mesos puts them only in the sandbox's stderr, not in the status update.
-func FetchFailure(stderr []byte) string {
+// LaunchFailure returns the fetcher's own words on which URI failed and why, or
+// Docker's on why it started no container, or "".
+// Mesos puts them only in the sandbox's stderr, not in the status update.
+func LaunchFailure(stderr []byte) string {
 	found := fetchFailure.FindSubmatch(stderr)
 	if found == nil {
 		return ""
 	}
-	return strings.TrimSpace(string(found[1]) + string(found[2]))
+	return strings.TrimSpace(string(bytes.Join(found[1:], nil)))
 }

@@ -34,7 +34,8 @@ func TestWithoutMesosLines(t *testing.T) {
 		transcript(t, "timeout"):            "mine\n",
 		trees + "--- 7 sh -c [\n ]\n]\n]\n": "]\n",
 		(trees + strings.Repeat(" |--- 7 sleep 1\n", 2000))[:maxMessage] + "\nafter a cut\n": "after a cut\n",
-		transcript(t, "task"):      "oops\n",
+		transcript(t, "task"): "oops\n",
+		exited + "Marked '/' as rslave\nPreparing rootfs at '/x'\nChanging root to /x\nPre\nChanging root to /mine\n": "Pre\nChanging root to /mine\n",
 		transcript(t, "fetch-404"): "Failed to synchronize with agent (it's probably exited)\n",
 		"no newline" + exited:      "no newline",
 		"II2026" + exited + "\r\n": "II2026\r\n",
@@ -69,14 +70,15 @@ func TestTheFilterHoldsLittleBack(t *testing.T) {
 	}
 }
 
-func TestFetchFailure(t *testing.T) {
+func TestLaunchFailure(t *testing.T) {
 	for stderr, want := range map[string]string{
-		transcript(t, "fetch-404"):                     "Failed to fetch 'http://127.0.0.1:15080/missing.tar.gz': Error downloading resource, received HTTP return code 404",
-		"x\nFailed to fetch 'http://h/a': refused\r\n": "Failed to fetch 'http://h/a': refused",
-		transcript(t, "task"):                          "",
-		"E: Failed to fetch http://h/a.deb\n":          "",
+		transcript(t, "fetch-404"):                             "Failed to fetch 'http://127.0.0.1:15080/missing.tar.gz': Error downloading resource, received HTTP return code 404",
+		"x\nFailed to fetch 'http://h/a': refused\r\n":         "Failed to fetch 'http://h/a': refused",
+		transcript(t, "task"):                                  "",
+		"docker: Error response from daemon: no.\nSee help.\n": "docker: Error response from daemon: no.",
+		"E: Failed to fetch http://h/a.deb\n":                  "",
 	} {
-		if got := FetchFailure([]byte(stderr)); got != want {
+		if got := LaunchFailure([]byte(stderr)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

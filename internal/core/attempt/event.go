@@ -14,6 +14,8 @@ type Event struct {
 	Outage int64
 	// Ending is how the attempt ended, for the kinds that say so. Of the others only its Message may be set.
 	Ending Ending
+	// IfUnstarted is how it ended instead if it never ran, where the report reads the same for both.
+	IfUnstarted *Ending
 }
 
 // Kind is what an event says.

@@ -127,7 +127,7 @@ func Unsaveable(why string) Ending {
 func (m *Machine) judge(e Ending) Ending {
 	switch e.Way {
 	case ExecutorDied:
-		if e.Way = Gone; m.progress == Staging && !m.restored {
+		if e.Way = Gone; m.NeverRan() {
 			e.Way = LostAtLaunch
 		}
 	case Killed, KilledUnhealthy, KilledUnstarted:
@@ -171,6 +171,9 @@ func (m *Machine) State() State { return m.state }
 
 // Progress returns the furthest of Staging, Starting, Running and Killing that it has reached.
 func (m *Machine) Progress() State { return m.progress }
+
+// NeverRan reports whether we would have heard of its start, and have not.
+func (m *Machine) NeverRan() bool { return m.progress == Staging && !m.restored }
 
 // Restored reports whether an earlier process launched it.
 func (m *Machine) Restored() bool { return m.restored }

@@ -23,11 +23,14 @@ func Read(s *mesos.TaskStatus, spec *job.Spec) (attempt.Event, error) {
 	if e.FirstHand && s.GetTimestamp() > 0 {
 		e.At = time.UnixMicro(int64(s.GetTimestamp() * 1e6)).UTC()
 	}
+	hasImage := spec != nil && spec.Image != ""
 	switch state := s.GetState(); state {
 	case mesos.TASK_STAGING:
 		e.Kind = attempt.IsStaging
 	case mesos.TASK_STARTING:
-		e.Kind = attempt.IsStarting
+		if e.Kind = attempt.IsStarting; hasImage {
+			e.Kind = attempt.IsStaging // the Docker executor says this before it tries to start the container
+		}
 	case mesos.TASK_RUNNING:
 		e.Kind = attempt.IsRunning
 	case mesos.TASK_KILLING:
@@ -40,6 +43,9 @@ func Read(s *mesos.TaskStatus, spec *job.Spec) (attempt.Event, error) {
 			e.Ending.Code = codeOf(s)
 		case attempt.KilledUnhealthy:
 			explainCheck(&e.Ending, spec)
+		}
+		if hasImage {
+			explainImage(&e, spec)
 		}
 		e.Kind = kindOfEnd(s, &e.Ending)
 		e.Ending.Excused = e.Kind == attempt.LaunchRefused // an offer that was rescinded says nothing of the task

@@ -55,6 +55,7 @@ type Agent struct {
 type lastOffer struct {
 	at            time.Time
 	offered, left room
+	portsLeft     []mesos.Value_Range
 	// heldBeside is what our tasks held when it came, less those that may have ended before it.
 	heldBeside room
 	declined   bool

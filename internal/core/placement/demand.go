@@ -98,7 +98,7 @@ func (j *Job) NewDemand(spec *job.Spec, tasks Tasks) (*Demand, error) {
 	d := &Demand{job: j, tasks: tasks, number: j.demandsMade, need: need, priority: spec.Priority, customExecutor: spec.Executor != nil}
 	// The key holds all that the test of fit reads of a demand, apart from its
 	// priority: the first of a shape has the highest, which fits the most.
-	d.shapeKey = fmt.Sprintf("%v %d %v %q", need.Resources, need.Ports, spec.Timeout, spec.Constraints)
+	d.shapeKey = fmt.Sprintf("%v %d %v %v %q", need.Resources, need.Ports, need.HostPorts(), spec.Timeout, spec.Constraints)
 	unique := slices.ContainsFunc(spec.Constraints, func(c job.Constraint) bool { return c.Operator == job.Unique })
 	if unique || d.customExecutor || j.LongLived {
 		// What fits these depends on where their own tasks run, or have room kept for them.
@@ -184,6 +184,7 @@ func (p *Placer) enqueue(d *Demand) {
 		}
 		if d.shape = p.shapes[d.shapeKey]; d.shape == nil {
 			d.shape = &shape{}
+			p.noteFixedPorts(d)
 			p.shapes[d.shapeKey] = d.shape
 			if d.need.Resources.GPUs > 0 {
 				p.gpuShapes = append(p.gpuShapes, d.shape)

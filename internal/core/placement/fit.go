@@ -65,7 +65,7 @@ func (a *Agent) obstacleTo(d *Demand, replacing *Seat) string {
 			return "the unique constraint"
 		}
 	}
-	return ""
+	return a.portObstacle(d, replacing)
 }
 
 // FitsInPlaceOf reports whether a task of the demand could run where a seat of the same job is now.

@@ -54,6 +54,8 @@ type Placer struct {
 	unanswered []*agentOffer
 	hold       *hold
 	portsGiven uint64
+	// fixedPorts are those that any job has asked for by number.
+	fixedPorts map[int]bool
 }
 
 // New returns a placer that knows no agent and no demand.

@@ -11,7 +11,6 @@ type Grant struct {
 	// Seat says whose task it is and on which agent, for as long as the attempt takes room.
 	Seat
 	Resources []mesos.Resource
-	Ports     []int
 	// ExecutorResources are set for a custom executor.
 	ExecutorResources []mesos.Resource
 }
@@ -35,6 +34,7 @@ func (p *Placer) Round(maxAgents int) (used []UsedOffers, declined []string) {
 		a.offer = nil
 		// The reason why a task waits is worked out from these.
 		a.last.left, a.last.declined, a.last.unplaced = o.free(), o.launched == 0, unplaced
+		a.last.portsLeft = o.pool.Ports()
 		a.keepOffer(o.launched)
 		switch {
 		case o.launched > 0:
@@ -117,10 +117,6 @@ func (p *Placer) grant(d *Demand, o *agentOffer) Grant {
 		g.ExecutorID, g.ExecutorResources = e.id, e.resources
 	}
 	g.Resources, _ = o.pool.Take(d.need.Resources)
-	for range d.need.Ports {
-		port, resource, _ := o.pool.TakePort(p.portsGiven)
-		p.portsGiven++
-		g.Ports, g.Resources = append(g.Ports, port), append(g.Resources, resource)
-	}
+	p.grantPorts(&g, o)
 	return g
 }

@@ -6,6 +6,8 @@ import "slices"
 type Seat struct {
 	Demand *Demand
 	Agent  *Agent
+	// Ports are those that it has. In a Grant they are in the order of the job's names.
+	Ports []int
 	// UniqueKeys are the agent's values for the job's `unique` constraints.
 	UniqueKeys []string
 	// ExecutorID is set for a custom executor.

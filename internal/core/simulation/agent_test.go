@@ -147,7 +147,9 @@ func (r *run) start() {
 	case command == hungry && r.resources.mem < hungryMiB*1000:
 		r.after(r.between(0, 3*time.Second), func() {
 			r.failedItself = r.failedItself || r.state == mesos.TASK_RUNNING
-			if r.state == mesos.TASK_RUNNING {
+			if r.state == mesos.TASK_RUNNING && r.spec.UsesDocker(false) {
+				r.report(mesos.TASK_FAILED, nil, "Container exited with status 137")
+			} else if r.state == mesos.TASK_RUNNING {
 				r.report(mesos.TASK_FAILED, mesos.REASON_CONTAINER_LIMITATION_MEMORY.Enum(), "Memory limit exceeded")
 			}
 		})

@@ -11,7 +11,7 @@ import (
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 )
 
-const firstPort = 31000
+const firstPort, fixedPort = 31000, 31005
 
 // resources are in thousandths. Reserved CPUs are apart from the others, and ports are a set of bits.
 type resources struct {

@@ -96,6 +96,11 @@ func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOff
 	if float64(got.cpus+got.reserved)/1000 != spec.Resources.CPUs || mem < spec.Resources.MemMiB || mem > max(spec.Resources.MemMiB, spec.Resources.MaxMemMiB) || len(launch.Ports) != len(spec.Ports) {
 		r.failf("%s does not get what it asks for", launch.Attempt)
 	}
+	for i, name := range spec.Ports {
+		if fixed := spec.PortSettings[name].Host; fixed != 0 && launch.Ports[i] != fixed {
+			r.failf("%s does not get its fixed port", launch.Attempt)
+		}
+	}
 	for _, constraint := range spec.Constraints {
 		if constraint.Field == "rack" && o.agent.rack != constraint.Values[0] {
 			r.failf("%s is in the wrong rack", launch.Attempt)

@@ -90,6 +90,9 @@ func (r *referee) hasRoom(a *agent, j *record.Job, t *record.Task) bool {
 			return false
 		}
 	}
+	if spec.PortSettings != nil && !free.holds(resources{ports: 1 << (fixedPort - firstPort)}) {
+		return false
+	}
 	cpus := spec.Resources.CPUs
 	if spec.Executor != nil {
 		cpus += 0.1

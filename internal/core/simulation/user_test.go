@@ -36,6 +36,7 @@ func (w *world) planWork() {
 				spec.After = []string{pick(w, jobs...).Spec.Name}
 			}
 			w.addWorkers(&spec)
+			w.addContainer(&spec)
 			w.addPipelineKeys(&spec, jobs)
 			w.user.specs = append(w.user.specs, spec)
 			jobs = append(jobs, core.NewJob{Spec: spec, Digest: spec.Name})
@@ -85,6 +86,16 @@ func (w *world) inventJob() job.Spec {
 		spec.Constraints = append(spec.Constraints, job.Constraint{Field: "rack", Operator: job.Equal, Values: []string{"x"}})
 	}
 	return spec
+}
+
+// addContainer puts some jobs under Docker, and fixes a port of some batch jobs.
+func (w *world) addContainer(spec *job.Spec) {
+	if spec.Executor == nil && w.chance(0.25) {
+		spec.Image, spec.Containerizer = "image", job.ContainerizerDocker
+	}
+	if len(spec.Ports) > 0 && spec.Service == nil && spec.Executor == nil && !w.roomy && w.chance(0.3) {
+		spec.PortSettings = map[string]job.Port{spec.Ports[len(spec.Ports)-1]: {Host: fixedPort}}
+	}
 }
 
 func (w *world) inventService() *job.Service {
