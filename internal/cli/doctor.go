@@ -14,8 +14,10 @@ import (
 )
 
 type doctorCmd struct {
-	Patience     job.Duration `default:"30s" placeholder:"TIME" help:"How long to wait for each check (default: ${default})."`
-	clusterFlags `embed:"" group:"Mesos"`
+	Patience      job.Duration `default:"30s" placeholder:"TIME" help:"How long to wait for each check (default: ${default})."`
+	Image         string       `placeholder:"IMAGE" help:"Also check that a task in this image gets an input and hands back an output."`
+	RegistryLogin string       `type:"existingfile" placeholder:"FILE" help:"A Docker config.json with the login for that image."`
+	clusterFlags  `embed:"" group:"Mesos"`
 }
 
 func (*doctorCmd) Help() string {
@@ -34,10 +36,13 @@ func (c *doctorCmd) Run(ctx context.Context) error {
 	if config.Master == "" {
 		return usagef("name the master to check with --master")
 	}
+	if c.RegistryLogin != "" && c.Image == "" {
+		return usagef("--registry-login needs --image")
+	}
 	if c.Verbose {
 		config.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
-	err = doctor.Examine(ctx, config, time.Duration(c.Patience), func(check, finding string) {
+	err = doctor.Examine(ctx, config, doctor.Image{Name: c.Image, Login: c.RegistryLogin}, time.Duration(c.Patience), func(check, finding string) {
 		fmt.Printf("ok    %-12s %s\n", check, plain.Line(finding))
 	})
 	failure, failed := errors.AsType[*doctor.Failure](err)

@@ -38,6 +38,7 @@ type exam struct {
 	overview  status.Overview
 	// proof is the content of the input file. The task prints it, so its log must have it.
 	proof string
+	image Image
 }
 
 // A check returns what it found, or what went wrong and what to change.
@@ -45,8 +46,8 @@ type check func(context.Context) (finding, cure string, err error)
 
 // Examine runs the checks in turn, each within patience, and reports those that
 // pass. It returns a *Failure for the first that does not.
-func Examine(ctx context.Context, config scheduler.Config, patience time.Duration, passed func(check, finding string)) (err error) {
-	e := &exam{config: config, proof: rand.Text()}
+func Examine(ctx context.Context, config scheduler.Config, image Image, patience time.Duration, passed func(check, finding string)) (err error) {
+	e := &exam{config: config, image: image, proof: rand.Text()}
 	if e.dir, err = os.MkdirTemp("", "mesos-scheduler-doctor-"); err != nil {
 		return err
 	}
@@ -58,7 +59,11 @@ func Examine(ctx context.Context, config scheduler.Config, patience time.Duratio
 		{"master", e.checkMaster}, {"version", e.checkVersion}, {"credentials", e.checkCredentials},
 		{"offers", e.checkOffers}, {"task", e.checkTask}, {"artifact", e.checkArtifact}, {"log", e.checkLog},
 		{"curl", e.checkCurl},
+		{"image", e.checkImage},
 	} {
+		if step.name == "image" && image.Name == "" {
+			continue
+		}
 		stepCtx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("nothing happened for %v", patience))
 		finding, cure, err := step.check(stepCtx)
 		cancel()
