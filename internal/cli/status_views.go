@@ -33,6 +33,9 @@ func (p *page) overview(server string, o *status.Overview) {
 	if o.Tasks.OnAgents() > 0 {
 		inUse = resourcesText(o.InUse) + ", by " + count(o.Tasks.OnAgents(), "task")
 	}
+	if o.InUseAway != (status.Resources{}) {
+		inUse += "; of that, " + resourcesText(o.InUseAway) + " on agents that are away"
+	}
 	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}, {"Gateway", o.Gateway}, {"Disk", o.ShortOfRoom}})
 }
 
