@@ -148,6 +148,7 @@ mesos_scheduler_tasks{state="cancelled"} 0
 mesos_scheduler_tasks{state="failed"} 1
 mesos_scheduler_tasks{state="pending"} 0
 mesos_scheduler_tasks{state="running"} 0
+mesos_scheduler_tasks{state="skipped"} 0
 mesos_scheduler_tasks{state="succeeded"} 2
 `
 	r.check(testutil.GatherAndCompare(registry, strings.NewReader(want),
