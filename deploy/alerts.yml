@@ -72,6 +72,34 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} takes no new work, since the disk under --state is nearly full. Delete jobs, or free some room."
 
+      - alert: ServiceDown
+        expr: mesos_scheduler_service_healthy_instances == 0 and mesos_scheduler_service_wanted_instances > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.service }} has no healthy instance. `scheduler status {{ $labels.service }}` says why."
+
+      - alert: ServiceShort
+        expr: mesos_scheduler_service_healthy_instances > 0 and mesos_scheduler_service_healthy_instances < mesos_scheduler_service_wanted_instances
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.service }} has fewer healthy instances than it wants. `scheduler status {{ $labels.service }}` says why."
+
+      - alert: ServiceRolloutStopped
+        expr: mesos_scheduler_service_rollout_stopped == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The rollout of {{ $labels.service }} has stopped. `scheduler history {{ $labels.service }}` says why."
+
+      - alert: ServicesUnwatched
+        expr: mesos_scheduler_services_without_series > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} services of {{ $labels.instance }} are past the limit on series, so no alert covers them."
+
       - alert: GatewayRequestsFail
         # A request that finds no instance is never dispatched, so it is added to the total here.
         expr: |

@@ -1,5 +1,5 @@
 # Run with: promtool test rules alerts_test.yml
-# In each case the instance "bad" must fire, and the others must not.
+# In each case what is in trouble must fire, and the others must not.
 rule_files: [alerts.yml]
 evaluation_interval: 1m
 
@@ -35,6 +35,69 @@ tests:
           - exp_labels: {severity: critical, job: mesos-scheduler, instance: bad}
             exp_annotations:
               summary: "bad is not subscribed to a master. `scheduler doctor` says why."
+
+  - name: a service that starts, rolls or is scaled to zero is neither down nor short
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_service_wanted_instances{service="down"}'
+        values: 3x20
+      - series: 'mesos_scheduler_service_healthy_instances{service="down"}'
+        values: 0x20
+      - series: 'mesos_scheduler_service_wanted_instances{service="short"}'
+        values: 3x20
+      - series: 'mesos_scheduler_service_healthy_instances{service="short"}'
+        values: 2x20
+      - series: 'mesos_scheduler_service_wanted_instances{service="starting"}'
+        values: 3x20
+      - series: 'mesos_scheduler_service_healthy_instances{service="starting"}'
+        values: 0x3 3x17
+      - series: 'mesos_scheduler_service_wanted_instances{service="rolling"}'
+        values: 3x20
+      - series: 'mesos_scheduler_service_healthy_instances{service="rolling"}'
+        values: 3x10 2x10
+      - series: 'mesos_scheduler_service_wanted_instances{service="zero"}'
+        values: 0x20
+      - series: 'mesos_scheduler_service_healthy_instances{service="zero"}'
+        values: 0x20
+    alert_rule_test:
+      - {alertname: ServiceDown, eval_time: 3m, exp_alerts: []}
+      - alertname: ServiceDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, service: down}
+            exp_annotations:
+              summary: "down has no healthy instance. `scheduler status down` says why."
+      - alertname: ServiceShort
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: short}
+            exp_annotations:
+              summary: "short has fewer healthy instances than it wants. `scheduler status short` says why."
+
+  - name: stopped rollouts, and services past the limit
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_service_rollout_stopped{service="bad"}'
+        values: 1x6
+      - series: 'mesos_scheduler_service_rollout_stopped{service="mended"}'
+        values: 1x2 0x4
+      - series: 'mesos_scheduler_services_without_series{instance="bad"}'
+        values: 7x6
+      - series: 'mesos_scheduler_services_without_series{instance="small"}'
+        values: 0x6
+    alert_rule_test:
+      - alertname: ServiceRolloutStopped
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: bad}
+            exp_annotations:
+              summary: "The rollout of bad has stopped. `scheduler history bad` says why."
+      - alertname: ServicesUnwatched
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations:
+              summary: "7 services of bad are past the limit on series, so no alert covers them."
 
   - name: no offers matter only while work waits
     interval: 1m

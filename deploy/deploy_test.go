@@ -68,7 +68,9 @@ func TestSystemdUnit(t *testing.T) {
 // metricTypes returns the type of every metric, by name.
 func metricTypes(t *testing.T) map[string]string {
 	registry := prometheus.NewRegistry()
-	metrics.NewScheduler(registry).ShowSchedule(&status.Schedule{Name: "nightly", LastResult: status.Failed})
+	own := metrics.NewScheduler(registry)
+	own.ShowSchedule(&status.Schedule{Name: "nightly", LastResult: status.Failed})
+	own.ShowServices(&status.Directory{Services: map[string]status.Service{"web": {}}})
 	gateway := metrics.NewGateway(registry) // its series start with their first request
 	gateway.Dispatched("chat", "v1", 1)
 	gateway.FirstByte("chat", "v1", 1)

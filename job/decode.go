@@ -186,6 +186,9 @@ func (d *decoder) executor(v value) (*File, error) {
 }
 
 func (d *decoder) file(v value) (File, error) {
+	if v.hasKey("stored") {
+		return storedFile(v)
+	}
 	var (
 		source, as, sha     string
 		extract, executable bool

@@ -54,6 +54,9 @@ func (d *decoder) eachFile(spec *Spec) setter {
 }
 
 func (d *decoder) eachRow(v value) (_ *Table, err error) {
+	if v.hasKey("stored") {
+		return storedTable(v)
+	}
 	var path string
 	var fileColumns []string
 	if v.node.Kind == yaml.MappingNode {

@@ -83,6 +83,9 @@ func (d *Document) countRows() error {
 		spec := &d.Jobs[i]
 		key := "count"
 		if spec.Table != nil {
+			key = "each_row"
+		}
+		if spec.LocalRows() != nil {
 			key = spec.Table.local.key()
 		}
 		if err := spec.CountRows(); err != nil {

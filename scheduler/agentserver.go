@@ -95,6 +95,23 @@ func (s *Scheduler) advertisedURL(listener net.Listener) (string, error) {
 	return strings.TrimSuffix(advertise, "/"), nil
 }
 
+// earlierURL is our URL as it was with the port of the last start, which is all that format 1 has of it.
+func (s *Scheduler) earlierURL(listener net.Listener, lastPort int) string {
+	if host, found := strings.CutSuffix(s.builder.BaseURL, ":"+strconv.Itoa(portOf(listener))); found && lastPort != 0 {
+		return host + ":" + strconv.Itoa(lastPort)
+	}
+	return s.builder.BaseURL
+}
+
+// warnOfServices logs the services whose instances were given another URL.
+func (s *Scheduler) warnOfServices() {
+	for name, service := range s.Directory().Services {
+		if service.Warning != "" {
+			s.config.Logger.Warn(name + ": " + service.Warning)
+		}
+	}
+}
+
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
 // serveAgents serves what agents and tasks may read without a token.

@@ -54,10 +54,11 @@ type commit struct {
 	err         error
 }
 
-func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool) error {
+func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool, earlierURL string) error {
 	state, err := core.New(core.Config{
 		UnreachableGrace: s.config.UnreachableGrace, StagingTimeout: s.config.StagingTimeout,
 		RetryDelay: s.config.RetryDelay, ExecutorID: s.builder.ExecutorID, LastAlive: s.store.LastAlive(),
+		DiscoveryURL: s.builder.BaseURL, EarlierDiscoveryURL: earlierURL,
 	}, now(), snapshot)
 	if err != nil {
 		return invalidf("the state in %s is damaged: %v", s.config.StateDir, err)
@@ -66,7 +67,8 @@ func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool) error 
 	if wasEmbedded && len(snapshot.Jobs) > 0 {
 		s.step(core.FrameworkRemoved{Why: "the embedded cluster stopped", SandboxesGone: true})
 	}
-	s.directory.Store(state.Directory())
+	s.publishDirectory()
+	s.warnOfServices()
 	s.reportSchedules(&record.Writes{Schedules: snapshot.Schedules})
 	s.workers.Go(s.run)
 	return nil
@@ -215,8 +217,14 @@ func (s *Scheduler) publish() {
 	s.ready.Store(overview.Ready)
 	if s.loop.directoryStale {
 		s.loop.directoryStale = false
-		s.directory.Store(s.loop.core.Directory())
+		s.publishDirectory()
 	}
+}
+
+func (s *Scheduler) publishDirectory() {
+	directory := s.loop.core.Directory()
+	s.directory.Store(directory)
+	s.config.Metrics.ShowServices(directory)
 }
 
 // post runs do on the loop, unless the scheduler stops first.

@@ -100,7 +100,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // its server may have closed it
-	identity := s.identity(portOf(listener))
+	identity, earlierURL := s.identity(portOf(listener)), s.earlierURL(listener, before.ArtifactPort)
 	if before.Master != "" && snapshot.Meta.FrameworkID != "" && identity != before {
 		// A mistyped master or principal must not erase the way to the framework.
 		s.unprovenIdentity = new(identity)
@@ -110,7 +110,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 	if err := s.store.SetIdentity(identity); err != nil {
 		return nil, err
 	}
-	if err := s.startLoop(snapshot, before.Master == ""); err != nil {
+	if err := s.startLoop(snapshot, before.Master == "", earlierURL); err != nil {
 		return nil, err
 	}
 	s.serveAgents(listener)

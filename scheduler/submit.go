@@ -66,14 +66,18 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 	// ask runs this function on the event loop, and returns once the jobs are on disk.
 	// It is not cancelled with ctx: the lock must be held until the key's receipt is stored.
 	jobs, err := ask(context.WithoutCancel(ctx), s, func(c *core.Core) ([]status.Job, error) {
-		if _, err := s.try(submit); err != nil {
+		plan, err := c.Preview(submit)
+		if err == nil {
+			_, err = s.try(submit)
+		}
+		if err != nil {
 			return nil, err
 		}
 		ids := make([]record.JobID, len(submit.Jobs))
 		for i := range ids {
 			ids[i], _ = c.Find(submit.Jobs[i].Spec.Name)
 		}
-		return describeJobs(c, ids), nil
+		return withSteps(describeJobs(c, ids), plan), nil
 	})
 	s.prepareFolders(jobs...)
 	return jobs, err
@@ -100,8 +104,20 @@ func describeJobs(c *core.Core, ids []record.JobID) []status.Job {
 // prepare does the slow part of a submission on the caller's goroutine, so that the
 // event loop need not: it checks the jobs, and copies their input files into the state.
 func (s *Scheduler) prepare(ctx context.Context, set job.Set) (core.Submit, error) {
-	if err := set.Normalize(); err != nil {
-		return core.Submit{}, invalidf("%v", err)
+	return s.prepareWith(ctx, set, s.copyInputs)
+}
+
+// copyInputs takes a spec's inputs into the artifact store, and returns the digest of its items.
+func (s *Scheduler) copyInputs(ctx context.Context, spec *job.Spec) (string, error) {
+	if err := s.artifacts.Add(ctx, spec); err != nil || spec.Table == nil {
+		return itemsDigest(spec.Each), err
+	}
+	return s.inputs.CheckTable(ctx, spec)
+}
+
+func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs func(context.Context, *job.Spec) (string, error)) (core.Submit, error) {
+	if err := s.normalize(ctx, &set); err != nil {
+		return core.Submit{}, err
 	}
 	submit := core.Submit{Routes: set.Routes}
 	for i := range set.Jobs {
@@ -109,10 +125,7 @@ func (s *Scheduler) prepare(ctx context.Context, set job.Set) (core.Submit, erro
 		if _, err := s.config.Check(spec); err != nil {
 			return submit, err
 		}
-		items, err := itemsDigest(spec.Each), s.artifacts.Add(ctx, spec)
-		if err == nil && spec.Table != nil {
-			items, err = s.inputs.CheckTable(ctx, spec)
-		}
+		items, err := takeInputs(ctx, spec)
 		if errors.Is(err, ErrNoRoom) {
 			return submit, err
 		} else if err != nil {

@@ -77,6 +77,8 @@ type Job struct {
 	Outdated string `json:"outdated,omitempty"`
 	Tasks    Counts `json:"tasks"`
 
+	Labels map[string]string `json:"labels,omitempty"`
+
 	Command string `json:"command,omitempty"`
 	// Container is set for a job with an image, and User if the job names its own.
 	Container *Container `json:"container,omitempty"`
@@ -125,6 +127,9 @@ type Job struct {
 	LeftBehind []LeftBehind `json:"left_behind,omitempty"`
 	RunTime    *RunTime     `json:"run_time,omitempty"`
 	Service    *Service     `json:"service,omitempty"`
+
+	// Submission is what a submission has done to it. Only the answer to that has it, and not a repeated one.
+	Submission *Step `json:"submission,omitempty"`
 }
 
 // Settled reports whether there is no more to wait for: the job has ended, or
@@ -190,7 +195,8 @@ type TaskMap struct {
 
 // JobFilter selects a page of jobs, newest first.
 type JobFilter struct {
-	// State and Search, a part of the name in any letter case, match all when empty.
+	// State and Search match all when empty. Search is a part of the name or of a
+	// label, or a whole label as name=value, in any letter case.
 	State  State
 	Search string
 	// Services keeps only services, and of those with one name only the latest.

@@ -21,7 +21,9 @@ type Service struct {
 	// StoppedBy is the index of the instance at which a rollout has stopped.
 	StoppedBy *int `json:"stopped_by,omitempty"`
 	// Trouble says why an instance is down or keeps ending. It is empty once that is over.
-	Trouble   string     `json:"trouble,omitempty"`
+	Trouble string `json:"trouble,omitempty"`
+	// Warning says so if instances were given an address for discovery that is no longer the scheduler's.
+	Warning   string     `json:"warning,omitempty"`
 	Instances []Instance `json:"instances"`
 }
 

@@ -36,12 +36,22 @@ type Uploaded struct {
 type uploader struct {
 	client *Client
 	hasher artifacts.Hasher
+	// onlyCounts sends nothing.
+	onlyCounts bool
 	Uploaded
 }
 
 // Upload fills in the hashes of the jobs' local inputs and tables, and sends those that the server lacks.
 func (c *Client) Upload(ctx context.Context, hasher artifacts.Hasher, specs []job.Spec) (Uploaded, error) {
-	u := &uploader{client: c, hasher: hasher}
+	return (&uploader{client: c, hasher: hasher}).upload(ctx, specs)
+}
+
+// CountUploads is Upload, except that it sends nothing.
+func (c *Client) CountUploads(ctx context.Context, hasher artifacts.Hasher, specs []job.Spec) (Uploaded, error) {
+	return (&uploader{client: c, hasher: hasher, onlyCounts: true}).upload(ctx, specs)
+}
+
+func (u *uploader) upload(ctx context.Context, specs []job.Spec) (Uploaded, error) {
 	var files []job.File
 	for i := range specs {
 		hashed, err := u.hashInputs(ctx, &specs[i])
@@ -81,7 +91,7 @@ func (u *uploader) hashInputs(ctx context.Context, spec *job.Spec) (hashed []job
 	return hashed, nil
 }
 
-// missing returns one file for each content that the server lacks.
+// missing counts the contents that the server lacks, and returns one file for each that is to be sent.
 func (u *uploader) missing(ctx context.Context, files []job.File) (missing []job.File, _ error) {
 	byHash := map[string]job.File{}
 	for _, file := range files {
@@ -99,6 +109,9 @@ func (u *uploader) missing(ctx context.Context, files []job.File) (missing []job
 		}
 	}
 	u.Sent, u.Skipped = u.Sent+len(missing), u.Skipped+len(byHash)-len(missing)
+	if u.onlyCounts {
+		return nil, nil
+	}
 	return missing, nil
 }
 
@@ -165,7 +178,7 @@ func (u *uploader) sendTable(ctx context.Context, spec *job.Spec) error {
 	}
 	// The table is not one of the user's inputs, so it is not counted.
 	list, err := post[hashList](ctx, u.client, request{path: "/artifacts/missing"}, hashList{[]string{spec.Table.SHA256}})
-	if err != nil || len(list.SHA256) == 0 {
+	if err != nil || len(list.SHA256) == 0 || u.onlyCounts {
 		return err
 	}
 	content := io.NewSectionReader(temp, 0, math.MaxInt64)

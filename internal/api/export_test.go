@@ -20,6 +20,8 @@ type (
 	RouteList    = routeList
 	RetryRequest = retryRequest
 	ScaleRequest = scaleRequest
+
+	RollbackRequest = rollbackRequest
 )
 
 var (

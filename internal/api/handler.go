@@ -49,6 +49,13 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodPost, "/jobs/{job}/retry", answer(withBody(h.budget, maxSubmission, h.retry))},
 		{http.MethodPost, "/jobs/{job}/scale", answer(withBody(h.budget, maxOtherJSON, h.scale))},
 
+		{http.MethodPost, "/plan", answer(withBody(h.budget, maxSubmission, h.plan))},
+		{http.MethodGet, "/jobs/{job}/spec", answer(h.spec)},
+		{http.MethodGet, "/jobs/{job}/spec.yaml", h.jobFile},
+		{http.MethodGet, "/jobs/{job}/history", answer(h.history)},
+		{http.MethodPost, "/jobs/{job}/restart", answer(h.restart)},
+		{http.MethodPost, "/jobs/{job}/rollback", answer(withBody(h.budget, maxOtherJSON, h.rollback))},
+
 		{http.MethodGet, "/jobs/{job}/tasks", answer(h.tasks)},
 		{http.MethodGet, "/jobs/{job}/tasks.csv", h.taskTable},
 		{http.MethodGet, "/jobs/{job}/tasks/{index}", answer(h.task)},

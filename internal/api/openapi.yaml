@@ -125,7 +125,7 @@ paths:
       summary: Jobs, newest first
       parameters:
         - $ref: "#/components/parameters/state"
-        - {name: search, in: query, description: A part of the name in any letter case, schema: {type: string}}
+        - {name: search, in: query, description: "A part of the name or of a label, or a whole label as name=value, in any letter case", schema: {type: string}}
         - {name: before, in: query, description: The next or previous of another page, schema: {type: integer, minimum: 0}}
         - $ref: "#/components/parameters/limit"
       responses:
@@ -209,6 +209,81 @@ paths:
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Scale"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /plan:
+    post:
+      operationId: plan
+      summary: What a submission would do
+      description: It stores nothing, and refuses what the submission would, except that inputs need not have been uploaded.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Submission"}}}
+      responses:
+        "200":
+          description: A step for each job and route
+          content: {application/json: {schema: {$ref: "#/components/schemas/Plan"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/spec:
+    parameters:
+      - $ref: "#/components/parameters/job"
+      - $ref: "#/components/parameters/version"
+    get:
+      operationId: getSpec
+      summary: A job's spec, with what may be secret hidden
+      description: The name of a job that a schedule starts means that whole schedule, and an id one firing.
+      responses:
+        "200":
+          description: The spec
+          content: {application/json: {schema: {$ref: "#/components/schemas/ShownSpec"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/spec.yaml:
+    parameters:
+      - $ref: "#/components/parameters/job"
+      - $ref: "#/components/parameters/version"
+    get:
+      operationId: getJobFile
+      summary: The same as a job file
+      responses:
+        "200":
+          description: The job file
+          content: {text/plain: {}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/history:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    get:
+      operationId: getHistory
+      summary: The versions that a service keeps
+      responses:
+        "200":
+          description: The versions
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/restart:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    post:
+      operationId: restartService
+      summary: Replace every instance of a service with one of the same version
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /jobs/{job}/rollback:
+    parameters:
+      - $ref: "#/components/parameters/job"
+    post:
+      operationId: rollBackService
+      summary: Roll a service out to a version that it keeps
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Rollback"}}}
       responses:
         "200": {$ref: "#/components/responses/Job"}
         default: {$ref: "#/components/responses/Problem"}
@@ -419,6 +494,7 @@ components:
   parameters:
     job: {name: job, in: path, required: true, description: "An id, or a name, which means the latest job of that name", schema: {type: string}}
     schedule: {name: schedule, in: path, required: true, description: The name of the job that has it, schema: {type: string}}
+    version: {name: version, in: query, description: A version of a service; the default is the current, schema: {type: integer, minimum: 0}}
     index: {name: index, in: path, required: true, description: Counted from 0, schema: {type: integer, minimum: 0}}
     state: {name: state, in: query, description: Only those in this state, schema: {$ref: "#/components/schemas/State"}}
     limit: {name: limit, in: query, description: The size of a page, schema: {type: integer, minimum: 0, maximum: 1000, default: 100}}
@@ -485,7 +561,7 @@ components:
         resources: {$ref: "#/components/schemas/Needs"}
         ports: {type: array, items: {type: string}}
         constraints: {type: array, items: {type: string, example: rack == a}}
-        env: {type: object, description: Never part of an answer, additionalProperties: {type: string}}
+        env: {type: object, description: "In an answer each value is <hidden>, which in a submission keeps that of the unfinished job", additionalProperties: {type: string}}
         files: {type: array, items: {$ref: "#/components/schemas/File"}}
         job_files: {type: array, description: Inputs that other jobs make, items: {$ref: "#/components/schemas/OutputsOf"}}
         outputs: {type: array, description: Glob patterns, items: {type: string}}
@@ -755,6 +831,8 @@ components:
         left_behind: {type: array, description: "By reason, what the patterns matched and could not be copied", items: {$ref: "#/components/schemas/LeftBehind"}}
         run_time: {$ref: "#/components/schemas/RunTime"}
         service: {$ref: "#/components/schemas/Service"}
+        labels: {type: object, additionalProperties: {type: string}}
+        submission: {$ref: "#/components/schemas/Step"}
     Counts:
       type: object
       required: [total, pending, running, succeeded, failed, cancelled]
@@ -812,6 +890,7 @@ components:
         rollout: {type: string, enum: [done, running, stopped]}
         rollout_message: {type: string}
         stopped_by: {type: integer, description: The instance at which a rollout has stopped}
+        warning: {type: string, description: Instances were given an address for discovery that is no longer the scheduler's}
         trouble: {type: string, description: Why an instance is down or keeps ending; absent once that is over}
         instances: {type: array, items: {$ref: "#/components/schemas/Instance"}}
     Instance:
@@ -842,6 +921,62 @@ components:
         at: {type: string, format: date-time}
         cause: {type: string}
         last_line: {type: string}
+    Rollback:
+      type: object
+      properties:
+        version: {type: integer, minimum: 0, description: The default is the newest good one before the current}
+    History:
+      type: object
+      required: [versions]
+      properties:
+        versions: {type: array, description: Newest first, items: {$ref: "#/components/schemas/Version"}}
+        rollback_to: {type: integer, description: Where a rollback that names no version would go}
+    Version:
+      type: object
+      required: [version, instances, outcome]
+      properties:
+        version: {type: integer}
+        current: {type: boolean}
+        instances: {type: integer, description: Those of it that are on an agent}
+        submitted: {type: string, format: date-time}
+        changes: {type: array, description: From the version that was current then, items: {$ref: "#/components/schemas/Change"}}
+        restored: {type: string, format: date-time, description: When the service last went back to it}
+        restarted: {type: string, format: date-time}
+        outcome: {type: string, enum: [pending, good, stopped, abandoned, rolled-back]}
+        message: {type: string, description: Why its rollout stopped}
+    Change:
+      type: object
+      description: A key of a job file that differs. Long values are cut, and those that may be secret hidden
+      required: [key]
+      properties:
+        key: {type: string, example: resources.mem}
+        from: {type: string, description: Absent if the key is new}
+        to: {type: string, description: Absent if the key is gone}
+        note: {type: string}
+    Plan:
+      type: object
+      required: [jobs]
+      properties:
+        jobs: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        schedules: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        routes: {type: array, items: {$ref: "#/components/schemas/Step"}}
+    Step:
+      type: object
+      description: What a submission does to a job, a schedule or a route. A job has it only in the first answer to a submission
+      required: [name, action]
+      properties:
+        name: {type: string}
+        action: {type: string, enum: [none, create, update, roll-out]}
+        version: {type: integer, description: That of a service afterwards}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+    ShownSpec:
+      type: object
+      required: [spec]
+      properties:
+        spec: {$ref: "#/components/schemas/Spec"}
+        version: {type: integer, description: For a service}
+        followers: {type: array, description: The jobs that fire with a schedule, items: {$ref: "#/components/schemas/Spec"}}
+        items_left_out: {type: array, description: "The jobs that have no each, since their items take more than 2 MiB", items: {type: string}}
     TaskPage:
       type: object
       required: [tasks]

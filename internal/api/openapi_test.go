@@ -136,6 +136,7 @@ func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 	schemas := loadDescription(t).Components.Schemas
 	for name, goType := range map[string]reflect.Type{
 		"Submission": reflect.TypeFor[job.Set](), "Retry": reflect.TypeFor[api.RetryRequest](), "Scale": reflect.TypeFor[api.ScaleRequest](),
+		"Rollback": reflect.TypeFor[api.RollbackRequest](), "History": reflect.TypeFor[status.History](), "Plan": reflect.TypeFor[status.Plan](), "ShownSpec": reflect.TypeFor[status.Spec](),
 		"HashList": reflect.TypeFor[api.HashList](), "Problem": reflect.TypeFor[api.Problem](), "RouteList": reflect.TypeFor[api.RouteList](),
 		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
 		"OutputList": reflect.TypeFor[status.Manifest](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
@@ -191,6 +192,12 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 		r.call(http.MethodGet, path, "")
 	}
 	must(r.client.Retry(r.ctx, "batch", &set.Jobs[0], 1))(t)
+	for _, path := range []string{"/jobs/batch/spec", "/jobs/files/spec.yaml", "/jobs/service/spec?version=1", "/jobs/service/history"} {
+		r.call(http.MethodGet, path, "")
+	}
+	must(r.client.Plan(r.ctx, set))(t)
+	must(r.client.Restart(r.ctx, "service"))(t)
+	must(r.client.Rollback(r.ctx, "service", 1))(t)
 	must(r.client.Scale(r.ctx, "service", 0))(t)
 	must(r.client.Cancel(r.ctx, "batch"))(t)
 	r.settle("batch")

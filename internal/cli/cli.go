@@ -21,12 +21,16 @@ type commands struct {
 	Serve    serveCmd    `cmd:"" group:"Use a server" help:"Keep a scheduler running, with an API and a dashboard."`
 	Submit   submitCmd   `cmd:"" group:"Use a server" help:"Send a job file to the server."`
 	Status   statusCmd   `cmd:"" group:"Use a server" help:"Show all jobs, one job or one task."`
+	Show     showCmd     `cmd:"" group:"Use a server" help:"Print a job's spec as a job file."`
 	Wait     waitCmd     `cmd:"" group:"Use a server" help:"Wait for jobs to end, or for services to be healthy."`
 	Logs     logsCmd     `cmd:"" group:"Use a server" help:"Print what tasks have written."`
 	Download downloadCmd `cmd:"" group:"Use a server" help:"Save the outputs of a job."`
 	Cancel   cancelCmd   `cmd:"" group:"Use a server" help:"Stop a job or a service."`
 	Retry    retryCmd    `cmd:"" group:"Use a server" help:"Run a job's failed and cancelled tasks again."`
 	Scale    scaleCmd    `cmd:"" group:"Use a server" help:"Set the number of instances of a service."`
+	Restart  restartCmd  `cmd:"" group:"Use a server" help:"Replace every instance of a service."`
+	History  historyCmd  `cmd:"" group:"Use a server" help:"List the versions of a service."`
+	Rollback rollbackCmd `cmd:"" group:"Use a server" help:"Take a service back to an earlier version."`
 	Trigger  triggerCmd  `cmd:"" group:"Use a server" help:"Fire a schedule now."`
 	Pause    pauseCmd    `cmd:"" group:"Use a server" help:"Keep a schedule from firing."`
 	Resume   resumeCmd   `cmd:"" group:"Use a server" help:"Let a paused schedule fire again."`

@@ -15,6 +15,7 @@ const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitUnreachable = 3
+	exitTimedOut    = 124 // as timeout(1) does
 	exitInterrupted = 130
 )
 
@@ -50,6 +51,8 @@ func report(err error) int {
 func exitStatus(err error) int {
 	_, usage := errors.AsType[usageError](err)
 	switch {
+	case errors.Is(err, errTimedOut):
+		return exitTimedOut
 	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused):
 		return exitUnreachable
 	case usage, errors.Is(err, scheduler.ErrInvalid), errors.Is(err, scheduler.ErrNotFound), errors.Is(err, scheduler.ErrConflict):

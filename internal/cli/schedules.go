@@ -48,7 +48,7 @@ func (c *submitCmd) reportSchedules(ctx context.Context, client *api.Client, set
 			return err
 		}
 		fmt.Fprintf(c.notices(), "%s: a schedule of %s, %s\n", schedule.Name, count(len(schedule.Jobs), "job"), nextText(&schedule))
-		if c.Wait {
+		if c.waits() {
 			warn("--wait does not wait for a schedule; for one firing, use: scheduler trigger --wait " + schedule.Name)
 		}
 	}
@@ -79,8 +79,8 @@ func (c *statusCmd) showSchedules(ctx context.Context, client *api.Client, page 
 }
 
 func (c *statusCmd) listSchedules(ctx context.Context, client *api.Client, page *page) error {
-	filter := status.ScheduleFilter{LastResult: status.State(c.Only)}
-	if !c.Schedules && !c.All {
+	filter := status.ScheduleFilter{LastResult: status.State(c.Only), Search: c.Search}
+	if !c.Schedules && !c.All && c.Search == "" {
 		filter.Limit = listedJobs
 	}
 	found, err := client.Schedules(ctx, filter)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type statusCmd struct {
 	Schedules   bool   `help:"Show only schedules: all, or the one named JOB."`
 	All         bool   `short:"a" help:"List every job, and not only the latest and the unfinished."`
 	Only        string `enum:",pending,running,succeeded,failed,cancelled,skipped" default:"" placeholder:"STATE" help:"List only the jobs in this state, or with JOB its tasks in this state."`
+	Search      string `aliases:"label" placeholder:"TEXT" help:"List only the jobs with this in their name or a label, or as NAME=VALUE with that label."`
 	clientFlags `embed:""`
 }
 
@@ -35,6 +37,7 @@ func (*statusCmd) Help() string {
 Examples:
 
   scheduler status
+  scheduler status --search team=search
   scheduler status thumbnails
   scheduler status thumbnails --only failed
   scheduler status thumbnails --csv > tasks.csv
@@ -47,6 +50,9 @@ func (c *statusCmd) Run(ctx context.Context) error {
 	}
 	if c.Schedules && (c.CSV || c.Index != nil) {
 		return usagef("a schedule has no tasks of its own; leave out --schedules for those of its latest firing")
+	}
+	if c.Search != "" && c.Job != "" {
+		return usagef("--search finds jobs, so it cannot go with JOB")
 	}
 	client, err := c.client()
 	if err != nil {
@@ -101,6 +107,10 @@ func (c *statusCmd) showJobs(ctx context.Context, client *api.Client, page *page
 	switch {
 	case overview.Jobs.Total+overview.Schedules == 0:
 		page.paragraph("There are no jobs. Send one with: scheduler submit JOB.yaml")
+	case c.Search != "":
+		if len(jobs) == 0 {
+			page.paragraph(fmt.Sprintf("No %s matches %q.", strings.TrimSpace(c.Only+" job"), c.Search))
+		}
 	case c.Only != "" && len(jobs) == 0:
 		page.paragraph("No job is " + c.Only + ".")
 	case c.Only == "" && len(jobs) < overview.Jobs.Total:
@@ -116,8 +126,8 @@ func (c *statusCmd) showJobs(ctx context.Context, client *api.Client, page *page
 }
 
 func (c *statusCmd) listJobs(ctx context.Context, client *api.Client) ([]status.Job, error) {
-	if c.JSON || c.All || c.Only != "" {
-		return client.Jobs(ctx, status.JobFilter{State: status.State(c.Only)})
+	if c.JSON || c.All || c.Only != "" || c.Search != "" {
+		return client.Jobs(ctx, status.JobFilter{State: status.State(c.Only), Search: c.Search})
 	}
 	jobs, err := client.Jobs(ctx, status.JobFilter{Limit: listedJobs})
 	if len(jobs) < listedJobs {

@@ -50,7 +50,7 @@ func (p *page) jobs(jobs []status.Job) {
 		}
 		note := cmp.Or(j.Message, j.Waiting)
 		if j.Service != nil {
-			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(j.Message, rolloutText(j.Service), j.Service.Trouble, j.Waiting)
+			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(j.Message, rolloutText(j.Service), j.Service.Trouble, j.Waiting, j.Service.Warning)
 		} else if len(j.Failures) > 0 && !wentWell(j) {
 			note = cmp.Or(note, failureText(&j.Failures[0]))
 		}
@@ -75,6 +75,7 @@ func (p *page) job(j *status.Job) {
 		{"Waiting", j.Waiting},
 		{"Outdated", j.Outdated},
 		{"No retry", j.NoRetry},
+		{"Labels", labelsText(j.Labels)},
 		{"Command", shorten(strings.Join(strings.Fields(j.Command), " "))},
 		{"Image", shorten(j.Container.String())},
 		{"User", j.User},
@@ -92,6 +93,9 @@ func (p *page) job(j *status.Job) {
 	}...))
 	if j.Service != nil {
 		p.instances(j.Service.Instances)
+		if j.Service.Warning != "" {
+			p.paragraph("warning: " + j.Service.Warning)
+		}
 		if i := slices.IndexFunc(j.Service.Instances, func(i status.Instance) bool { return i.Warning != "" }); i >= 0 {
 			p.paragraph(fmt.Sprintf("warning: instance %d %s", j.Service.Instances[i].Index, j.Service.Instances[i].Warning))
 		}
@@ -103,6 +107,14 @@ func (p *page) job(j *status.Job) {
 		return []string{unlessZero(group.Count), shorten(group.Cause), examplesText(j, group)}
 	})
 	p.failures(j)
+}
+
+func labelsText(labels map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, name+"="+shorten(labels[name]))
+	}
+	return strings.Join(pairs, ", ")
 }
 
 func afterText(j *status.Job) string {

@@ -20,12 +20,13 @@ import (
 type submitCmd struct {
 	File           string `arg:"" name:"JOB.yaml" help:"The job file."`
 	waitFlags      `embed:""`
+	DryRun         bool   `short:"n" help:"Show what would change, and upload and submit nothing."`
 	IdempotencyKey string `placeholder:"KEY" help:"A later submit with this key changes nothing, even once the jobs have ended."`
 	clientFlags    `embed:""`
 }
 
 func (*submitCmd) Help() string {
-	return `It uploads the input files that the server lacks, and submits all of the file or none. Submitting a job again while it is unfinished changes nothing. Submitting a changed service rolls it out. A job with a schedule is stored, and submitting it again changes its later firings.
+	return `It uploads the input files that the server lacks, and submits all of the file or none. Submitting a job again while it is unfinished changes nothing. Submitting a changed service rolls it out, and says what changes. A job with a schedule is stored, and submitting it again changes its later firings.
 
 Example:
 
@@ -36,6 +37,9 @@ func (c *submitCmd) Run(ctx context.Context) error {
 	if strings.ContainsFunc(c.IdempotencyKey, unicode.IsControl) {
 		return usagef("--idempotency-key must be one line of text")
 	}
+	if c.DryRun && (c.waits() || c.IdempotencyKey != "") {
+		return usagef("--dry-run submits nothing, so it cannot go with --wait, --timeout or --idempotency-key")
+	}
 	document, err := loadJobFile(c.File)
 	if err != nil {
 		return err
@@ -43,6 +47,9 @@ func (c *submitCmd) Run(ctx context.Context) error {
 	client, err := c.client()
 	if err != nil {
 		return err
+	}
+	if c.DryRun {
+		return c.dryRun(ctx, client, document.Set)
 	}
 	if err := uploadInputs(ctx, client, document.Jobs); err != nil {
 		return err
@@ -61,6 +68,7 @@ func (c *submitCmd) Run(ctx context.Context) error {
 			size = fmt.Sprintf("%s of version %d", count(j.Service.Wanted, "instance"), j.Service.Version)
 		}
 		fmt.Fprintf(out, "%s: job %d, %s, %s\n", j.Name, j.ID, size, j.State)
+		printChanges(out, j.Submission)
 	}
 	if err := c.reportSchedules(ctx, client, &document.Set); err != nil {
 		return err

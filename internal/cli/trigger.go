@@ -41,9 +41,12 @@ func (c *triggerCmd) Run(ctx context.Context) error {
 	}
 	firing := schedule.Firings[0]
 	if firing.State == status.Pending {
+		var cancel context.CancelFunc
+		ctx, cancel = c.limit(ctx)
+		defer cancel()
 		fmt.Fprintf(c.notices(), "%s: the firing waits, since %s\n", schedule.Name, firing.Reason)
 		if firing, err = c.awaitStart(ctx, client, firing); err != nil {
-			return err
+			return timedOutOr(ctx, err)
 		}
 	}
 	if firing.State == status.Skipped {
@@ -63,7 +66,7 @@ func (c *triggerCmd) Run(ctx context.Context) error {
 
 // awaitStart follows a firing that waits for the one before it, if --wait asks for that.
 func (c *triggerCmd) awaitStart(ctx context.Context, client *api.Client, firing status.Firing) (status.Firing, error) {
-	for c.Wait && firing.State == status.Pending {
+	for c.waits() && firing.State == status.Pending {
 		select {
 		case <-ctx.Done():
 			return firing, ctx.Err()

@@ -42,6 +42,8 @@ func verdict(j *status.Job) string {
 		line = fmt.Sprintf("%s: %s", j.Name, serviceHealth(j.Service))
 		if j.Service.Rollout == status.RolloutStopped {
 			line += "; the rollout has stopped: " + j.Service.RolloutMessage
+		} else if j.Service.Rollout == status.RolloutRunning {
+			line += "; the rollout goes on: " + j.Service.RolloutMessage
 		}
 	}
 	if j.Message != "" {

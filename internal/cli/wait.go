@@ -2,18 +2,22 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
 type waitCmd struct {
-	Jobs          []string `arg:"" name:"JOB" sep:"none" help:"Names or ids of jobs."`
-	JSON          bool     `help:"Print the final status as JSON: an object for one job, an array for several."`
+	Jobs          []string     `arg:"" name:"JOB" sep:"none" help:"Names or ids of jobs."`
+	JSON          bool         `help:"Print the final status as JSON: an object for one job, an array for several."`
+	Timeout       job.Duration `placeholder:"TIME" help:"Give up after this long, with exit status 124. The jobs go on."`
 	patienceFlags `embed:""`
 	clientFlags   `embed:""`
 }
@@ -31,16 +35,18 @@ func (c *waitCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	flags := &waitFlags{Wait: true, JSON: c.JSON, Timeout: c.Timeout, patienceFlags: c.patienceFlags}
+	ctx, cancel := flags.limit(ctx)
+	defer cancel()
 	jobs := make([]status.Job, len(c.Jobs))
 	for i, ref := range c.Jobs {
 		if err := jobRef(ref).Validate(); err != nil {
 			return err
 		}
 		if jobs[i], err = client.Job(ctx, ref); err != nil {
-			return err
+			return timedOutOr(ctx, err)
 		}
 	}
-	flags := &waitFlags{Wait: true, JSON: c.JSON, patienceFlags: c.patienceFlags}
 	if len(jobs) == 1 {
 		return finish(ctx, client, flags, jobs, &jobs[0])
 	}
@@ -49,9 +55,30 @@ func (c *waitCmd) Run(ctx context.Context) error {
 
 // waitFlags are those of the commands that set a job going.
 type waitFlags struct {
-	Wait          bool `short:"w" help:"Then wait, as the command wait does."`
-	JSON          bool `help:"Print the status as JSON, and nothing else on standard output."`
+	Wait          bool         `short:"w" help:"Then wait, as the command wait does."`
+	JSON          bool         `help:"Print the status as JSON, and nothing else on standard output."`
+	Timeout       job.Duration `placeholder:"TIME" help:"Wait, but give up after this long, with exit status 124. The job goes on."`
 	patienceFlags `embed:""`
+}
+
+// errTimedOut is the cause with which --timeout ends a wait.
+var errTimedOut = errors.New("gave up waiting, as --timeout has passed")
+
+// timedOutOr keeps a request that --timeout has cut off from reading as a fault of the server.
+func timedOutOr(ctx context.Context, err error) error {
+	if errors.Is(context.Cause(ctx), errTimedOut) {
+		return errTimedOut
+	}
+	return err
+}
+
+func (f *waitFlags) waits() bool { return f.Wait || f.Timeout > 0 }
+
+func (f *waitFlags) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, time.Duration(f.Timeout), errTimedOut)
 }
 
 // notices is where lines for people go.
@@ -65,8 +92,16 @@ func (f *waitFlags) notices() io.Writer {
 // finish waits for the jobs and prints them as JSON, if the flags ask for that.
 // It updates jobs in place. asJSON is either jobs or a pointer to its only element.
 func finish[T []status.Job | *status.Job](ctx context.Context, client *api.Client, flags *waitFlags, jobs []status.Job, asJSON T) error {
-	if flags.Wait {
-		if err := flags.settle(ctx, client, jobs); err != nil {
+	var outcome error
+	if flags.waits() {
+		ctx, cancel := flags.limit(ctx)
+		defer cancel()
+		switch err := flags.settle(ctx, client, jobs); {
+		case err == nil:
+			outcome = exitFor(jobs)
+		case errors.Is(context.Cause(ctx), errTimedOut):
+			outcome = errTimedOut
+		default:
 			return err
 		}
 		for i := range jobs {
@@ -78,10 +113,7 @@ func finish[T []status.Job | *status.Job](ctx context.Context, client *api.Clien
 			return err
 		}
 	}
-	if flags.Wait {
-		return exitFor(jobs)
-	}
-	return nil
+	return outcome
 }
 
 // settle shows progress until each job has settled, and updates the jobs in place.

@@ -102,7 +102,9 @@ func (t *task) launchOn(grant placement.Grant) {
 		}
 		a.ports[name] = grant.Ports[i]
 	}
-	t.current = a
+	if t.current = a; t.instance != nil {
+		t.instance.discoveryURL = c.config.DiscoveryURL
+	}
 	a.takeSeat()
 	a.countRunning(+1)
 	j.started = cmp.Or(j.started, c.clock.Now())

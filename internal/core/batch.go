@@ -194,6 +194,7 @@ func (b *batch) checkResubmission(submitted NewJob, _ map[string]*NewJob) error 
 
 func (b *batch) resubmit(NewJob) bool                        { return false }
 func (b *batch) fallback() *version                          { return nil }
+func (b *batch) shelve(v *record.Version)                    { b.dropVersion(v) }
 func (b *batch) allowsPlainTasks() bool                      { return b.workers.allowsPlainTasks() }
 func (b *batch) hasWorkers() bool                            { return len(b.workers.byAge) > 0 }
 func (b *batch) stopWorkers(why attempt.StopReason)          { b.workers.stop(why) }

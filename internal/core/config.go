@@ -26,6 +26,9 @@ type Config struct {
 	LastAlive time.Time
 	// Workers is the mode of the jobs that name none. If it is empty, no job gets workers.
 	Workers job.Workers
+	// DiscoveryURL is what tasks are given as SCHEDULER_DISCOVERY_URL. EarlierDiscoveryURL
+	// is taken for that of the instances that were stored without theirs.
+	DiscoveryURL, EarlierDiscoveryURL string
 	// AgentsPerRound and MaxLaunching limit how fast offers are used. Only tests, whose clusters are small, change them.
 	AgentsPerRound, MaxLaunching int
 	// ExecutorID names the custom executor of a job that runs with the given resources.

@@ -18,7 +18,7 @@ type Input interface{ apply(*Core) error }
 var _ = []Input{
 	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Listed{}, LookedUp{}, LastLine{}, Tick{},
 	WorkerConnected{}, WorkerDisconnected{}, WorkerReported{},
-	Submit{}, Cancel{}, Retry{}, Scale{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
+	Submit{}, Cancel{}, Retry{}, Scale{}, Restart{}, Rollback{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
 	Trigger{}, Pause{}, Resume{}, DeleteSchedule{},
 }
 
@@ -135,6 +135,16 @@ type Retry struct {
 type Scale struct {
 	Job       record.JobID
 	Instances int
+}
+
+// Restart replaces every instance of a service with one of the same version.
+type Restart struct{ Job record.JobID }
+
+// Rollback rolls a service out to a version that it keeps.
+type Rollback struct {
+	Job record.JobID
+	// Version is zero for the newest good one before the current.
+	Version int
 }
 
 // Delete forgets a job that has ended.

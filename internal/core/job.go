@@ -20,7 +20,7 @@ type jobState struct {
 	name string
 	kind kind
 
-	// versions are those in use, oldest first. lastVersion is the highest number ever given.
+	// versions are those in use. lastVersion is the highest number ever given.
 	versions    []*version
 	current     *version
 	lastVersion int
@@ -130,7 +130,7 @@ func (j *jobState) settle() {
 		j.readyAt = c.clock.Now()
 	}
 	c.placer.Update(&j.placement)
-	j.dropUnusedVersions()
+	j.shelveUnusedVersions()
 	c.jobs.totals.Replace(&j.partOfTotals, tally.Part{State: j.state(), Tasks: j.kind.counts()})
 }
 

@@ -35,6 +35,8 @@ type kind interface {
 	parentFailed(how record.Halt, why string)
 	// fallback is the version that keeps running whatever becomes of the latest, or nil.
 	fallback() *version
+	// shelve keeps or drops a version that has gone out of use.
+	shelve(*record.Version)
 
 	// taskOpened completes a task that has just come into memory.
 	taskOpened(*task)

@@ -51,7 +51,7 @@ func (c *Core) Jobs(now time.Time, filter status.JobFilter) status.JobPage {
 	var newer []record.JobID
 	page := status.JobPage{Jobs: []status.Job{}}
 	for _, j := range slices.Backward(c.jobs.byAge) {
-		if !strings.Contains(strings.ToLower(j.name), search) || (filter.Services && (j.spec().Service == nil || c.jobs.latest(j.name) != j)) {
+		if !matchesSearch(search, j.name, j.spec().Labels) || (filter.Services && (j.spec().Service == nil || c.jobs.latest(j.name) != j)) {
 			continue
 		}
 		state := j.state()
@@ -77,6 +77,7 @@ func (j *jobState) report() status.Job {
 	spec := j.spec()
 	described := status.Job{
 		ID: uint64(j.id), Name: j.name, State: j.state(), Waiting: j.waitingReason(), Message: j.explainHalt(), Tasks: j.kind.counts(),
+		Labels:    spec.Labels,
 		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
 		Resources: placement.DescribeResources(j.current.demand.Resources()),
 		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs, KeepFailed: spec.KeepFailed, When: spec.When,

@@ -132,7 +132,7 @@ func (t *task) record() record.Task {
 		stored.Attempts = append(slices.Clip(t.past), t.current.record())
 	}
 	if t.instance != nil {
-		stored.Proven, stored.RetireAt = t.instance.proven, t.instance.retireAt
+		stored.Proven, stored.RetireAt, stored.DiscoveryURL = t.instance.proven, t.instance.retireAt, t.instance.discoveryURL
 	}
 	return stored
 }
@@ -143,7 +143,7 @@ func (v *version) restoreTask(stored *record.Task) *task {
 	t.launches, t.failures, t.losses, t.past = stored.Launches, stored.Failures, stored.Losses, stored.Attempts
 	t.memMiB, t.ranBecause = stored.MemMiB, stored.RanBecause
 	if t.instance != nil {
-		t.instance.proven, t.instance.retireAt = stored.Proven, stored.RetireAt
+		t.instance.proven, t.instance.retireAt, t.instance.discoveryURL = stored.Proven, stored.RetireAt, stored.DiscoveryURL
 	}
 	last := len(t.past) - 1
 	if last < 0 || t.past[last].Outcome != "" {
@@ -169,6 +169,9 @@ func (v *version) restoreTask(stored *record.Task) *task {
 	}
 	a := t.resumeAttempt(&current, machine)
 	a.adopt()
+	if t.instance != nil {
+		t.adoptDiscoveryURL()
+	}
 	switch {
 	case t.job.killsItsTasks():
 		a.kill(attempt.Cancelled)

@@ -73,6 +73,14 @@ func (s *script) do(line string) {
 		s.step(core.Cancel{Job: id})
 	case "scale":
 		s.step(core.Scale{Job: id, Instances: must(strconv.Atoi(second))})
+	case "restart":
+		s.step(core.Restart{Job: id})
+	case "rollback": // JOB [VERSION]
+		s.step(core.Rollback{Job: id, Version: must(strconv.Atoi(cmp.Or(second, "0")))})
+	case "history":
+		for _, v := range must(s.core.History(id)).Versions {
+			s.say("%s", strings.TrimSpace(fmt.Sprintf("version %d is %s %v %s", v.Number, v.Outcome, v.Changes, v.Message)))
+		}
 	case "delete":
 		s.step(core.Delete{Job: id})
 	case "prune": // AGE

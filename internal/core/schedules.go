@@ -82,7 +82,7 @@ func (c *Core) Schedule(name string) (described status.Schedule, err error) {
 // Schedules returns a page of schedules.
 func (c *Core) Schedules(filter status.ScheduleFilter) status.SchedulePage {
 	search := strings.ToLower(filter.Search)
-	return c.schedules.List(filter, func(spec *job.Spec) bool { return strings.Contains(strings.ToLower(spec.Name), search) })
+	return c.schedules.List(filter, func(spec *job.Spec) bool { return matchesSearch(search, spec.Name, spec.Labels) })
 }
 
 // Plan returns that of the schedule which starts the jobs of a name, or nil.

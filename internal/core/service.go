@@ -1,7 +1,7 @@
 package core
 
 import (
-	"slices"
+	"maps"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
 	"example.com/mesos-scheduler/internal/core/clock"
@@ -16,6 +16,11 @@ import (
 type service struct {
 	*jobState
 	wanted int
+	// scaledFrom is the number that was submitted, if a scale has made wanted another.
+	scaledFrom *int
+	history    history
+	// restartBelow is set during a restart, which replaces the instances with lower indexes.
+	restartBelow int
 	// stable is the number of the last version that was fully healthy. A rollout that stops falls back on it.
 	stable int
 	// stalled says why a rollout has stopped, and stalledBy at which instance, if one was the cause.
@@ -32,7 +37,7 @@ type service struct {
 }
 
 func newService(j *jobState, spec *job.Spec) *service {
-	s := &service{jobState: j, wanted: spec.Service.Instances}
+	s := &service{jobState: j, wanted: spec.Service.Instances, history: history{fates: map[int]record.Fate{}}}
 	s.alarm.Owner, j.placement.LongLived = s, true
 	return s
 }
@@ -43,23 +48,6 @@ func (x *jobIndex) service(name string) *service {
 		s, _ := j.kind.(*service)
 		return s
 	}
-	return nil
-}
-
-func (r Scale) apply(c *Core) error {
-	j, err := c.jobs.get(r.Job)
-	if err != nil {
-		return err
-	}
-	s, isService := j.kind.(*service)
-	switch {
-	case !isService:
-		return Refuse(ErrInvalid, "%s is a batch job; only a service can be scaled", j.name)
-	case j.halted != "":
-		return Refuse(ErrConflict, "service %s has been stopped; submit it again", j.name)
-	}
-	s.wanted = r.Instances
-	s.save()
 	return nil
 }
 
@@ -75,17 +63,30 @@ func (s *service) checkResubmission(submitted NewJob, together map[string]*NewJo
 
 // resubmit starts a rollout if the spec has changed.
 func (s *service) resubmit(submitted NewJob) bool {
-	s.wanted, s.stalled, s.stalledBy = submitted.Spec.Service.Instances, "", nil
-	s.save()
-	switch i := slices.IndexFunc(s.versions, func(v *version) bool { return v.Digest == submitted.Digest }); {
-	case i < 0:
-		s.switchTo(s.addVersion(submitted))
-	case s.versions[i] != s.current:
-		s.switchTo(s.versions[i]) // going back keeps the instances that never left
-	default:
-		return false
+	v := s.versionInUse(submitted.Digest)
+	changed := v != s.current
+	if v == nil {
+		changes := s.changesBy(submitted)
+		v = s.addVersion(submitted)
+		v.Submitted, v.Changes = s.core.clock.Now(), changes
+		s.switchTo(v)
+		s.dropOldVersions()
+	} else if changed {
+		s.goBackTo(v)
 	}
-	return true
+	s.wanted, s.scaledFrom, s.stalled, s.stalledBy = submitted.Spec.Service.Instances, nil, "", nil
+	s.save()
+	return changed
+}
+
+// versionInUse returns the one with a digest, or nil. Two have the same after a rollback, and then the current one counts.
+func (s *service) versionInUse(digest string) *version {
+	for _, v := range append([]*version{s.current}, s.versions...) {
+		if v.Digest == digest {
+			return v
+		}
+	}
+	return nil
 }
 
 // Wake has an unfinished rollout look at the clock.
@@ -131,7 +132,7 @@ func (s *service) missingInstances() int {
 	}
 	missing := s.wanted
 	for _, t := range s.open {
-		if t.onCluster() && !t.instance.retiring() && (t.instance.proven || !s.rolling() || t.version.Number == s.stable) {
+		if t.onCluster() && !t.instance.retiring() && (t.instance.proven || !s.rolling() || !s.onTrial(t)) {
 			missing--
 		}
 	}
@@ -144,14 +145,14 @@ func (s *service) parentFailed(how record.Halt, why string) {
 		s.halt(how, why)
 		return
 	}
-	s.stalled, s.waitsFor = why, nil
-	s.save()
+	s.waitsFor = nil
+	s.stall(why)
 }
 
 // aversion spreads the instances of a version. One neighbour outweighs all of an instance's past.
 func (s *service) aversion(t *task, agent *placement.Agent) (aversion int) {
 	for _, neighbour := range s.core.attempts.onAgent[agent] {
-		if other := neighbour.task; other.version == t.version && !other.instance.retiring() {
+		if other := neighbour.task; other.version == t.version && s.isFresh(other) == s.isFresh(t) && !other.instance.retiring() {
 			aversion += keptInstanceAttempts + 1
 		}
 	}
@@ -183,8 +184,11 @@ func (s *service) counts() status.Counts {
 
 func (s *service) storeJob(stored *record.Job) {
 	stored.Instances, stored.Stable, stored.Stalled, stored.StalledBy = s.wanted, s.stable, s.stalled, s.stalledBy
+	stored.ScaledFrom, stored.RestartBelow, stored.Fates = s.scaledFrom, s.restartBelow, maps.Clone(s.history.fates)
 }
 
 func (s *service) restoreJob(stored *record.Job) {
 	s.wanted, s.stable, s.stalled, s.stalledBy = stored.Instances, stored.Stable, stored.Stalled, stored.StalledBy
+	s.scaledFrom, s.restartBelow = stored.ScaledFrom, stored.RestartBelow
+	s.restoreHistory(stored)
 }

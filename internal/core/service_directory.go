@@ -39,8 +39,13 @@ func (s *service) status() status.Service {
 	} else if !s.ended() && (s.rolling() || len(old) > 0) {
 		described.Rollout = status.RolloutRunning
 		described.RolloutMessage = fmt.Sprintf("%d of %d instances of version %d are healthy", countProven(fresh), s.wanted, s.current.Number)
+		if s.restartBelow > 0 && s.stable == s.current.Number {
+			described.RolloutMessage = fmt.Sprintf("%d of %d instances have been restarted and are healthy", countProven(fresh), s.wanted)
+		}
 	}
-	for _, t := range s.openTasks() {
+	instances := s.openTasks()
+	described.Warning = s.discoveryWarning(instances)
+	for _, t := range instances {
 		declared := t.version.Spec.Service
 		instance := status.Instance{Index: t.index, Version: t.version.Number, Health: t.health(), Restarts: max(0, t.launches-1),
 			Metrics: declared.Metrics, Models: declared.Models}

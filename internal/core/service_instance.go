@@ -30,6 +30,7 @@ type instance struct {
 	// These are of the current attempt. runningSince is by our clock.
 	runningSince time.Time
 	failedCheck  bool
+	discoveryURL string
 }
 
 func (i *instance) retiring() bool { return !i.retireAt.IsZero() }
@@ -98,7 +99,7 @@ func (s *service) instanceFailed(t *task, ending attempt.Ending) {
 		}
 	}
 	t.failures++
-	if t.instance.proven && t.version.Number != s.stable { // a version on trial has to prove itself again
+	if t.instance.proven && s.onTrial(t) { // it has to prove itself again
 		t.instance.proven, t.instance.trialBegan = false, s.core.clock.Now()
 	}
 	t.runAgain(t.delayAfterFailure(), last.Cause)

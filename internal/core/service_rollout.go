@@ -5,13 +5,13 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"example.com/mesos-scheduler/status"
 )
 
 const (
 	// proveAfter stands in for a health check: a new instance must stay up this long.
 	proveAfter = 3 * time.Second
-	// roomWait is how long a new instance waits for an offer before an old one makes room.
-	roomWait = 3 * time.Second
 	// rolloutTick is how often an unfinished rollout looks at the clock.
 	rolloutTick = time.Second
 )
@@ -26,9 +26,8 @@ func (s *service) converge() {
 	}
 	for _, t := range s.openTasks() {
 		// An instance that never worked is not worth keeping once its version is not wanted.
-		unwanted := t.version != s.current || s.stalled != ""
-		if unwanted && !t.instance.proven && !t.takesRequests() && t.version.Number != s.stable && !t.instance.retiring() {
-			s.retire(t)
+		if !s.isFresh(t) || s.stalled != "" {
+			s.retireIfUntried(t)
 		}
 	}
 	fresh, old := s.instances()
@@ -37,10 +36,7 @@ func (s *service) converge() {
 		s.resize(slices.Concat(old, fresh), s.fallback())
 	case len(old) == 0:
 		s.resize(fresh, s.current)
-		if s.rolling() && countProven(fresh) >= s.wanted {
-			s.stable = s.current.Number
-			s.save()
-		}
+		s.finishRollout(countProven(fresh))
 	default:
 		s.roll(fresh, old)
 	}
@@ -49,15 +45,46 @@ func (s *service) converge() {
 	}
 }
 
-// rolling reports whether there is an older version to fall back on.
-func (s *service) rolling() bool { return s.stable != 0 && s.stable != s.current.Number }
+func (s *service) retireIfUntried(t *task) {
+	if s.onTrial(t) && !t.instance.proven && !t.takesRequests() && !t.instance.retiring() {
+		s.retire(t)
+	}
+}
 
-// instances returns those that are not draining, of the latest version and of others.
+// finishRollout is called once no old instance is left.
+func (s *service) finishRollout(proven int) {
+	switch {
+	case s.stable == 0 && s.restartBelow > 0:
+		s.restartBelow = 0
+		s.save()
+	case s.rolling() && proven >= s.wanted:
+		s.stable, s.restartBelow = s.current.Number, 0
+		s.save()
+	}
+	if s.stable == s.current.Number && proven > 0 { // with no instances, a version has shown nothing
+		s.markGood(s.stable)
+	}
+}
+
+// rolling reports whether new instances are on trial, with what worked before to fall back on.
+func (s *service) rolling() bool {
+	return s.stable != 0 && (s.stable != s.current.Number || s.restartBelow > 0)
+}
+
+// isFresh reports whether an instance is of the latest version, and not one that a restart replaces.
+func (s *service) isFresh(t *task) bool { return t.version == s.current && t.index >= s.restartBelow }
+
+// onTrial reports whether an instance is part of a rollout that has not succeeded.
+func (s *service) onTrial(t *task) bool {
+	return t.version.Number != s.stable || (s.restartBelow > 0 && s.isFresh(t))
+}
+
+// instances returns those that are not draining: the fresh ones, and those to be replaced.
 func (s *service) instances() (fresh, old []*task) {
 	for _, t := range s.openTasks() {
 		switch {
 		case t.instance.retiring():
-		case t.version == s.current:
+		case s.isFresh(t):
 			fresh = append(fresh, t)
 		default:
 			old = append(old, t)
@@ -75,6 +102,7 @@ func (s *service) markProven() {
 			t.instance.proven = true
 			if s.stable == 0 {
 				s.stable = t.version.Number
+				s.markGood(s.stable)
 			}
 			t.save()
 		}
@@ -101,9 +129,7 @@ func countProven(instances []*task) int {
 
 // resize adds instances of a version, or retires some, until there are as many as wanted.
 func (s *service) resize(instances []*task, v *version) {
-	for range s.wanted - len(instances) {
-		v.openNextTask().makeReady()
-	}
+	s.start(v, s.wanted-len(instances))
 	s.keep(instances, s.wanted)
 }
 
@@ -128,59 +154,20 @@ func (s *service) keep(instances []*task, count int) []*task {
 	return instances[:count]
 }
 
-// roll replaces old instances: one extra starts, and when it is healthy an old one drains.
-func (s *service) roll(fresh, old []*task) {
-	fresh = s.keep(fresh, s.wanted)
-	proven := countProven(fresh)
-	old = s.keep(old, s.wanted-proven)
-	add := s.wanted - len(fresh) - len(old)
-	if proven == len(fresh) && len(fresh) < s.wanted {
-		add = max(add, 1)
-	}
-	for range add {
-		s.current.openNextTask().makeReady()
-	}
-	draining := len(s.open) - len(fresh) - len(old) - max(add, 0)
-	if draining == 0 && proven+len(old) >= s.wanted {
-		s.makeRoom(old, proven)
-	}
-}
-
-// makeRoom retires an old instance where there is no room for an extra, but
-// only one whose place the new instance could take. A healthy one goes only if
-// the service is then no more than one short.
-func (s *service) makeRoom(old []*task, proven int) {
-	demand := s.current.demand
-	if !demand.Waits() || s.core.watchedSince(s.placement.WaitingSince) < roomWait {
-		return
-	}
-	healthy := proven
-	for _, t := range old {
-		if t.takesRequests() {
-			healthy++
-		}
-	}
-	for _, t := range old {
-		if t.onCluster() && (!t.takesRequests() || healthy >= s.wanted) && s.core.placer.FitsInPlaceOf(demand, &t.current.seat) {
-			s.retire(t)
-			return
-		}
-	}
-}
-
 func (s *service) stallIfHopeless() {
 	limit := time.Duration(s.spec().Service.RolloutTimeout)
 	fresh, _ := s.instances()
 	for _, t := range fresh {
+		var why string
 		switch {
 		case t.instance.proven:
 			continue
 		case t.failures >= crashLoop:
-			s.stalled = fmt.Sprintf("a new instance ended %d times in a row: %s", t.failures, s.lastRetryCause)
+			why = fmt.Sprintf("a new instance ended %d times in a row: %s", t.failures, s.lastRetryCause)
 		case limit > 0 && len(s.waitsFor) == 0 && s.core.watchedSince(t.instance.trialBegan) >= limit:
-			s.stalled = fmt.Sprintf("a new instance was not healthy within %v", limit)
+			why = fmt.Sprintf("a new instance was not healthy within %v", limit)
 			if t.current == nil {
-				s.stalled += ": " + s.waitingReason()
+				why += ": " + s.waitingReason()
 			}
 		default:
 			continue
@@ -188,8 +175,23 @@ func (s *service) stallIfHopeless() {
 		if t.launches > 0 {
 			s.stalledBy = new(t.index)
 		}
-		s.core.notef(slog.LevelWarn, "the rollout of service %s has stopped: %s", s.name, s.stalled)
-		s.save()
+		s.core.notef(slog.LevelWarn, "the rollout of service %s has stopped: %s", s.name, why)
+		s.stall(why)
 		return
 	}
+}
+
+// stall stops the rollout, or the restart.
+func (s *service) stall(why string) {
+	if s.restartBelow > 0 { // afterwards nothing tells its instances from the others
+		fresh, _ := s.instances()
+		for _, t := range fresh {
+			s.retireIfUntried(t)
+		}
+	}
+	s.stalled, s.restartBelow = why, 0
+	if s.current.Number != s.stable {
+		s.setOutcome(s.current.Number, status.VersionStopped, why)
+	}
+	s.save()
 }

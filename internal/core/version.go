@@ -58,8 +58,8 @@ func (j *jobState) version(number int) *version {
 	return nil
 }
 
-// dropUnusedVersions lets go of old specs, and with them of their input files.
-func (j *jobState) dropUnusedVersions() {
+// shelveUnusedVersions hands the job's kind the specs that nothing runs by.
+func (j *jobState) shelveUnusedVersions() {
 	fallback := j.kind.fallback()
 	j.versions = slices.DeleteFunc(j.versions, func(v *version) bool {
 		unused := v != j.current && v != fallback && v.openTasks == 0
@@ -70,10 +70,15 @@ func (j *jobState) dropUnusedVersions() {
 			if v.workerDemand != nil {
 				v.workerDemand.Forget()
 			}
-			j.core.writes().DroppedVersions = append(j.core.writes().DroppedVersions, v.Version)
+			j.kind.shelve(v.Version)
 		}
 		return unused
 	})
+}
+
+// dropVersion lets go of a spec, and with it of its input files.
+func (j *jobState) dropVersion(v *record.Version) {
+	j.core.writes().DroppedVersions = append(j.core.writes().DroppedVersions, v)
 }
 
 // clearReadyTasks empties the lists at once, which is cheaper than taking each task out.

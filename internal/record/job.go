@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
 )
 
 // Job is a job's progress. Tasks from Next on have never been launched and have
@@ -71,6 +72,12 @@ type Job struct {
 	Stalled string `json:"stalled,omitempty"`
 	// StalledBy is the instance at which it did.
 	StalledBy *int `json:"stalled_by,omitempty"`
+	// ScaledFrom is the number of instances that was submitted, if a scale has changed it.
+	ScaledFrom *int `json:"scaled_from,omitempty"`
+	// RestartBelow is set during a restart, which replaces the instances with lower indexes.
+	RestartBelow int `json:"restart_below,omitempty"`
+	// Fates are by version. They are nil in format 1.
+	Fates map[int]Fate `json:"fates,omitzero"`
 }
 
 // Inputs says where a job's tasks get what its spec does not hold. It is
@@ -171,6 +178,9 @@ type Version struct {
 	HasItems    bool     `json:"has_items,omitempty"`
 	Digest      string   `json:"digest"`
 	ItemsDigest string   `json:"items_digest,omitempty"`
+	// Submitted and Changes are for the history of a service, and are set from its second version on.
+	Submitted time.Time       `json:"submitted,omitzero"`
+	Changes   []status.Change `json:"changes,omitempty"`
 }
 
 // Items are the items of a new job.

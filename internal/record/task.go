@@ -31,6 +31,8 @@ type Task struct {
 	Proven bool `json:"proven,omitempty"`
 	// RetireAt is when a draining instance is killed.
 	RetireAt time.Time `json:"retire_at,omitzero"`
+	// DiscoveryURL is what the latest attempt of an instance was given.
+	DiscoveryURL string `json:"discovery_url,omitempty"`
 }
 
 // SucceededAttempt returns the number of the attempt that succeeded, or 0.

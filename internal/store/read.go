@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -83,6 +84,23 @@ func (s *Store) Item(job record.JobID, index int) (string, error) {
 		return nil
 	})
 	return item, err
+}
+
+// Items returns all of a job's items, or nil if they take more than so many bytes.
+func (s *Store) Items(job record.JobID, maxBytes int) (items []string, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		b := bucket(tx, itemsBucket)
+		for _, key := range keysWithPrefix(b, jobKey(job)) {
+			chunk, err := unseal(b.Get(key))
+			if maxBytes -= len(chunk); err != nil || maxBytes < 0 {
+				items = nil
+				return err
+			}
+			items = append(items, strings.Split(string(chunk[:len(chunk)-1]), "\x00")...)
+		}
+		return nil
+	})
+	return items, err
 }
 
 // EndedTasks returns up to limit of a job's tasks with one of the given

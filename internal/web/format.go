@@ -46,6 +46,7 @@ func functions() template.FuncMap {
 		"health":          healthTone,
 		"agentTone":       agentTone,
 		"serviceTone":     serviceTone,
+		"versionTone":     versionTone,
 		"versions":        runningVersions,
 		"inUse":           inUseOnActiveAgents,
 		"capacityUnknown": capacityUnknown,

@@ -24,6 +24,7 @@ type jobPage struct {
 	Job       status.Job
 	Pipeline  *pipeline
 	Instances instanceTable
+	History   status.History
 	CellSize  int
 	Cells     []mapCell
 	Timeline  timeline
@@ -63,6 +64,9 @@ func (d *Dashboard) job(r *http.Request) (p jobPage, err error) {
 	}
 	if service := p.Job.Service; service != nil {
 		p.Instances = newInstanceTable(p.Job, len(service.Instances))
+		if p.History, err = d.scheduler.History(ctx, idRef(p.Job)); err != nil {
+			return p, err
+		}
 		from := 0
 		if len(service.Instances) > 0 {
 			from = slices.MinFunc(service.Instances, func(a, b status.Instance) int { return a.Index - b.Index }).Index

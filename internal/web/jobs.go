@@ -45,7 +45,7 @@ func jobNote(j status.Job) note {
 			return note{cmp.Or(j.Message, "rollout stopped: "+s.RolloutMessage), !j.State.Ended()}
 		}
 		// Its Failures are its whole past, and may be long over.
-		return note{cmp.Or(j.Message, s.Trouble, j.Waiting, s.RolloutMessage), j.NeverFits || s.Trouble != ""}
+		return note{cmp.Or(j.Message, s.Trouble, j.Waiting, s.RolloutMessage, s.Warning), j.NeverFits || s.Trouble != ""}
 	}
 	text := cmp.Or(j.Message, j.Waiting)
 	if text == "" && len(j.Failures) > 0 {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -16,6 +17,7 @@ import (
 const listedInstances = 8
 
 type servicesPage struct {
+	Search   string
 	Services []serviceView
 	Routes   []routeView
 	Pager    pager
@@ -53,7 +55,8 @@ func newInstanceTable(j status.Job, limit int) instanceTable {
 
 // services also lists those that have ended, since one that gave up is the one to look at.
 func (d *Dashboard) services(r *http.Request) (p servicesPage, err error) {
-	found, err := d.scheduler.Jobs(r.Context(), status.JobFilter{Services: true})
+	p.Search = strings.TrimSpace(r.FormValue("search"))
+	found, err := d.scheduler.Jobs(r.Context(), status.JobFilter{Services: true, Search: p.Search})
 	if err != nil {
 		return p, err
 	}

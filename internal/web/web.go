@@ -42,7 +42,7 @@ type Dashboard struct {
 func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, gatewayURL string, logger *slog.Logger) *Dashboard {
 	d := &Dashboard{scheduler: s, gatherer: gatherer, gatewayURL: gatewayURL, logger: logger, mux: http.NewServeMux()}
 	d.layout = template.Must(template.New("layout.html").Funcs(functions()).
-		ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/drawings.html", "templates/pipeline.html"))
+		ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/drawings.html", "templates/pipeline.html", "templates/versions.html"))
 	d.problem = d.parse("problem")
 
 	d.mux.Handle("GET /{$}", page(d, "overview", "overview", d.overview))
@@ -61,6 +61,8 @@ func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, gatewayURL string
 	d.mux.Handle("GET /agents", page(d, "agents", "agents", d.agents))
 	d.mux.Handle("GET /agents/{agent}", page(d, "agents", "agent", d.agent))
 	d.mux.Handle("POST /jobs/{job}/cancel", d.action(s.Cancel))
+	d.mux.Handle("POST /jobs/{job}/restart", d.action(s.Restart))
+	d.mux.HandleFunc("POST /jobs/{job}/rollback/{version}", d.rollback)
 	d.mux.Handle("POST /jobs/{job}/retry", d.action(func(ctx context.Context, ref string) (status.Job, error) { return s.Retry(ctx, ref, nil) }))
 	d.mux.HandleFunc("POST /jobs/{job}/tasks/{index}/retry", d.retryTask)
 	d.mux.HandleFunc("GET /static/{file}", func(w http.ResponseWriter, r *http.Request) {

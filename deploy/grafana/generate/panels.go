@@ -72,6 +72,8 @@ func rows() []row {
 			{"Starts of background workers", count, []query{{"{{exported_job}}", series(example+"job_start_count", `exported_job!=""`)}}},
 		}},
 		{title: "Services and gateway", panels: []panel{
+			{"Instances", count, []query{{"{{service}} healthy", series(own + "service_healthy_instances")}, {"{{service}} wanted", series(own + "service_wanted_instances")}}},
+			{"Stopped rollouts", count, []query{{"{{service}}", series(own + "service_rollout_stopped")}, {"services without series", series(own + "services_without_series")}}},
 			{"Instances that answer scrapes", count, []query{{"{{job}}", `sum by (job) (up{agent!=""})`}}},
 			{"Requests", perSecond, []query{{"{{model_name}}", sumBy("model_name", rate("inference_model_request_total"))}}},
 			{"Requests refused before routing", perSecond, []query{{"{{reason}}", sumBy("reason", rate(own+"gateway_errors_total", `model_name=""`))}}},

@@ -127,8 +127,11 @@ func (r *referee) stepped(c *core.Core, effects *core.Effects) {
 		}
 		clear(r.unconfirmed)
 	}
-	if r.calm && effects.DirectoryChanged {
-		r.checkFloors(c.Directory())
+	if effects.DirectoryChanged {
+		directory := c.Directory()
+		if r.noteServices(directory); r.calm {
+			r.checkFloors(directory)
+		}
 	}
 }
 
@@ -144,7 +147,7 @@ func (r *referee) checkFloors(directory *status.Directory) {
 		if healthy < floor {
 			r.seen["rollout without room"]++
 		}
-		if healthy < floor-1 || (healthy < floor && r.roomy) {
+		if healthy < floor-r.allowedDown(r.user.specs[i].Service) {
 			r.failf("service %s is down to %d healthy instances of %d", name, healthy, floor)
 		}
 		r.floors[name] = max(floor, min(healthy, service.Wanted))
@@ -252,6 +255,9 @@ func (r *referee) checkJob(j *record.Job) {
 	}
 	if j.NoWorkers != "" {
 		r.seen["auto gave up on workers"]++
+	}
+	if spec.Service != nil {
+		r.checkServiceRecord(j, spec.Service)
 	}
 	var hosts []string
 	for i := range j.Next + j.WorkersMade {

@@ -36,6 +36,9 @@ type referee struct {
 	uncounted bool
 	// floors are how many healthy instances each service must keep in a calm seed.
 	floors map[string]int
+	// mostWanted and stalls are over a service's whole life. instancesMade and restartsBelow are as last stored.
+	mostWanted, stalls           map[string]int
+	instancesMade, restartsBelow map[record.JobID]int
 	// inCache has the tasks of which the cache has said that it has them.
 	inCache map[coretest.Key]bool
 	// crashed names the services that have lost an instance by their own fault.
@@ -62,6 +65,7 @@ type attempt struct {
 
 func newReferee(w *world) referee {
 	return referee{world: w, attempts: map[record.AttemptID]*attempt{}, rounds: map[coretest.Key][]*attempt{}, lives: map[coretest.Key][]*attempt{},
+		mostWanted: map[string]int{}, stalls: map[string]int{}, instancesMade: map[record.JobID]int{}, restartsBelow: map[record.JobID]int{},
 		mayReopen: map[coretest.Key]bool{}, removed: map[string]bool{}, ends: map[string]*mesos.TaskStatus{},
 		unconfirmed: map[record.AttemptID]bool{}, offers: map[string]*heardOffer{}, floors: map[string]int{}, crashed: map[string]bool{}, inCache: map[coretest.Key]bool{}}
 }

@@ -38,6 +38,10 @@ func (w *world) planWork() {
 			w.addWorkers(&spec)
 			w.addContainer(&spec)
 			w.addPipelineKeys(&spec, jobs)
+			if spec.Service != nil {
+				w.addPace(spec.Service)
+				w.planOperations(spec)
+			}
 			w.user.specs = append(w.user.specs, spec)
 			jobs = append(jobs, core.NewJob{Spec: spec, Digest: spec.Name})
 		}
@@ -168,20 +172,27 @@ func (w *world) meddle() {
 	case choice < 4:
 		input = core.Scale{Job: j.ID, Instances: 1 + w.random.IntN(3-len(spec.Constraints))}
 	default:
-		if now, _ := p.core.Job(w.clock(), j.ID); !now.State.Ended() {
-			// Only a service that has worked is given a broken version, so that there is one to go back to.
-			if j.Stable != 0 && w.chance(0.3) {
-				changed.Spec.Command.Shell = brokenServer
-			} else if w.chance(0.2) {
-				changed.Digest = spec.Name
-			}
-			w.logSpecs("change", changed)
-			p.step(core.Submit{Jobs: []core.NewJob{changed}})
-		}
+		w.change(spec, j)
 		return
 	}
 	w.logf("user: %T%+v", input, input)
 	p.step(input)
+}
+
+func (w *world) change(spec job.Spec, j *record.Job) {
+	if now, err := w.process.core.Job(w.clock(), j.ID); err != nil || now.State.Ended() {
+		return
+	}
+	w.user.changes++
+	changed := core.NewJob{Spec: spec, Digest: fmt.Sprint(spec.Name, "-", w.user.changes)}
+	// Only a service that has worked is given a broken version, so that there is one to go back to.
+	if j.Stable != 0 && w.chance(0.3) {
+		changed.Spec.Command.Shell = brokenServer
+	} else if w.chance(0.2) {
+		changed.Digest = spec.Name
+	}
+	w.logSpecs("change", changed)
+	w.process.step(core.Submit{Jobs: []core.NewJob{changed}})
 }
 
 // retry waits for the retry before it to be stored, as the real command does.

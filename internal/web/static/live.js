@@ -71,6 +71,7 @@ function showStale(reason) {
   const confirmation = actions.querySelector(":popover-open");
   if (reason && confirmation instanceof HTMLElement) confirmation.hidePopover();
   actions.disabled = Boolean(reason);
+  for (const button of document.querySelectorAll("#history button")) button.toggleAttribute("disabled", Boolean(reason));
 }
 
 async function refresh() {

@@ -1,0 +1,51 @@
+package core
+
+import (
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
+)
+
+// Spec returns a version of a job, or for zero its latest. That of a service has the number of instances that are wanted now.
+func (c *Core) Spec(id record.JobID, number int) (record.Version, error) {
+	if j := c.jobs.byID[id]; j != nil && number == 0 && j.spec().Service == nil {
+		stored := *j.current.Version
+		if j.tally.Total == 0 && stored.Spec.Tasks() > 0 {
+			stored.Spec.Each = []string{} // an empty list of items is not stored
+		}
+		return stored, nil
+	}
+	s, err := c.jobs.getService(id, "has versions")
+	if err != nil {
+		return record.Version{}, err
+	}
+	stored := s.current.Version
+	if number != 0 {
+		if stored, err = s.keptVersion(number); err != nil {
+			return record.Version{}, err
+		}
+	}
+	scaled := *stored
+	scaled.Spec = withInstances(stored.Spec, s.wanted)
+	return scaled, nil
+}
+
+// SpecInForce returns the spec that a submission under a name would meet, or nil.
+func (c *Core) SpecInForce(name string) *job.Spec {
+	if plan := c.Plan(name); plan != nil {
+		for i := range plan.Jobs {
+			if plan.Jobs[i].Spec.Name == name {
+				return &plan.Jobs[i].Spec
+			}
+		}
+	}
+	if j := c.jobs.unfinished(name); j != nil {
+		return j.spec()
+	}
+	return nil
+}
+
+func withInstances(spec job.Spec, instances int) job.Spec {
+	spec.Service = new(*spec.Service)
+	spec.Service.Instances = instances
+	return spec
+}
