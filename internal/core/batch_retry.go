@@ -47,6 +47,8 @@ func (b *batch) checkRetry(parents []record.Parent, spec *job.Spec) error {
 		return errStopping()
 	case jobs.latest(b.name) != b.jobState:
 		return Refuse(ErrConflict, "job %d has been followed by a newer job named %s; retry that one", b.id, b.name)
+	case b.hasLaterFiring():
+		return Refuse(ErrConflict, "the schedule %s has fired since job %d; trigger it instead", b.scheduleName(), b.id)
 	case halt == record.HaltParent:
 		return Refuse(ErrConflict, "job %s cannot run: %s; retry that first", b.name, why)
 	case b.missingSource() != "" && b.state() != status.Succeeded:

@@ -196,7 +196,7 @@ func (j *jobState) reopen() {
 		if child.halted != record.HaltParent && child.halted != record.HaltSkipped {
 			continue
 		}
-		if halt, _ := jobs.judgeParents(child.waitsFor, child.spec()); halt == "" && jobs.latest(child.name) == child && child.missingSource() == "" {
+		if halt, _ := jobs.judgeParents(child.waitsFor, child.spec()); halt == "" && jobs.latest(child.name) == child && !child.hasLaterFiring() && child.missingSource() == "" {
 			child.reopen()
 		}
 	}

@@ -155,6 +155,12 @@ func (j *jobState) scheduleName() string {
 	return j.inputs.Schedule
 }
 
+// hasLaterFiring keeps a retry from making two firings overlap.
+func (j *jobState) hasLaterFiring() bool {
+	s := j.core.schedules.Named(j.scheduleName())
+	return s != nil && s.HasFiredSince(j.id)
+}
+
 // neededBySchedule returns a schedule whose firings run after this job, or nil.
 func (j *jobState) neededBySchedule() *schedule.Schedule {
 	if j.core.jobs.latest(j.name) != j {

@@ -46,7 +46,7 @@ env: {PASSWORD: %[2]s}
 	b.run(t, s, walkEveryPage, followALog, downloadAnOutput, keepTyping, cancelAJob, pauseWhileHidden, loseTheServer,
 		seeAnOldFailureAsPast, seeAServiceFlap, seeAStoppedRollout, findWhyInstancesAreDown, findAServiceThatGaveUp,
 		seeHowLongAJobTook, seeTheNewRunsLog, seeALogComeBack, openAFailedTaskOnItsError, seeWhatWasLeftBehind, seeAPipeline, seeCachedTasks,
-		signInFromASharedLink, findTheGatewayOff, openOddAddresses)
+		tendASchedule, signInFromASharedLink, findTheGatewayOff, openOddAddresses)
 	b.run(t, smallCluster(t), seeAHalfEmptyClusterAfterARestart, tellNeverFromNotNow, findAnAgent, seeADrainedAgent, seeDeadAgentsAfterAClusterRestart)
 	b.run(t, simulated(t), seeAStoppedJobAsNotDone, tellLongItemsApart, retryOnlyWhatCanRun, seeWhatACancelTakesAlong, searchJobs, pageBack)
 	b.run(t, simulated(t), seeALongPipeline)

@@ -171,6 +171,12 @@ func (s *Schedule) lastStarted() *record.Firing {
 	return nil
 }
 
+// HasFiredSince reports whether a firing has been started after a job.
+func (s *Schedule) HasFiredSince(id record.JobID) bool {
+	last := s.lastStarted()
+	return last != nil && last.FirstJob > id
+}
+
 // firingOf returns the firing that a job belongs to, or nil.
 func (s *Schedule) firingOf(id record.JobID) *record.Firing {
 	for i := 0; s != nil && i < len(s.state.Firings); i++ {
@@ -190,11 +196,7 @@ func (t *Timetable) JobEnded(schedule string, ended record.EndedJob) {
 		}
 		if firing.Unfinished--; firing.Unfinished == 0 {
 			firing.Ended = t.clock.Now()
-			result, _ := resultOf(firing)
-			if firing == s.lastStarted() {
-				s.state.LastResult = result
-			}
-			if result == status.Succeeded {
+			if s.state.LastResult, _ = resultOf(firing); s.state.LastResult == status.Succeeded {
 				s.state.LastSuccess = firing.Ended
 			}
 		}

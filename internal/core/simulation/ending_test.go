@@ -30,6 +30,8 @@ func (w *world) unfinished() string {
 	switch {
 	case p == nil || p.stopping || p.committing != nil || w.user.unsubmitted > 0 || w.master.stream == nil || !p.core.Totals().Ready:
 		return "the scheduler is not at rest"
+	case w.scheduleGoesOn():
+		return "the schedule is not at rest"
 	case slices.ContainsFunc(w.agents, func(a *agent) bool { return !a.heard() && len(a.runs)+len(a.executors) > 0 }):
 		return "an agent is still away"
 	}

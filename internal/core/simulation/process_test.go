@@ -28,6 +28,7 @@ type process struct {
 
 func (w *world) startProcess() {
 	w.logf("the scheduler starts")
+	w.timekeeper.lifeBegan, w.timekeeper.caughtUp = w.clock(), 0
 	restored, err := core.New(w.config, w.clock(), w.disk.Load())
 	if err != nil {
 		w.failf("the core cannot start from what it stored: %v", err)
@@ -97,6 +98,7 @@ func (p *process) carryOn() {
 			p.startCommit(&batch)
 		} else {
 			p.referee.atRest(p.core)
+			p.checkPunctual()
 		}
 	}
 	if wake := p.core.Wake(); p.alive() && !wake.IsZero() && (p.tickAt.IsZero() || wake.Before(p.tickAt)) {
@@ -136,7 +138,9 @@ func (w *world) write(writes *record.Writes) {
 		}
 		w.referee.storing(&writes.Tasks[i])
 	}
+	w.checkNoTimeIsLost(writes)
 	w.disk.Commit(writes)
+	w.checkFirings()
 	w.referee.stored(writes)
 }
 

@@ -116,7 +116,7 @@ func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOff
 
 // stepped runs after each step of the core.
 func (r *referee) stepped(c *core.Core, effects *core.Effects) {
-	if len(r.kept) > 0 && r.now-r.kept[0].heardAt > core.MaxHold {
+	if len(r.kept) > 0 && r.now-r.kept[0].heardAt > core.MaxHold+r.timekeeper.setBack {
 		r.failf("offer %s is kept past the bound", r.kept[0].id)
 	}
 	if len(r.unconfirmed) > 0 && c.Totals().Ready {

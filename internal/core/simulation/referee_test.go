@@ -172,7 +172,7 @@ func (r *referee) sending(call *core.Call) {
 func (r *referee) checkParents(launch *core.Launch) {
 	r.checkSources(launch.Version, launch.Inputs, launch.Attempt.Index)
 	for _, name := range launch.Version.Spec.After {
-		switch parent := r.storedJob(name); {
+		switch parent := r.parentOf(launch.Attempt.Job, name); {
 		case parent == nil: // deleted
 		case launch.Version.Spec.When[name] != "":
 			r.checkWhen(launch, parent, launch.Version.Spec.When[name])

@@ -53,6 +53,8 @@ func TestSimulation(t *testing.T) {
 		"job skipped", "launch when failed", "launch when ended", "files of a failure saved",
 		"failures grouped by last line", "download short of descriptors",
 		"worker of auto", "task run in a worker", "task returned", "channel cut", "result handed in again", "worker lost with tasks",
+		"firing skipped", "firing triggered", "missed firing run", "firing after the clock was set back",
+		"firing waits under wait", "firing waits under replace", "firing waits under skip",
 		"worker killed for memory", "auto gave up on workers",
 	} {
 		if seen[what] == 0 && *seeds >= 2000 {

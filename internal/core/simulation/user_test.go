@@ -45,6 +45,9 @@ func (w *world) planWork() {
 			w.user.specs = append(w.user.specs, spec)
 			jobs = append(jobs, core.NewJob{Spec: spec, Digest: spec.Name})
 		}
+		if w.planSchedule(jobs) {
+			continue
+		}
 		w.user.unsubmitted++
 		w.after(time.Duration(group)*w.between(0, w.stormEnds/2), func() { w.submit(jobs) })
 	}
@@ -140,10 +143,10 @@ func (w *world) logSpecs(verb string, jobs ...core.NewJob) {
 	}
 }
 
-// storedJob finds a job by its name, which the user gives only once.
+// storedJob finds the latest job of a name.
 func (w *world) storedJob(name string) *record.Job {
-	for id := range w.disk.Meta.LastJobID {
-		if j := w.disk.Jobs[id+1]; j.Name == name {
+	for id := w.disk.Meta.LastJobID; id > 0; id-- {
+		if j := w.disk.Jobs[id]; j.Name == name {
 			return new(j)
 		}
 	}

@@ -28,14 +28,15 @@ type world struct {
 	events int
 
 	weather
-	config  core.Config
-	seed    uint64
-	master  master
-	agents  []*agent
-	disk    *coretest.Disk
-	process *process // nil while the scheduler is down
-	referee referee
-	user    user
+	config     core.Config
+	seed       uint64
+	master     master
+	agents     []*agent
+	disk       *coretest.Disk
+	process    *process // nil while the scheduler is down
+	referee    referee
+	user       user
+	timekeeper timekeeper
 
 	tracing bool
 	history []string
@@ -76,7 +77,7 @@ func simulate(seed uint64, tracing bool) (w *world) {
 	return w
 }
 
-func (w *world) clock() time.Time { return time.Unix(0, int64(epoch+w.now)).UTC() }
+func (w *world) clock() time.Time { return time.Unix(0, int64(epoch+w.now-w.timekeeper.setBack)).UTC() }
 
 func (w *world) after(delay time.Duration, do func()) {
 	w.events++
