@@ -67,6 +67,21 @@ func (s *script) do(line string) {
 			tasks = []record.Task{{Index: index}}
 		}
 		s.step(core.Retry{Job: id, Tasks: tasks, OnlyThese: true})
+	case "schedule": // {YAML}; {YAML} ...: the first has the schedule
+		jobs := s.parseJobs(rest)
+		when := *jobs[0].Spec.Schedule
+		jobs[0].Spec.Schedule = nil
+		s.step(core.Submit{Schedules: []core.NewSchedule{{When: when, Jobs: jobs}}})
+	case "trigger":
+		s.step(core.Trigger{Schedule: first})
+	case "pause":
+		s.step(core.Pause{Schedule: first})
+	case "resume":
+		s.step(core.Resume{Schedule: first})
+	case "firings":
+		s.showFirings(must(s.core.Schedule(first)))
+	case "jump": // SPAN: sets the clock, and rings no alarm on the way
+		s.now = s.now.Add(must(time.ParseDuration(rest)))
 	case "worker":
 		s.speakForWorker(first, second)
 	case "cancel":
@@ -168,5 +183,12 @@ func (s *script) showAttempts(id record.JobID) {
 		for _, a := range t.Attempts {
 			s.say("task %d attempt %d on %s: %s, cause %q, message %q", t.Index, a.Number, a.Agent.ID, a.Outcome, a.Cause, a.Message)
 		}
+	}
+}
+
+func (s *script) showFirings(schedule status.Schedule) {
+	s.say("next %s, last result %q", schedule.Next.Format(time.DateTime), schedule.LastResult)
+	for _, firing := range slices.Backward(schedule.Firings) {
+		s.say("%s", strings.TrimSpace(fmt.Sprint(firing.Time.Format(time.DateTime), " ", firing.State, " ", firing.Reason)))
 	}
 }

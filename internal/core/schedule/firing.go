@@ -45,7 +45,8 @@ func (s *Schedule) reachNow() {
 	first, last := s.state.Next, s.times.Latest(s.state.Next, t.clock.Now())
 	s.state.Reached, s.state.Next = last, s.times.Next(last)
 	s.save()
-	missed := last.Before(t.started) || t.clock.Since(last) > lateness
+	missed := last.Before(s.downUntil) || t.clock.Since(last) > lateness
+	s.downUntil = time.Time{}
 	skipsLast := missed && s.plan.When.Missed == job.MissedSkip
 	const why = "missed while the scheduler was not running"
 	switch until := last.Format(time.RFC3339); {

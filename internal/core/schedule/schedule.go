@@ -16,6 +16,8 @@ type Schedule struct {
 	times cron.Times
 	state record.Schedule
 	alarm clock.Alarm
+	// downUntil is when the scheduler started, if state.Next is from before that. The times up to it were missed.
+	downUntil time.Time
 
 	unsaved, unsavedPlan bool
 }
@@ -50,6 +52,7 @@ func (s *Schedule) Resume() {
 
 // countFromNow stays past the times that have fired, should the clock have been set back since.
 func (s *Schedule) countFromNow() {
+	s.downUntil = time.Time{}
 	s.state.Next = s.times.Next(slices.MaxFunc([]time.Time{s.table.clock.Now(), s.state.Reached}, time.Time.Compare))
 }
 

@@ -36,8 +36,6 @@ type Jobs interface {
 type Timetable struct {
 	clock *clock.Clock
 	jobs  Jobs
-	// started is when this life of the scheduler began. What was due before then has been missed.
-	started time.Time
 	stopped bool
 
 	byName []*Schedule // sorted
@@ -53,7 +51,7 @@ type Timetable struct {
 
 // New returns a timetable without schedules. It asks loadZone once for each zone.
 func New(c *clock.Clock, jobs Jobs, loadZone func(string) (*time.Location, error)) *Timetable {
-	return &Timetable{clock: c, jobs: jobs, started: c.Now(), starters: map[string]*Schedule{}, followers: map[string][]*Schedule{},
+	return &Timetable{clock: c, jobs: jobs, starters: map[string]*Schedule{}, followers: map[string][]*Schedule{},
 		loadZone: loadZone, zones: map[string]*time.Location{}, nextItems: record.FirstPlannedItems}
 }
 
@@ -74,9 +72,9 @@ func (t *Timetable) Restore(plans []*record.Plan, progress []record.Schedule) er
 		if s == nil {
 			return fmt.Errorf("the jobs of schedule %s are missing", progress[i].Name)
 		}
-		s.state = progress[i]
+		s.state, s.downUntil = progress[i], t.clock.Now()
 		if s.setAlarm(); s.state.Waiting != nil {
-			t.clock.Set(&s.alarm, t.started) // what it waits for may have ended during a stop
+			t.clock.Set(&s.alarm, t.clock.Now()) // what it waits for may have ended during a stop
 		}
 	}
 	return nil

@@ -86,6 +86,7 @@ func (w *world) setClockBack() {
 	k := &w.timekeeper
 	k.latest = w.latestTime()
 	k.setBack += w.between(time.Second, 90*time.Second)
+	k.lifeBegan = time.Time{} // times before it may now be yet to come
 	w.logf("FAULT the clock is set back, to %v behind", k.setBack)
 }
 
