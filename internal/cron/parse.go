@@ -31,7 +31,7 @@ var (
 
 // Parse reads five fields, or a word such as @daily.
 func Parse(expression string, zone *time.Location) (Times, error) {
-	fields := strings.Fields(strings.ToLower(expression))
+	fields := strings.Fields(word.ReplaceAllStringFunc(strings.ToLower(expression), abbreviate))
 	switch {
 	case len(fields) > 0 && strings.Contains(fields[0], "tz="):
 		return nil, errors.New(`names a zone; write that as in {cron: "30 2 * * *", zone: Europe/Berlin}`)
@@ -61,6 +61,16 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 		return everyHour{calendar{matches, zone}}, nil
 	}
 	return timesOfDay{calendar{matches, zone}}, nil
+}
+
+// abbreviate cuts the name of a month or a day to the three letters that the library knows.
+func abbreviate(name string) string {
+	for i := range 12 {
+		if strings.EqualFold(name, time.Month(i+1).String()) || strings.EqualFold(name, time.Weekday(i%7).String()) {
+			return name[:3]
+		}
+	}
+	return name
 }
 
 func spellOut(shorthand string) string {

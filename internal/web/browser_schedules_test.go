@@ -20,14 +20,15 @@ func tendASchedule(b *tab) {
 	b.expect("#schedule-yearly", `2 jobs @yearly Asia/Tokyo in .*-01-01 00:00:00 \+09:00 none yet`)
 	b.follow("#schedule-yearly a")
 
-	b.follow("#pause button")
+	b.press("#pause button")
+	b.awaitText("#paused", "paused")
 	b.expect("#paused, #next", `^paused \| not until it is resumed$`)
 	b.press("#trigger")
-	b.follow("#confirm-trigger .primary")
-	b.expect("#firings tbody tr", "triggered running")
+	b.press("#confirm-trigger .primary")
+	b.awaitText("#firings tbody tr", "running")
 	b.press("#trigger")
-	b.follow("#confirm-trigger .primary")
-	b.expect("main", "has not ended, and overlap is skip")
+	b.press("#confirm-trigger .primary")
+	b.awaitText("main", "has not ended, and overlap is skip")
 	b.readConsole() // it has the 409
 
 	check(b, os.WriteFile(release, nil, 0o600))
@@ -36,8 +37,8 @@ func tendASchedule(b *tab) {
 	b.follow("#firings tbody a")
 	b.expect("#heading h1", "yearly-report")
 	b.follow("#fired-by a")
-	b.follow("#resume button")
-	b.expect("#next", "-01-01 00:00:00")
+	b.press("#resume button")
+	b.awaitText("#next", "-01-01 00:00:00")
 
 	b.do(chromedp.EmulateViewport(360, 700))
 	for _, path := range []string{"/schedules/yearly", "/schedules?last=failed&search=report"} {
