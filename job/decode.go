@@ -100,6 +100,7 @@ func (d *decoder) job(v value) error {
 		"max_running":  into(&spec.MaxRunning, parsed(parseInteger)),
 		"on_lost":      into(&spec.OnLost, choice[OnLost]),
 		"kill_grace":   into(&spec.KillGrace, wait),
+		"preemptible":  into(&spec.Preemptible, parsed(parseBool)),
 		"priority":     into(&spec.Priority, parsed(parseInteger)),
 		"after":        after(&spec),
 		"schedule":     into(&spec.Schedule, schedule),

@@ -74,6 +74,8 @@ type Spec struct {
 	Workers Workers `json:"workers,omitempty"`
 	// Priority orders waiting jobs: higher goes first.
 	Priority int `json:"priority,omitempty"`
+	// Preemptible tasks may go beyond their owner's quota, and be killed to make room for other work.
+	Preemptible bool `json:"preemptible,omitempty"`
 	// After names jobs that must have succeeded, or services that must be healthy.
 	After []string `json:"after,omitempty"`
 	// When says, for a name in After, how else than by success that job must have ended.

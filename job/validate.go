@@ -183,6 +183,9 @@ func (s *Spec) validatePolicy() *fault {
 	if s.OnLost != OnLostRetry && s.OnLost != OnLostFail {
 		return faultf("on_lost", "on_lost must be retry or fail, not %s", quote(string(s.OnLost)))
 	}
+	if s.Preemptible && s.OnLost == OnLostFail {
+		return faultf("preemptible", "preemptible cannot go with on_lost: fail, since a task that is displaced starts again")
+	}
 	return cmp.Or(
 		inRange("retries", s.Retries, 0, maxRetries),
 		inRange("timeout", s.Timeout, 0, maxDuration),

@@ -116,6 +116,9 @@ func (m *Scheduler) AttemptEnded(outcome status.Outcome) {
 	m.own.attempts.WithLabelValues(string(outcome)).Inc()
 }
 
+// AttemptDisplaced records that an attempt was killed to make room for other work.
+func (m *Scheduler) AttemptDisplaced() { m.own.displaced.Inc() }
+
 // WorkerStarted records the start of a background worker: "api-server" or "artifact-server".
 func (m *Scheduler) WorkerStarted(name string) { m.example.jobStarts.WithLabelValues(name).Inc() }
 

@@ -13,6 +13,7 @@ import (
 type own struct {
 	offerInterval, launchWait, commit prometheus.Histogram
 	attempts                          *prometheus.CounterVec
+	displaced                         prometheus.Counter
 	cacheHits, cacheMisses            prometheus.Counter
 
 	tasks, jobs                        byState
@@ -52,6 +53,7 @@ func newOwn(factory promauto.Factory) own {
 		commit:        histogram("store_commit_seconds", "Time per commit to the store.", 0.0005, 16),
 		attempts: factory.NewCounterVec(prometheus.CounterOpts{Name: prefix + "attempts_ended_total", Help: "Attempts that have ended, by outcome."},
 			[]string{"outcome"}),
+		displaced:   factory.NewCounter(prometheus.CounterOpts{Name: prefix + "attempts_displaced_total", Help: "Attempts that were killed to make room for other work."}),
 		tasks:       states("tasks", "Tasks of the stored jobs, by state."),
 		jobs:        states("jobs", "Stored jobs, by state."),
 		connected:   gauge("connected", "1 while subscribed to the master."),

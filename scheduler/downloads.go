@@ -62,7 +62,9 @@ func (s *Scheduler) copyWholeLog(w io.Writer, at sandbox.Location, stream string
 // attemptEnded runs on the loop, once the end is stored.
 func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 	outcome := end.Record.Outcome
-	s.config.Metrics.AttemptEnded(outcome)
+	if s.config.Metrics.AttemptEnded(outcome); end.Record.DisplacedBy != "" {
+		s.config.Metrics.AttemptDisplaced()
+	}
 	if !end.Record.WrittenOff && (outcome == status.OutcomeFailed || outcome == status.OutcomeDropped || outcome == status.OutcomeLost) {
 		answer, at := core.LastLine{Attempt: end.ID, Failure: end.Failure, Unstarted: outcome == status.OutcomeDropped}, core.SandboxOf(end.ID, &end.Record)
 		s.loop.logsDue[end.ID.Job]++

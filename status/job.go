@@ -59,6 +59,7 @@ type Resources struct {
 type Job struct {
 	ID    uint64 `json:"id"`
 	Name  string `json:"name"`
+	Owner string `json:"owner"`
 	State State  `json:"state"`
 	// Waiting says why tasks wait, or is empty.
 	Waiting string `json:"waiting"`
@@ -89,6 +90,9 @@ type Job struct {
 	Priority  int       `json:"priority"`
 	After     []string  `json:"after,omitempty"`
 	Outputs   []string  `json:"outputs,omitempty"`
+	// Preemptible is set if its tasks may be killed for other work. Displaced counts the attempts that were.
+	Preemptible bool `json:"preemptible,omitempty"`
+	Displaced   int  `json:"displaced,omitempty"`
 	// KeepFailed are the patterns of the files that are saved from a task that has failed.
 	KeepFailed []string `json:"keep_failed,omitempty"`
 	// When has "failed" or "ended" for those of After that need not succeed.

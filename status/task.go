@@ -55,6 +55,8 @@ type Attempt struct {
 	Cause      string `json:"cause,omitempty"`
 	Message    string `json:"message,omitempty"`
 	ExitStatus *int   `json:"exit_status,omitempty"`
+	// DisplacedBy names the job for whose sake it is, or was, killed.
+	DisplacedBy string `json:"displaced_by,omitempty"`
 	// LastLine is the last line that a failed attempt wrote, or why its inputs could not be
 	// fetched. LastLineFrom is "stderr", or "stdout" if the attempt wrote nothing to stderr.
 	LastLine     string `json:"last_line,omitempty"`

@@ -587,6 +587,7 @@ components:
         on_lost: {type: string, enum: [retry, fail]}
         kill_grace: {$ref: "#/components/schemas/Duration"}
         priority: {type: integer}
+        preemptible: {type: boolean}
         after: {type: array, items: {type: string}}
         when: {type: object, description: "By name in after, how that job must have ended", additionalProperties: {type: string, enum: [succeeded, failed, ended]}}
         schedule: {$ref: "#/components/schemas/ScheduleSpec"}
@@ -801,6 +802,9 @@ components:
         ports: {type: array, items: {$ref: "#/components/schemas/NamedPort"}}
         resources: {$ref: "#/components/schemas/Resources"}
         priority: {type: integer}
+        owner: {type: string}
+        preemptible: {type: boolean, description: "Its tasks may be killed to make room for other work"}
+        displaced: {type: integer, description: "How many attempts were"}
         after: {type: array, items: {type: string}}
         outputs: {type: array, items: {type: string}}
         keep_failed: {type: array, items: {type: string}}
@@ -1014,6 +1018,7 @@ components:
         exit_status: {type: integer}
         last_line: {type: string, description: "The last line that a failed attempt wrote, or why its inputs could not be fetched"}
         last_line_from: {type: string, enum: [stdout, stderr]}
+        displaced_by: {type: string, description: "The job for whose sake it is, or was, killed"}
         launched: {type: string, format: date-time}
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}

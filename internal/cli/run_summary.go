@@ -25,11 +25,11 @@ const (
 func (r *runner) summarize(ctx context.Context, jobs []status.Job) {
 	for i := range jobs {
 		j := &jobs[i]
-	if j.State.Ended() && len(j.Failures) > 0 {
-		if withLastLines, err := r.scheduler.Wait(ctx, j.Name); err == nil {
-			*j = withLastLines
+		if j.State.Ended() && len(j.Failures) > 0 {
+			if withLastLines, err := r.scheduler.Wait(ctx, j.Name); err == nil {
+				*j = withLastLines
+			}
 		}
-	}
 		r.screen.say("%s", runVerdict(j, filepath.Join(r.Into, j.Name)))
 		if line := cacheLine(j); line != "" {
 			r.screen.say("%s: %s", j.Name, line)

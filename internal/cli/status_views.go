@@ -82,6 +82,7 @@ func (p *page) job(j *status.Job) {
 		{"Ports", portsText(j.Ports)},
 		{"Each needs", resourcesText(j.Resources)},
 		{"Priority", unlessZero(j.Priority)},
+		{"Preemptible", preemptibleText(j)},
 		{"After", afterText(j)},
 		{"Needed by", strings.Join(slices.Concat(j.CancelsToo, j.UsedBy), ", ")},
 		{"Outputs", outputsText(j)},
@@ -115,6 +116,16 @@ func labelsText(labels map[string]string) string {
 		pairs = append(pairs, name+"="+shorten(labels[name]))
 	}
 	return strings.Join(pairs, ", ")
+}
+
+func preemptibleText(j *status.Job) string {
+	switch {
+	case j.Displaced > 0:
+		return count(j.Displaced, "attempt") + " displaced"
+	case j.Preemptible:
+		return "yes"
+	}
+	return ""
 }
 
 func afterText(j *status.Job) string {

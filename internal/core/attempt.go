@@ -45,6 +45,8 @@ type liveAttempt struct {
 	// question is the RECONCILE and killCall the KILL that are due for it, each repeated until it has had its effect.
 	question, killCall repeatedCall
 	downloads          *downloads
+	// displacedBy names the job that it is killed for, if any.
+	displacedBy *string
 	// placeOnAgent is its position in the attemptIndex.
 	placeOnAgent           int32
 	cpuSeconds, peakMemMiB float32
@@ -271,6 +273,7 @@ func (a *liveAttempt) leaveCluster(from attempt.State, e *attempt.Event) {
 	if a.worker != nil {
 		a.worker.held = without(a.worker.held, a)
 	} else {
+		a.task.job.spent = a.task.job.spent.Plus(a.spent(a.ended.Time()))
 		c.attempts.removeFromAgent(a)
 		c.placer.Vacate(&a.seat, from == attempt.Running || from == attempt.Killing)
 		c.offers.flow.RoomFreed()
@@ -296,7 +299,9 @@ func (a *liveAttempt) end() {
 	}
 	c.clock.Clear(&t.alarm)
 	t.past, t.current = append(t.past, a.record()), nil
-	a.countRunning(-1)
+	if a.countRunning(-1); t.lastAttempt().DisplacedBy != "" {
+		t.job.displaced++
+	}
 	t.save()
 	t.owner().attemptEnded(t, &a.seat, a.Ending())
 	if t.worker != nil {

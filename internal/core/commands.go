@@ -49,7 +49,10 @@ func (r Delete) apply(c *Core) error {
 	if s := j.neededBySchedule(); s != nil {
 		return Refuse(ErrConflict, "the schedule %s runs after job %s; change or delete it first", s.Name(), j.name)
 	}
-	c.jobs.remove(j)
+	if c.jobs.remove(j); j.spent != (record.Spent{}) {
+		j.owner.Spent = j.owner.Spent.Plus(j.spent)
+		c.saveUser(j.owner)
+	}
 	c.writes().DeletedJobs = append(c.writes().DeletedJobs, j.id)
 	return nil
 }

@@ -19,7 +19,7 @@ var _ = []Input{
 	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Listed{}, LookedUp{}, LastLine{}, Tick{},
 	WorkerConnected{}, WorkerDisconnected{}, WorkerReported{},
 	Submit{}, Cancel{}, Retry{}, Scale{}, Restart{}, Rollback{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
-	Trigger{}, Pause{}, Resume{}, DeleteSchedule{},
+	Trigger{}, Pause{}, Resume{}, DeleteSchedule{}, SetUser{},
 }
 
 // The kinds of refused commands.
@@ -104,6 +104,8 @@ type Submit struct {
 // NewJob is a valid spec whose files are in the artifact store.
 type NewJob struct {
 	Spec job.Spec
+	// Owner names a user. Empty means the first admin.
+	Owner string
 	// Digest tells specs apart. That of a service leaves out its number of instances.
 	Digest string
 	// ItemsDigest tells lists of items apart.

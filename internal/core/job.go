@@ -15,10 +15,11 @@ import (
 
 // jobState is a job in memory. What only a batch job or only a service has is in its kind.
 type jobState struct {
-	core *Core
-	id   record.JobID
-	name string
-	kind kind
+	core  *Core
+	id    record.JobID
+	name  string
+	owner *user
+	kind  kind
 
 	// versions are those in use. lastVersion is the highest number ever given.
 	versions    []*version
@@ -32,6 +33,9 @@ type jobState struct {
 	tally     tally.Tasks
 	failures  tally.Failures
 	placement placement.Job
+	// spent counts the attempts that have left the cluster, and displaced those that were killed for other work.
+	spent     record.Spent
+	displaced int
 
 	// waitsFor are the parents that have yet to let it run, and servicesUsed those that are services.
 	waitsFor     []record.Parent
@@ -59,9 +63,9 @@ type jobState struct {
 }
 
 // addJob adds a job that has no version yet. It is a service if the spec says so.
-func (c *Core) addJob(id record.JobID, spec *job.Spec) *jobState {
-	j := &jobState{core: c, id: id, name: spec.Name, open: map[int]*task{}}
-	j.placement = placement.Job{ID: id, Name: spec.Name, WaitingSince: c.clock.Now()}
+func (c *Core) addJob(id record.JobID, owner string, spec *job.Spec) *jobState {
+	j := &jobState{core: c, id: id, name: spec.Name, owner: c.user(owner), open: map[int]*task{}}
+	j.placement = placement.Job{ID: id, Name: spec.Name, Owner: j.owner.placement, WaitingSince: c.clock.Now()}
 	if spec.Service != nil {
 		j.kind = newService(j, spec)
 	} else {

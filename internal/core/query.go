@@ -81,6 +81,7 @@ func (j *jobState) report() status.Job {
 		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
 		Resources: placement.DescribeResources(j.current.demand.Resources()),
 		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs, KeepFailed: spec.KeepFailed, When: spec.When,
+		Owner: j.owner.Name, Preemptible: spec.Preemptible, Displaced: j.displaced,
 		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.total().Seconds(),
 	}
 	if j.inputs != nil {

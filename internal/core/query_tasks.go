@@ -91,7 +91,7 @@ func DescribeAttempt(id record.AttemptID, a *record.Attempt, phase string) statu
 	described := status.Attempt{
 		Number: a.Number, MesosID: id.String(), AgentID: a.Agent.ID, Hostname: a.Agent.Hostname, Ports: a.Ports,
 		Outcome: a.Outcome, Cause: a.Cause, Message: a.Message, Launched: a.Launched, Started: a.Started, Ended: a.Ended,
-		LastLine: a.LastLine, LastLineFrom: a.LastLineFrom,
+		LastLine: a.LastLine, LastLineFrom: a.LastLineFrom, DisplacedBy: a.DisplacedBy,
 	}
 	described.Worker, described.CPUSeconds, described.PeakMemMiB = a.Worker, rounded(a.CPUSeconds), rounded(a.PeakMemMiB)
 	had := a.Resources

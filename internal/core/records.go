@@ -22,6 +22,9 @@ func (c *Core) restore(stored record.Snapshot) error {
 	for _, route := range stored.Meta.Routes {
 		c.routes[route.Model] = route
 	}
+	for _, u := range stored.Users {
+		c.loadUser(u)
+	}
 	c.placer.RestoreExecutors(stored.Meta.Executors)
 	if err := c.schedules.Restore(stored.Plans, stored.Schedules); err != nil {
 		return err
@@ -85,6 +88,7 @@ func (j *jobState) record() record.Job {
 		WaitsFor: slices.Clone(j.waitsFor), Uses: slices.Clone(j.servicesUsed), Inputs: j.inputs,
 		Halt: j.halted, ParentFailed: j.haltedByFailure, Message: j.haltMessage,
 		StartedVersion: j.startedVersion, Submitted: j.submitted, Started: j.started, Ended: j.endedAt, Idle: j.idle.total(),
+		Owner: j.owner.Name, Spent: j.spent, Displaced: j.displaced,
 	}
 	if j.core.stopping && j.state() == status.Running {
 		stored.Interrupted = j.core.clock.Now()
@@ -99,9 +103,10 @@ func (c *Core) restoreJob(stored *record.Job, versions []*record.Version) error 
 	if len(versions) == 0 {
 		return fmt.Errorf("the spec of job %s is missing", stored.Name)
 	}
-	j := c.addJob(stored.ID, &versions[0].Spec)
+	j := c.addJob(stored.ID, stored.Owner, &versions[0].Spec)
 	j.lastVersion, j.nextIndex = stored.LastVersion, stored.Next
 	j.waitsFor, j.servicesUsed, j.halted, j.haltMessage = stored.WaitsFor, stored.Uses, stored.Halt, stored.Message
+	j.spent, j.displaced = stored.Spent, stored.Displaced
 	j.inputs, j.haltedByFailure = stored.Inputs, stored.ParentFailed
 	j.submitted, j.started, j.endedAt = stored.Submitted, stored.Started, stored.Ended
 	j.idle = c.restoreIdleTime(stored)
@@ -177,6 +182,10 @@ func (v *version) restoreTask(stored *record.Task) *task {
 		a.kill(attempt.Cancelled)
 	case !stored.RetireAt.IsZero():
 		a.killAt(attempt.Retired, stored.RetireAt)
+	case current.DisplacedBy != "":
+		if a.displace(current.DisplacedBy); a.worker == nil {
+			a.core().placer.MarkDisplaced(&a.seat)
+		}
 	}
 	return t
 }
@@ -189,6 +198,9 @@ func (a *liveAttempt) record() record.Attempt {
 	if a.worker != nil {
 		stored.Worker, stored.CPUSeconds, stored.PeakMemMiB = a.worker.name, a.cpuSeconds, a.peakMemMiB
 	}
+	if a.displacedBy != nil && (a.State().OnCluster() || a.wasDisplaced()) {
+		stored.DisplacedBy = *a.displacedBy
+	}
 	had := a.seat.Demand.Resources()
 	stored.Resources = record.Resources{CPUs: int64(had.CPUs), Mem: int64(had.Mem), Disk: int64(had.Disk), GPUs: int64(had.GPUs)}
 	if a.State().OnCluster() {
@@ -196,6 +208,9 @@ func (a *liveAttempt) record() record.Attempt {
 	}
 	ending := a.Ending()
 	stored.Cause, stored.Code, stored.Message, stored.SecondHand = ending.Cause, ending.Code, ending.Message, ending.SecondHand
+	if stored.DisplacedBy != "" {
+		stored.Cause = "displaced by job " + stored.DisplacedBy
+	}
 	if a.State() == attempt.Ended {
 		stored.Outcome, stored.WrittenOff, stored.Healthy = ending.Way.Outcome(), ending.Way == attempt.WrittenOff, false
 		stored.GraceEnds = a.graceEnds.Time()

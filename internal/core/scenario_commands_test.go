@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,6 +55,22 @@ func (s *script) do(line string) {
 		s.step(core.Collected{Attempt: attempt, Error: second, SandboxGone: second == "gone", Passing: second == "too many open files"})
 	case "submit": // {YAML}; {YAML} ...
 		s.step(core.Submit{Jobs: s.parseJobs(rest)})
+	case "as": // USER {YAML}; {YAML} ...
+		jobs := s.parseJobs(second)
+		for i := range jobs {
+			jobs[i].Owner = first
+		}
+		s.step(core.Submit{Jobs: jobs})
+	case "user": // {JSON}
+		var user record.User
+		if err := json.Unmarshal([]byte(rest), &user); err != nil {
+			s.t.Fatal(err)
+		}
+		s.step(core.SetUser{User: user})
+	case "users":
+		for _, u := range s.core.Users(s.now) {
+			s.say("%s has %v CPUs, a share of %.2f, and %.2f CPU hours", u.Name, u.InUse.CPUs, u.Share, u.CPUHours)
+		}
 	case "retry": // JOB [{YAML}]
 		retry := core.Retry{Job: id, Tasks: s.disk.TasksOf(id, status.Failed, status.Cancelled), Ended: s.core.Unsuccessful(id)}
 		if second != "" {

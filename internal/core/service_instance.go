@@ -65,7 +65,9 @@ func (s *service) attemptChanged(a *liveAttempt, e *attempt.Event) {
 
 // attemptEnded restarts an instance whatever it ended of, even of success.
 func (s *service) attemptEnded(t *task, seat *placement.Seat, ending attempt.Ending) {
-	s.core.placer.ReserveForRestart(seat)
+	if t.lastAttempt().DisplacedBy == "" {
+		s.core.placer.ReserveForRestart(seat)
+	}
 	t.past = slices.Delete(t.past, 0, max(0, len(t.past)+1-keptInstanceAttempts)) // with room for the next
 	t.instance.runningSince, t.instance.failedCheck = time.Time{}, false
 	switch {

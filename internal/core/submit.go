@@ -52,7 +52,7 @@ func (s Submit) apply(c *Core) error {
 // which is a demand. When offers are there, [placement.Placer.Round] serves it.
 func (c *Core) createJob(submitted NewJob) *jobState {
 	c.jobs.lastID++
-	j := c.addJob(c.jobs.lastID, &submitted.Spec)
+	j := c.addJob(c.jobs.lastID, submitted.Owner, &submitted.Spec)
 	j.submitted = c.clock.Now()
 	j.switchTo(j.addVersion(submitted))
 	if table := submitted.Spec.Table; table != nil {

@@ -76,7 +76,7 @@ func (t *task) lastAttempt() *record.Attempt { return &t.past[len(t.past)-1] }
 
 // forgetOldDrops bounds the history of a task, whose excused attempts have no cap.
 func (t *task) forgetOldDrops() {
-	dropped := func(a record.Attempt) bool { return a.Outcome == status.OutcomeDropped }
+	dropped := func(a record.Attempt) bool { return a.Outcome == status.OutcomeDropped || a.DisplacedBy != "" }
 	if i := slices.IndexFunc(t.past, dropped); i >= 0 && len(t.past) > 2*MaxLosses+t.failures && i < len(t.past)-1 {
 		t.past = slices.Delete(t.past, i, i+1)
 	}

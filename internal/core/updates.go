@@ -67,7 +67,7 @@ func (c *Core) takeBack(id record.AttemptID, e *attempt.Event) *liveAttempt {
 		return nil
 	}
 	j, stored := t.job, t.past[i]
-	mayRun := !j.atMaxRunning() && !j.placement.Takes(stored.UniqueKeys) && !c.stopping && !c.reconciler.isKilling(id.String())
+	mayRun := !j.atMaxRunning() && !j.placement.Takes(stored.UniqueKeys) && t.list().demand.WithinQuota() && !c.stopping && !c.reconciler.isKilling(id.String())
 	if finished := e.Ending.Way == attempt.Succeeded; !finished && (!e.Kind.SaysAlive() || !mayRun) {
 		return nil
 	}
@@ -76,5 +76,8 @@ func (c *Core) takeBack(id record.AttemptID, e *attempt.Event) *liveAttempt {
 	t.past, t.losses = slices.Delete(t.past, i, i+1), max(0, t.losses-1)
 	t.stopWaiting()
 	t.save()
-	return t.resumeAttempt(&stored, attempt.TakeBack(c.clock.Now()))
+	a := t.resumeAttempt(&stored, attempt.TakeBack(c.clock.Now()))
+	counted := a.spent(stored.Ended) // it is counted again, whole, when it ends
+	j.spent = j.spent.Plus(record.Spent{CPUSeconds: -counted.CPUSeconds, GPUSeconds: -counted.GPUSeconds})
+	return a
 }

@@ -45,6 +45,18 @@ func (l *waitList) Ready() bool {
 	return hasTask && (l.memMiB > 0 || j.kind.allowsPlainTasks()) && j.mayLaunch() && !j.paused() && !j.atMaxRunning() && v.parentsAllow()
 }
 
+// Waiting counts the tasks that could be launched, given offers enough.
+func (l *waitList) Waiting() int {
+	j, waiting := l.version.job, len(l.ready)
+	if l.memMiB == 0 && j.kind.hasUnopenedTasks(l.version) {
+		waiting += j.tally.Total - j.nextIndex
+	}
+	if limit := j.spec().MaxRunning; limit > 0 {
+		return min(waiting, limit-j.placement.Running())
+	}
+	return waiting
+}
+
 // Aversion steers a retry away from the agents that it has been on.
 func (l *waitList) Aversion(agent *placement.Agent) int {
 	if len(l.ready) == 0 {

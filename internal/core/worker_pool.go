@@ -128,6 +128,14 @@ func (s workerStarter) Ready() bool                        { return s.version ==
 func (s workerStarter) Aversion(*placement.Agent) int      { return 0 }
 func (s workerStarter) ExecutorID([]mesos.Resource) string { return "" }
 
+// Waiting is zero in the mode auto, where the demand for plain tasks speaks for them.
+func (s workerStarter) Waiting() int {
+	if s.pool.allowsPlainTasks() {
+		return 0
+	}
+	return s.version.Waiting() - s.pool.spare
+}
+
 func (s workerStarter) Launch(grant placement.Grant) {
 	p := s.pool
 	t := p.newWorkerTask(s.version, record.FirstWorkerIndex+p.made)

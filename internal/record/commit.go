@@ -9,6 +9,7 @@ import (
 // Writes are the changes of one commit, to be applied atomically and in this order.
 type Writes struct {
 	Meta            *Meta
+	Users           []User
 	Receipts        []Receipt
 	Items           []Items
 	Versions        []*Version
@@ -28,14 +29,15 @@ type Writes struct {
 
 // Empty reports whether there is nothing to commit.
 func (w *Writes) Empty() bool {
-	return w.Meta == nil && len(w.Receipts)+len(w.Items)+len(w.Versions)+len(w.DroppedVersions)+
+	return w.Meta == nil && len(w.Users)+len(w.Receipts)+len(w.Items)+len(w.Versions)+len(w.DroppedVersions)+
 		len(w.Jobs)+len(w.Tasks)+len(w.Manifests)+len(w.Amendments)+len(w.DeletedJobs)+
 		len(w.DeletedSchedules)+len(w.Plans)+len(w.Schedules)+len(w.DroppedItems) == 0
 }
 
 // Snapshot is what a core starts from. Tasks that have ended stay on disk.
 type Snapshot struct {
-	Meta Meta
+	Meta  Meta
+	Users []User
 	// Jobs are by rising id, and OpenTasks by job and index.
 	Jobs      []Job
 	Versions  []*Version

@@ -18,6 +18,8 @@ import (
 type Job struct {
 	ID   JobID  `json:"id"`
 	Name string `json:"name"`
+	// Owner is empty for the jobs of format 1, which are the first admin's.
+	Owner string `json:"owner,omitempty"`
 	// Version is the number of the latest spec.
 	Version int `json:"version"`
 	// LastVersion is the highest number ever used, which differs after a rollback.
@@ -59,6 +61,8 @@ type Job struct {
 	RanBecause []Failure      `json:"ran_because,omitempty"`
 	Unmatched  map[string]int `json:"unmatched,omitempty"`
 	LeftBehind []LeftBehind   `json:"left_behind,omitempty"`
+	Spent      Spent          `json:"spent,omitzero"`
+	Displaced  int            `json:"displaced,omitempty"`
 
 	// WorkersMade counts its workers so far. NoWorkers says why it has stopped using them.
 	WorkersMade int    `json:"workers_made,omitempty"`

@@ -69,6 +69,8 @@ type Attempt struct {
 	// Code names a failure as retry_on does.
 	Code    string `json:"code,omitempty"`
 	Message string `json:"message,omitempty"`
+	// DisplacedBy names the job for whose sake it is, or was, killed.
+	DisplacedBy string `json:"displaced_by,omitempty"`
 	// LastLine is read from the logs after the end is stored. LastLineFrom is "stdout" or "stderr".
 	LastLine     string `json:"last_line,omitempty"`
 	LastLineFrom string `json:"last_line_from,omitempty"`

@@ -22,6 +22,7 @@ const (
 	itemsBucket      = "items"      // job, last index → items, separated by NUL
 	openBucket       = "open"       // job, index → record.Task
 	receiptsBucket   = "receipts"   // idempotency key → record.Receipt
+	usersBucket      = "users"      // name → record.User
 	manifestsBucket  = "manifests"  // job, index, attempt → record.Manifest; the same with a path → record.Output
 	referencesBucket = "references" // SHA-256 → how many outputs have these bytes
 	plansBucket      = "plans"      // name → record.Plan
@@ -43,7 +44,7 @@ func results() []status.State {
 
 func allBuckets() []string {
 	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket, manifestsBucket, referencesBucket,
-		plansBucket, schedulesBucket}
+		plansBucket, schedulesBucket, usersBucket}
 	for _, result := range results() {
 		names = append(names, string(result))
 	}

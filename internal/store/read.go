@@ -20,6 +20,9 @@ func (s *Store) Load() (snapshot record.Snapshot, err error) {
 		if snapshot.Meta, err = decode[record.Meta](bucket(tx, metaBucket).Get([]byte(coreKey))); err != nil {
 			return err
 		}
+		if err := readAll(tx, usersBucket, func(_ []byte, u record.User) { snapshot.Users = append(snapshot.Users, u) }); err != nil {
+			return err
+		}
 		if err := readAll(tx, jobsBucket, func(_ []byte, j record.Job) { snapshot.Jobs = append(snapshot.Jobs, j) }); err != nil {
 			return err
 		}

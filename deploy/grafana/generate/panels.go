@@ -42,6 +42,7 @@ func rows() []row {
 			{"Jobs", count, []query{{"{{state}}", series(own + "jobs")}}},
 			{"Launches and finishes", perSecond, []query{{"launched", rate(example + "tasks_launched")}, {"finished", rate(example + "tasks_finished")}}},
 			{"Attempts ended", perSecond, []query{{"{{outcome}}", rate(own + "attempts_ended_total")}}},
+			{"Displaced attempts", perSecond, []query{{"displaced", rate(own + "attempts_displaced_total")}}},
 			{"Cache lookups", perSecond, []query{{"{{result}}", rate(own + "cache_lookups_total")}}},
 			{"Wait before launch", seconds, percentiles(own + "task_wait_seconds")},
 			{"Launches per round of offers", count, []query{{"{{quantile}}", series(example + "tasks_launched_per_cycle")}}},

@@ -86,13 +86,15 @@ const (
 	StuckInStaging
 	// Silent is a worker that we have not been able to talk to for the grace period.
 	Silent
+	// Displaced makes room for other work.
+	Displaced
 	Retired
 	Interrupted
 	Cancelled
 )
 
 func (r StopReason) String() string {
-	return [...]string{"", "stuck in staging", "out of touch with the scheduler", "no longer needed", "interrupted", "cancelled"}[r]
+	return [...]string{"", "stuck in staging", "out of touch with the scheduler", "displaced", "no longer needed", "interrupted", "cancelled"}[r]
 }
 
 // IsFinal reports whether the task will not run again, so that there is no replacement to hold back.

@@ -112,7 +112,7 @@ func (m *Machine) conclude(e *Event) Ending {
 		return *m.ending // the answer bears out what we suspected
 	}
 	ending := m.judge(e.Ending)
-	if m.stopReason == Interrupted && m.state.OnCluster() && ending.Way.Outcome() == status.OutcomeLost {
+	if (m.stopReason == Interrupted || m.stopReason == Displaced) && m.state.OnCluster() && ending.Way.Outcome() == status.OutcomeLost {
 		ending.Excused = true
 	}
 	return ending

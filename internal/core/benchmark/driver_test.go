@@ -24,7 +24,7 @@ type driver struct {
 }
 
 // newDriver returns a core that has the jobs and is subscribed.
-func newDriver(tb testing.TB, specs []job.Spec) *driver {
+func newDriver(tb testing.TB, specs []job.Spec, users ...string) *driver {
 	d := &driver{TB: tb, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 	var err error
 	if d.core, err = core.New(core.Config{}, d.now, record.Snapshot{}); err != nil {
@@ -33,7 +33,9 @@ func newDriver(tb testing.TB, specs []job.Spec) *driver {
 	var submit core.Submit
 	for i, spec := range specs {
 		spec.Name, spec.Command = "job"+strconv.Itoa(i), job.Command{Shell: "true"}
-		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: spec})
+		if submit.Jobs = append(submit.Jobs, core.NewJob{Spec: spec}); len(users) > 0 {
+			submit.Jobs[i].Owner = users[i*len(users)/len(specs)]
+		}
 	}
 	d.step(submit)
 	d.step(core.Event{Event: &sched.Event{Type: sched.Event_SUBSCRIBED, Subscribed: &sched.Event_Subscribed{FrameworkID: &mesos.FrameworkID{Value: "f"}}}})

@@ -25,6 +25,7 @@ func (k Key) compare(other Key) int {
 // Disk is a model of the store.
 type Disk struct {
 	Meta      record.Meta
+	Users     map[string]record.User
 	Jobs      map[record.JobID]record.Job
 	Versions  map[Key]*record.Version
 	Tasks     map[Key]record.Task
@@ -35,13 +36,16 @@ type Disk struct {
 // NewDisk returns an empty disk.
 func NewDisk() *Disk {
 	return &Disk{Jobs: map[record.JobID]record.Job{}, Versions: map[Key]*record.Version{}, Tasks: map[Key]record.Task{},
-		Plans: map[string]*record.Plan{}, Schedules: map[string]record.Schedule{}}
+		Users: map[string]record.User{}, Plans: map[string]*record.Plan{}, Schedules: map[string]record.Schedule{}}
 }
 
 // Commit applies the writes in the order that [record.Writes] asks for.
 func (d *Disk) Commit(w *record.Writes) {
 	if w.Meta != nil {
 		d.Meta = *w.Meta
+	}
+	for _, u := range w.Users {
+		d.Users[u.Name] = u
 	}
 	for _, v := range w.Versions {
 		d.Versions[Key{v.Job, v.Number}] = v
@@ -83,6 +87,9 @@ func (d *Disk) Commit(w *record.Writes) {
 // they leave out of it is lost here too.
 func (d *Disk) Load() record.Snapshot {
 	snapshot := record.Snapshot{Meta: reread(d.Meta), Unsuccessful: map[record.JobID][]int{}}
+	for _, name := range slices.Sorted(maps.Keys(d.Users)) {
+		snapshot.Users = append(snapshot.Users, reread(d.Users[name]))
+	}
 	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
 		snapshot.Jobs = append(snapshot.Jobs, reread(d.Jobs[id]))
 		snapshot.OpenTasks = append(snapshot.OpenTasks, d.TasksOf(id, "")...)

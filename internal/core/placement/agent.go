@@ -38,11 +38,12 @@ type Agent struct {
 	mostSeen     room
 	executors    []*executor
 	reservations []*reservation
+	preemptions  []*preemption
 
 	// offer is set from its arrival until its round has ended.
 	offer      *agentOffer
 	last       lastOffer
-	offersMade int
+	offersMade int32
 	// answered has its latest offers, oldest first.
 	answered []status.Offer
 
@@ -59,6 +60,8 @@ type lastOffer struct {
 	// heldBeside is what our tasks held when it came, less those that may have ended before it.
 	heldBeside room
 	declined   bool
+	// leftIsTaken is set if what was left has not been offered again when we asked.
+	leftIsTaken bool
 	// unplaced is the first demand that found no room in that round.
 	unplaced *Demand
 }
@@ -148,7 +151,7 @@ func (a *Agent) Wake() {
 // ForgetIdleAgents drops the agents that have nothing of ours, and are lost or long silent.
 func (p *Placer) ForgetIdleAgents() {
 	p.agentsByAge = slices.DeleteFunc(p.agentsByAge, func(a *Agent) bool {
-		unused := len(a.running)+len(a.executors) == 0 && a.offer == nil && !a.avoidance.IsSet()
+		unused := len(a.running)+len(a.executors)+len(a.preemptions) == 0 && a.offer == nil && !a.avoidance.IsSet()
 		if !unused || (!a.Lost() && p.clock.Since(a.last.at) <= forgetAgentAfter) {
 			return false
 		}

@@ -13,6 +13,7 @@ func (a *Agent) capacity() room { return a.mostSeen.max(a.last.offered.plus(a.la
 // measureOffer notes all that the agent has on offer now.
 func (a *Agent) measureOffer(offered room) {
 	a.offersMade++
+	a.last.leftIsTaken = false
 	a.last.at, a.last.offered, a.last.heldBeside = a.placer.clock.Now(), offered, a.inUse
 	a.mostSeen = a.mostSeen.max(offered)
 	a.recount()

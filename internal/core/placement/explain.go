@@ -22,6 +22,10 @@ func (p *Placer) Explain(d *Demand) string {
 	switch first := s.first(); {
 	case p.NeverFits(d):
 		return "can never fit, as far as offers show: " + s.explanation
+	case p.explainPreemption(d) != "":
+		return p.explainPreemption(d)
+	case !s.wantsOffers:
+		return s.explainQuota()
 	case first.priority > d.priority:
 		return fmt.Sprintf("job %s has higher priority; %s", first.job.Name, s.explanation)
 	}

@@ -10,6 +10,19 @@ type outlook struct {
 	replacing *Seat
 	// ever leaves out all that passes with time, such as reservations.
 	ever bool
+	// promised is set for a task that has displaced others here. It has its place in the quota, and yields to no reservation.
+	promised bool
+}
+
+// givenUp returns the demand of a task that makes way in the quota for one of d, or nil.
+func (o *outlook) givenUp(d *Demand) *Demand {
+	switch {
+	case o.promised:
+		return d
+	case o.replacing != nil:
+		return o.replacing.Demand
+	}
+	return nil
 }
 
 // fit is the verdict on a task and an agent.
@@ -32,14 +45,14 @@ func (p *Placer) fit(d *Demand, a *Agent, o outlook) fit {
 		return fit{usable: usable}
 	}
 	if !o.ever {
-		if obstacle := a.obstacleTo(d, o.replacing); obstacle != "" {
+		if obstacle := a.obstacleTo(d, &o); obstacle != "" {
 			return fit{obstacle: obstacle}
 		}
 	}
 	if !d.fitsIn(usable) {
 		return fit{usable: usable}
 	}
-	if !o.ever {
+	if !o.ever && !o.promised {
 		if r := p.reservationInTheWay(d, a, usable, o.replacing != nil); r != nil {
 			return fit{obstacle: r.obstacle}
 		}
@@ -50,8 +63,11 @@ func (p *Placer) fit(d *Demand, a *Agent, o outlook) fit {
 func (d *Demand) fitsIn(r room) bool { return d.need.Fits(r.Resources, r.ports) }
 
 // obstacleTo names what keeps a demand off the agent for now, however much room it has.
-func (a *Agent) obstacleTo(d *Demand, replacing *Seat) string {
+func (a *Agent) obstacleTo(d *Demand, o *outlook) string {
+	replacing := o.replacing
 	switch {
+	case d.job.Owner.hasQuota && !d.quotaAllows(o.givenUp(d)):
+		return "the quota of " + d.job.Owner.name
 	case a.avoidance.IsSet():
 		return "a run of failed launches"
 	case d.customExecutor && a.isClosingExecutorFor(d):

@@ -9,13 +9,32 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
 	if (a.hasOffered() && !d.need.Allows(&a.host, p.clock.Now())) || (p.isHeld(a) && p.hold.keepsOut(d, false)) {
 		return true
 	}
-	after, job := *d, *d.job
-	job.share, after.job = job.inUse.Minus(d.room().times(leaving+1).Resources).DominantShare(p.shareBase), &job
-	for _, waiting := range p.shapes {
+	after := p.demandAfterLeaving(d, leaving+1)
+	if !after.WithinQuota() {
+		return true
+	}
+	for waiting := range p.shapes {
 		other := waiting.first()
-		if other.job != d.job && other.Before(&after) && p.fit(other, a, outlook{free: a.last.left.plus(a.roomComingFree(other.job))}).ok {
+		if other.job != d.job && other.Before(after) && p.fit(other, a, outlook{free: a.last.left.plus(a.roomComingFree(other.job))}).ok {
 			return true
 		}
 	}
+	if owner := d.job.Owner; owner.hasQuota && !d.preemptible {
+		for _, held := range owner.shapes {
+			if other := held.first(); !held.wantsOffers && other.job != d.job && other.Before(after) && other.waitsForQuotaToComeFree() {
+				return true
+			}
+		}
+	}
 	return false
+}
+
+// demandAfterLeaving returns a copy of a demand that ranks as it would with so many tasks fewer.
+func (p *Placer) demandAfterLeaving(d *Demand, tasks int) *Demand {
+	after, job, owner := *d, *d.job, *d.job.Owner
+	after.job, job.Owner = &job, &owner
+	owner.claims.add(d, -tasks)
+	owner.share = owner.claims.all.DominantShare(p.shareBase)
+	job.share = job.inUse.Minus(d.room().times(tasks).Resources).DominantShare(p.shareBase)
+	return &after
 }

@@ -19,7 +19,9 @@ import (
 // cluster is a placer with one agent, and nobody who listens.
 type cluster struct {
 	*Placer
-	jobs int
+	jobs      int
+	admin     *Owner
+	occupants []Occupant
 }
 
 func (*cluster) WantDeclinedOffers()       {}
@@ -28,9 +30,14 @@ func (*cluster) ShutDown(_, _ string) bool { return true }
 func (*cluster) ExecutorsChanged()         {}
 func (*cluster) Note(slog.Level, string)   {}
 
+func (*cluster) InStep() bool                  { return false }
+func (c *cluster) Occupants(*Agent) []Occupant { return c.occupants }
+func (*cluster) Displace(*Seat, *Job) bool     { return false }
+
 func newCluster() *cluster {
 	c := &cluster{}
 	c.Placer = New(&clock.Clock{}, c)
+	c.admin = c.NewOwner("admin", AllRights())
 	c.clock.MoveTo(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
 	return c
 }
@@ -45,6 +52,7 @@ type work struct {
 }
 
 func (w *work) Ready() bool                        { return w.waiting > 0 }
+func (w *work) Waiting() int                       { return w.waiting }
 func (w *work) Aversion(*Agent) int                { return 0 }
 func (w *work) ExecutorID([]mesos.Resource) string { return w.Name }
 
@@ -56,7 +64,7 @@ func (w *work) Launch(g Grant) {
 
 func (c *cluster) add(tasks int, longLived bool, spec job.Spec) *work {
 	c.jobs++
-	w := &work{cluster: c, waiting: tasks, Job: Job{ID: record.JobID(c.jobs), Name: "j" + strconv.Itoa(c.jobs), LongLived: longLived}}
+	w := &work{cluster: c, waiting: tasks, Job: Job{ID: record.JobID(c.jobs), Name: "j" + strconv.Itoa(c.jobs), Owner: c.admin, LongLived: longLived}}
 	spec.Resources.MemMiB = 1
 	w.demand, _ = w.NewDemand(&spec, w)
 	c.Update(&w.Job)

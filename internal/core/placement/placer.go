@@ -3,6 +3,7 @@
 // It knows the agents, their open offers, and the demands that wait for room.
 // It has one test of fit (fit.go), which also explains a wait (explain.go), and
 // one way to set room aside (reservation.go). round.go hands out the offers.
+// With several users, owner.go, quota.go and preemption.go say who goes first, how far, and at whose cost.
 package placement
 
 import (
@@ -10,7 +11,6 @@ import (
 	"slices"
 
 	"example.com/mesos-scheduler/internal/core/clock"
-	"example.com/mesos-scheduler/internal/core/ranking"
 	"example.com/mesos-scheduler/offers"
 )
 
@@ -24,6 +24,12 @@ type Listener interface {
 	ShutDown(agentID, executorID string) bool
 	// ExecutorsChanged says that [Placer.Executors] has a new answer.
 	ExecutorsChanged()
+	// InStep reports whether we are subscribed, and Mesos has confirmed what runs.
+	InStep() bool
+	// Occupants lists the tasks that are known to be on an agent.
+	Occupants(*Agent) []Occupant
+	// Displace kills the task in a seat for a job's sake. It returns false if that is being killed already.
+	Displace(s *Seat, by *Job) bool
 	Note(level slog.Level, text string)
 }
 
@@ -42,17 +48,21 @@ type Placer struct {
 	// shareBase is what shares are measured against. It follows capacity in jumps, since each move reorders all demands.
 	shareBase offers.Resources
 
-	// shapes has only those with a waiting demand, and gpuShapes those of them that need GPUs.
-	shapes    map[string]*shape
+	owners []*Owner
+	// launches counts all that there have been.
+	launches uint64
+	// shapes are those that want offers, and gpuShapes all that need GPUs.
+	shapes    map[*shape]bool
+	searches  map[string]*offerSearch
 	gpuShapes []*shape
 	// gpuShapesReviewed is how many there were at the last Review.
 	gpuShapesReviewed int
-	// contenders are the shapes that may still find room in the current round.
-	contenders ranking.Heap[*shape]
+	contest           contest
 
 	// unanswered are the offers that wait for a round, oldest first.
 	unanswered []*agentOffer
 	hold       *hold
+	preemptor  preemptor
 	portsGiven uint64
 	// fixedPorts are those that any job has asked for by number.
 	fixedPorts map[int]bool
@@ -60,11 +70,14 @@ type Placer struct {
 
 // New returns a placer that knows no agent and no demand.
 func New(clock *clock.Clock, listener Listener) *Placer {
-	return &Placer{clock: clock, listener: listener, agents: map[string]*Agent{}, shapes: map[string]*shape{}}
+	p := &Placer{clock: clock, listener: listener, agents: map[string]*Agent{}, shapes: map[*shape]bool{}, searches: map[string]*offerSearch{}}
+	p.preemptor = preemptor{placer: p, preemptible: map[*Demand]int{}}
+	p.preemptor.alarm.Owner = &p.preemptor
+	return p
 }
 
 // TasksWait reports whether any task waits for nothing but an offer.
-func (p *Placer) TasksWait() bool { return len(p.shapes) > 0 }
+func (p *Placer) TasksWait() bool { return len(p.shapes)+len(p.preemptor.pending) > 0 }
 
 // Review lets go of room that was set aside for work which no longer waits. Call it after each change.
 func (p *Placer) Review() {
@@ -72,9 +85,10 @@ func (p *Placer) Review() {
 		p.listener.WantDeclinedOffers()
 	}
 	p.gpuShapesReviewed = len(p.gpuShapes)
-	if h := p.hold; h != nil && (!h.demand.Waits() || !p.isStarving(h.demand) || h.agent.Lost()) {
+	if h := p.hold; h != nil && (!h.demand.Waits() || !h.demand.shape.wantsOffers || !p.isStarving(h.demand) || h.agent.Lost()) {
 		p.releaseHold()
 	}
+	p.preemptor.watch()
 }
 
 func without[T comparable](list []T, element T) []T {

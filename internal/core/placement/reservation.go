@@ -30,21 +30,24 @@ const (
 	forGPUs
 	// forLargeTask is a whole agent, until its offers add up to one task. See hold.
 	forLargeTask
+	// forPreemption is the room that other tasks are being killed for. It keeps out all work but that task.
+	forPreemption
 )
 
 // keepsOut reports whether a demand may not use the room. returning is set if
 // the demand's job has room of its own on this agent to come back to.
 func (r *reservation) keepsOut(d *Demand, returning bool) bool {
-	if d.priority > r.demand.priority {
+	switch {
+	case r.purpose == forPreemption:
+		return true
+	case d.standing() > r.demand.standing():
 		return false
-	}
-	switch r.purpose {
-	case forRestart:
+	case r.purpose == forRestart:
 		return !d.job.LongLived
-	case forGPUs:
+	case r.purpose == forGPUs:
 		return d.need.Resources.GPUs == 0
 	}
-	return d.shapeKey != r.demand.shapeKey && (!returning || d.priority < r.demand.priority)
+	return d.shapeKey != r.demand.shapeKey && (!returning || d.standing() < r.demand.standing())
 }
 
 // reservationInTheWay takes all that is set aside out of the free room. If a
@@ -74,7 +77,7 @@ func (p *Placer) reserveForGPUs(d *Demand, a *Agent, free room) (r *reservation)
 	for _, s := range p.gpuShapes {
 		waiting := s.first()
 		// No room is kept for a task that long-lived ones would keep out for ever.
-		if waiting.priority < d.priority || !p.fit(waiting, a, outlook{free: free.plus(a.roomComingFree(nil))}).ok {
+		if !s.wantsOffers || waiting.standing() < d.standing() || !p.fit(waiting, a, outlook{free: free.plus(a.roomComingFree(nil))}).ok {
 			continue
 		}
 		if r == nil {
@@ -91,6 +94,7 @@ func (p *Placer) ReserveForRestart(s *Seat) {
 	j := s.Demand.job
 	r := &reservation{agent: s.Agent, room: s.Demand.room(), purpose: forRestart, demand: s.Demand, obstacle: "room kept for service " + j.Name}
 	j.reservations, s.Agent.reservations = append(j.reservations, r), append(s.Agent.reservations, r)
+	j.Owner.claims.addRestarting(r.demand, +1)
 }
 
 // KeepReservations lets go of all but the oldest count of a job's reservations for restarts.
@@ -98,6 +102,7 @@ func (p *Placer) KeepReservations(j *Job, count int) {
 	for len(j.reservations) > count {
 		last := j.reservations[len(j.reservations)-1]
 		j.reservations, last.agent.reservations = without(j.reservations, last), without(last.agent.reservations, last)
+		j.Owner.claims.addRestarting(last.demand, -1)
 		p.listener.WantDeclinedOffers()
 	}
 }

@@ -51,21 +51,18 @@ func (p *Placer) Round(maxAgents int) (used []UsedOffers, declined []string) {
 
 // placeTasks gives one task at a time to the demand that ranks first, until
 // nothing more fits. It returns the first demand that found no room.
-//
-// Demands that the same offers fit have one shape. contenders has the shapes
-// that may still find room, ordered by the best demand of each.
+// Demands of one owner that the same offers fit have one shape, and find room or not together.
 func (p *Placer) placeTasks(round []*agentOffer) (unplaced *Demand) {
-	for _, s := range p.shapes {
-		s.firstUntried = 0
-		p.contenders.Put(s)
+	for _, o := range round {
+		p.keepPromises(o)
 	}
+	p.startContest()
+	defer p.endContest()
 	var starving []*Demand
-	for len(p.contenders) > 0 {
-		s := p.contenders[0]
-		d := s.first()
+	for d := p.contest.first(); d != nil && p.contest.exhausted < len(p.searches); d = p.contest.first() {
 		switch o := p.chooseOffer(d, round); {
 		case o == nil:
-			p.contenders.Remove(s)
+			p.contest.leaveOut(d)
 			unplaced = cmp.Or(unplaced, d)
 			if p.isStarving(d) {
 				starving = append(starving, d)
@@ -73,12 +70,17 @@ func (p *Placer) placeTasks(round []*agentOffer) (unplaced *Demand) {
 		case p.startHold(o, starving):
 			// The agent is now held for a demand of higher rank that has long found no room, so d looks again.
 		default:
-			d.tasks.Launch(p.grant(d, o)) // the core's waitList.Launch, which starts an attempt
-			d.job.WaitingSince, d.expiredHolds = p.clock.Now(), 0
-			p.Update(d.job) // ranks it again
+			p.launch(d, o)
 		}
 	}
 	return unplaced
+}
+
+func (p *Placer) launch(d *Demand, o *agentOffer) {
+	d.tasks.Launch(p.grant(d, o)) // the core's waitList.Launch, which starts an attempt
+	p.launches++
+	d.job.WaitingSince, d.expiredHolds, d.job.Owner.lastServed = p.clock.Now(), 0, p.launches
+	p.Update(d.job) // ranks it again
 }
 
 // chooseOffer returns the first of the offers that fit and have the lowest aversion, or nil
@@ -86,7 +88,7 @@ func (p *Placer) placeTasks(round []*agentOffer) (unplaced *Demand) {
 func (p *Placer) chooseOffer(d *Demand, round []*agentOffer) *agentOffer {
 	fits := func(o *agentOffer) bool { return p.fit(d, o.agent, outlook{free: o.free()}).ok }
 	// Room only shrinks in a round, so an offer that did not fit need not be tried again.
-	s := d.shape
+	s := d.shape.search
 	for s.firstUntried < len(round) && !fits(round[s.firstUntried]) {
 		s.firstUntried++
 	}

@@ -13,7 +13,9 @@ type Seat struct {
 	// ExecutorID is set for a custom executor.
 	ExecutorID string
 	// offersBefore is how many offers the agent had made when the seat was taken.
-	offersBefore int
+	offersBefore int32
+	// taken is set until it is vacated, and displaced once its task is being killed for another.
+	taken, displaced bool
 }
 
 // runningTasks counts the seats of one demand on an agent.
@@ -30,7 +32,10 @@ func (p *Placer) Occupy(s *Seat) {
 
 // Vacate counts a seat as free. wasRunning is false if its task may have ended long before we knew, or never begun.
 func (p *Placer) Vacate(s *Seat, wasRunning bool) {
-	p.count(s, -1)
+	if p.count(s, -1); s.displaced {
+		claims := &s.Demand.job.Owner.claims
+		claims.displaced = claims.displaced.Minus(s.Demand.need.Resources)
+	}
 	s.Agent.measureVacated(s, wasRunning)
 	if len(s.UniqueKeys) > 0 {
 		p.listener.WantDeclinedOffers() // other agents with the same value are allowed again
@@ -40,7 +45,12 @@ func (p *Placer) Vacate(s *Seat, wasRunning bool) {
 func (p *Placer) count(s *Seat, delta int) {
 	j, a, change := s.Demand.job, s.Agent, s.Demand.room().times(delta)
 	p.inUse, j.inUse, a.inUse = p.inUse.Plus(change.Resources), j.inUse.Plus(change.Resources), a.inUse.plus(change)
-	j.running += delta
+	j.running, s.taken = j.running+delta, delta > 0
+	if j.Owner.claims.add(s.Demand, delta); s.Demand.preemptible {
+		if p.preemptor.preemptible[s.Demand] += delta; p.preemptor.preemptible[s.Demand] == 0 {
+			delete(p.preemptor.preemptible, s.Demand)
+		}
+	}
 
 	i := slices.IndexFunc(a.running, func(r runningTasks) bool { return r.demand == s.Demand })
 	if i < 0 {

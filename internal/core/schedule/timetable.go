@@ -34,8 +34,8 @@ type Jobs interface {
 
 // Timetable holds all schedules.
 type Timetable struct {
-	clock *clock.Clock
-	jobs  Jobs
+	clock   *clock.Clock
+	jobs    Jobs
 	stopped bool
 
 	byName []*Schedule // sorted

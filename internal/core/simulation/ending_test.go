@@ -3,10 +3,12 @@ package simulation
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
+	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/core/coretest"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
@@ -44,6 +46,10 @@ func (w *world) unfinished() string {
 		if stored := w.disk.Jobs[record.JobID(j.ID)]; j.State.Ended() && w.neglectedFollower(&stored) {
 			w.failf("a task of %s has not run, though its parent task has succeeded", j.Name)
 		}
+		if w.waitsForAnInstancesPort(j) {
+			w.user.cancelled[j.Name] = true
+			p.step(core.Cancel{Job: record.JobID(j.ID)})
+		}
 		if !w.isDone(j) {
 			return fmt.Sprintf("job %s is %s (%s): %+v %+v", j.Name, j.State, j.Waiting, j.Tasks, j.Service)
 		}
@@ -67,6 +73,13 @@ func (w *world) unfinished() string {
 		}
 	}
 	return ""
+}
+
+// waitsForAnInstancesPort is a wait that only the user can end: a service got the port by chance before the job asked for it.
+func (w *world) waitsForAnInstancesPort(j *status.Job) bool {
+	hasIt := func(r *run) bool { return r.serves() && r.resources.ports&(1<<(fixedPort-firstPort)) != 0 }
+	return w.now > w.stormEnds+patience/2 && strings.Contains(j.Waiting, fmt.Sprint("port ", fixedPort)) &&
+		slices.ContainsFunc(w.agents, func(a *agent) bool { return slices.ContainsFunc(a.runs, hasIt) })
 }
 
 func (w *world) isDone(j *status.Job) bool {

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
@@ -116,6 +117,13 @@ func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOff
 
 // stepped runs after each step of the core.
 func (r *referee) stepped(c *core.Core, effects *core.Effects) {
+	for _, note := range effects.Notes {
+		if strings.Contains(note.Text, "displaces nothing") {
+			if r.seen["room made in vain"]++; r.calm {
+				r.failf("tasks were killed for one that did not get their room")
+			}
+		}
+	}
 	if len(r.kept) > 0 && r.now-r.kept[0].heardAt > core.MaxHold+r.timekeeper.setBack {
 		r.failf("offer %s is kept past the bound", r.kept[0].id)
 	}
@@ -140,7 +148,7 @@ func (r *referee) checkFloors(directory *status.Directory) {
 	for i := range r.user.specs {
 		name := r.user.specs[i].Name
 		service, ok := directory.Services[name]
-		if j := r.storedJob(name); !ok || j == nil || r.user.cancelled[name] || r.crashed[name] {
+		if j := r.storedJob(name); !ok || j == nil || r.user.cancelled[name] || r.crashed[name] || r.user.specs[i].Preemptible {
 			continue
 		}
 		healthy, floor := r.reallyHealthy(name, &service), min(r.floors[name], service.Wanted)

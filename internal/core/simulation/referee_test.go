@@ -75,6 +75,7 @@ func keyOf(id record.AttemptID) coretest.Key { return coretest.Key{Job: id.Job, 
 func (r *referee) processEnded() {
 	r.subscriptionEnded()
 	clear(r.mayReopen)
+	clear(r.team.displacements)
 }
 
 func (r *referee) subscriptionEnded() {
@@ -163,6 +164,8 @@ func (r *referee) sending(call *core.Call) {
 	id, _ := record.ParseAttemptID(call.TaskID)
 	if call.Type == sched.Call_KILL && r.attempts[id].outcome != "" {
 		r.seen["stray killed"]++
+	} else if call.Type == sched.Call_KILL {
+		r.checkKill(id)
 	}
 	if end := r.ends[call.TaskID]; call.Type == sched.Call_ACKNOWLEDGE && end != nil && slices.Equal(end.UUID, call.UUID) {
 		r.checkEndIsStored(r.attempts[id], end.GetState())
@@ -223,6 +226,7 @@ func (r *referee) started(run *run) {
 // storing checks a task's record against the one that it replaces.
 func (r *referee) storing(t *record.Task) {
 	key := coretest.Key{Job: t.Job, Number: t.Index}
+	r.checkVictim(t)
 	if before := r.disk.Tasks[key]; before.Result != "" {
 		if revived := before.Result == status.Cancelled && len(before.Attempts) == 0 && r.isFollower(t.Job) && r.user.anyRetry; revived {
 			r.seen["task revived with its parent task"]++
@@ -248,6 +252,7 @@ func (r *referee) stored(writes *record.Writes) {
 			r.checkJob(&writes.Jobs[i])
 		}
 	}
+	r.checkTeam(writes)
 	r.uncounted = r.uncounted || !writes.Empty()
 }
 

@@ -22,11 +22,11 @@ func (r *referee) watchWaitingWork() {
 	r.hasFitSince = map[coretest.Key]time.Duration{}
 	for id := range r.disk.Meta.LastJobID {
 		j, ok := r.disk.Jobs[id+1]
-		if !ok || !j.Ended.IsZero() || j.Halt != "" || len(j.WaitsFor)+len(j.Uses) > 0 || r.workersAtMaxRunning(&j) {
+		if !ok || !j.Ended.IsZero() || j.Halt != "" || len(j.WaitsFor)+len(j.Uses) > 0 || r.workersAtMaxRunning(&j) || r.hasQuota(&j) {
 			continue
 		}
 		t, waits := r.readyTask(&j)
-		if !waits || !slices.ContainsFunc(r.agents, func(a *agent) bool { return r.hasRoom(a, &j, &t) }) {
+		if !waits || !slices.ContainsFunc(r.agents, func(a *agent) bool { return !r.roomIsBeingMade(a) && r.hasRoom(a, &j, &t) }) {
 			continue
 		}
 		r.seen["waiting task had room"]++
@@ -104,7 +104,7 @@ func (r *referee) hasRoom(a *agent, j *record.Job, t *record.Task) bool {
 }
 
 func (r *referee) outranksAll(spec *job.Spec) bool {
-	return !slices.ContainsFunc(r.user.specs, func(other job.Spec) bool { return other.Priority > spec.Priority })
+	return !slices.ContainsFunc(r.user.specs, func(other job.Spec) bool { return other.Priority > spec.Priority || r.team.owners != nil })
 }
 
 // cpusKeptForServices is the most that services which are short of instances may have set aside.

@@ -28,7 +28,7 @@ type user struct {
 
 func (w *world) planWork() {
 	w.user.cancelled, w.user.retried, w.user.stopped = map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for group := range 1 + w.random.IntN(2) {
+	for group := range 1 + w.random.IntN(2) + len(w.team.owners)/4 {
 		var jobs []core.NewJob
 		for range 1 + w.random.IntN(pick(w, 3, 4)) {
 			spec := w.inventJob()
@@ -38,12 +38,13 @@ func (w *world) planWork() {
 			w.addWorkers(&spec)
 			w.addContainer(&spec)
 			w.addPipelineKeys(&spec, jobs)
+			owner := w.chooseOwner(&spec, jobs)
 			if spec.Service != nil {
 				w.addPace(spec.Service)
 				w.planOperations(spec)
 			}
 			w.user.specs = append(w.user.specs, spec)
-			jobs = append(jobs, core.NewJob{Spec: spec, Digest: spec.Name})
+			jobs = append(jobs, core.NewJob{Spec: spec, Owner: owner, Digest: spec.Name})
 		}
 		if w.planSchedule(jobs) {
 			continue
@@ -139,7 +140,7 @@ func (w *world) submit(jobs []core.NewJob) {
 func (w *world) logSpecs(verb string, jobs ...core.NewJob) {
 	for i := 0; w.tracing && i < len(jobs); i++ {
 		text, _ := json.Marshal(jobs[i].Spec)
-		w.logf("user: %s %s", verb, text)
+		w.logf("user: %s %s %s", verb, jobs[i].Owner, text)
 	}
 }
 
@@ -160,7 +161,7 @@ func (w *world) meddle() {
 		return
 	}
 	w.user.changes++
-	changed := core.NewJob{Spec: spec, Digest: fmt.Sprint(spec.Name, "-", w.user.changes)}
+	changed := core.NewJob{Spec: spec, Owner: j.Owner, Digest: fmt.Sprint(spec.Name, "-", w.user.changes)}
 	var input core.Input
 	switch choice := w.random.IntN(10); {
 	case choice == 0 || (choice < 3 && spec.Service == nil):

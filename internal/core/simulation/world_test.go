@@ -36,6 +36,7 @@ type world struct {
 	process    *process // nil while the scheduler is down
 	referee    referee
 	user       user
+	team       team
 	timekeeper timekeeper
 
 	tracing bool
@@ -62,6 +63,7 @@ func simulate(seed uint64, tracing bool) (w *world) {
 	w.referee, w.master = newReferee(w), master{world: w}
 	w.planWeather()
 	w.planCluster()
+	w.planTeam()
 	w.planWork()
 	w.startProcess()
 	w.after(w.stormEnds, w.awaitEnding)

@@ -1,0 +1,24 @@
+package status
+
+// User is someone who owns jobs, with what they have of the cluster.
+type User struct {
+	Name  string `json:"name"`
+	Admin bool   `json:"admin"`
+	Quota Quota  `json:"quota"`
+	// MaxPriority is the highest priority that counts against other users' work. An admin has no limit.
+	MaxPriority int `json:"max_priority"`
+
+	// InUse is what their tasks take now, and Share their largest part of any resource of the cluster, from 0 to 1.
+	InUse Resources `json:"in_use"`
+	Share float64   `json:"share"`
+	// CPUHours and GPUHours count the room that their tasks have taken, whether they used it or not.
+	CPUHours float64 `json:"cpu_hours"`
+	GPUHours float64 `json:"gpu_hours"`
+}
+
+// Quota caps what a user runs at once, apart from preemptible work. What is nil has no cap.
+type Quota struct {
+	CPUs   *float64 `json:"cpus,omitempty"`
+	MemMiB *float64 `json:"mem_mib,omitempty"`
+	GPUs   *float64 `json:"gpus,omitempty"`
+}
