@@ -17,6 +17,7 @@ type commands struct {
 	Run      runCmd      `cmd:"" group:"Run jobs" help:"Run jobs to their end, and save their results."`
 	Validate validateCmd `cmd:"" group:"Run jobs" help:"Check a job file."`
 	Cache    cacheCmd    `cmd:"" group:"Run jobs" help:"Show or prune the cache of results."`
+	Import   importCmd   `cmd:"" group:"Run jobs" help:"Turn definitions of Marathon, Chronos or Metronome into a job file."`
 
 	Serve    serveCmd    `cmd:"" group:"Use a server" help:"Keep a scheduler running, with an API and a dashboard."`
 	Submit   submitCmd   `cmd:"" group:"Use a server" help:"Send a job file to the server."`
