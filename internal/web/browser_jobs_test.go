@@ -47,7 +47,7 @@ func seeHowLongAJobTook(b *tab) {
 	for _, text := range b.textsOf("#run-time .pair") {
 		figures = append(figures, b.duration(text[len("p50"):]))
 	}
-	if slices.Min(figures) < slices.Min(rows) || slices.Max(figures) != slices.Max(rows) {
+	if slices.Min(figures) < slices.Min(rows) || slices.Max(figures) < slices.Max(rows) { // the maximum also covers the attempt that failed
 		b.Errorf("the percentiles and the maximum are %v, of tasks that ran for %v", figures, rows)
 	}
 }
