@@ -15,6 +15,8 @@ var (
 	ErrConflict = core.ErrConflict
 	// ErrInvalid is a job, a setting or a state directory that cannot be used.
 	ErrInvalid = core.ErrInvalid
+	// ErrForbidden is a request of a server's user that is for an admin or for another owner to make.
+	ErrForbidden = core.ErrForbidden
 	// ErrUnreachable is a master that gave no answer.
 	ErrUnreachable = errors.New("unreachable")
 	// ErrRefused is a master that will not have this scheduler, or has given the framework to another.

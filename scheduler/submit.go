@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
@@ -131,7 +132,7 @@ func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs fun
 		} else if err != nil {
 			return submit, errors.Join(ctx.Err(), invalidf("job %s: %v", spec.Name, err))
 		}
-		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Digest: versionDigest(*spec), ItemsDigest: items, ScheduledTime: s.config.ScheduledTime})
+		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Owner: caller.From(ctx).Name, Digest: versionDigest(*spec), ItemsDigest: items, ScheduledTime: s.config.ScheduledTime})
 		submit.Jobs[i].Spec.Schedule = nil // it is no part of any one firing
 	}
 	return submit, nil

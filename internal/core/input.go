@@ -27,6 +27,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	ErrConflict = errors.New("conflict")
 	ErrInvalid  = errors.New("invalid")
+	// ErrForbidden is a request about what another user owns.
+	ErrForbidden = errors.New("forbidden")
 	// ErrStale is a command that was built from records which have changed since. Build it again.
 	ErrStale = errors.New("stale")
 )
