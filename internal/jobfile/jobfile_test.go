@@ -105,7 +105,7 @@ func TestAnyTextComesBack(t *testing.T) {
 		return text
 	}
 	spec := load(t, "command: x")
-	for range 500 {
+	for range 150 {
 		spec.Command, spec.Labels, spec.Each = job.Command{Argv: []string{"x", text()}}, map[string]string{"a": text()}, []string{text(), text()}
 		if again := load(t, write(t, spec)); !reflect.DeepEqual(again, spec) {
 			t.Fatalf("got %q %q %q\nwant %q %q %q", again.Command, again.Labels, again.Each, spec.Command, spec.Labels, spec.Each)

@@ -44,7 +44,7 @@ env: {PASSWORD: %[2]s}
 	b := s.openTab(chromium)
 
 	b.run(t, s, walkEveryPage, followALog, downloadAnOutput, keepTyping, cancelAJob, pauseWhileHidden, loseTheServer,
-		seeAnOldFailureAsPast, seeAServiceFlap, seeAStoppedRollout, findWhyInstancesAreDown, findAServiceThatGaveUp,
+		seeAnOldFailureAsPast, seeAServiceFlap, seeAStoppedRollout, restartAndRollBack, findWhyInstancesAreDown, findAServiceThatGaveUp,
 		seeHowLongAJobTook, seeTheNewRunsLog, seeALogComeBack, openAFailedTaskOnItsError, seeWhatWasLeftBehind, seeAPipeline, seeCachedTasks,
 		tendASchedule, signInFromASharedLink, findTheGatewayOff, openOddAddresses)
 	b.run(t, smallCluster(t), seeAHalfEmptyClusterAfterARestart, tellNeverFromNotNow, findAnAgent, seeADrainedAgent, seeDeadAgentsAfterAClusterRestart)

@@ -52,6 +52,7 @@ containerizer: docker
 network: bridge
 pull: always
 user: www
+workdir: image
 docker: {parameters: [log-opt=token=hunter2], privileged: true}
 volumes: [/data:/mnt:ro, /tmp:/tmp]
 ports: [http, {name: dns, host: 31053, container: 53, protocol: udp}]
