@@ -23,6 +23,7 @@ max_failures: 3
 max_running: 4
 kill_grace: 0
 priority: -1
+preemptible: true
 after: [web, {job: custom, when: ended}]
 ---
 name: rows
