@@ -28,6 +28,7 @@ func cases() []benchCase {
 		{"restart", (*bench).restart, nil}, {"idle", (*bench).idle, nil},
 		{"embedded", (*bench).embedded, nil}, {"items", (*bench).items, nil}, {"file", (*bench).file, nil}, {"placement", (*bench).placement, nil},
 		{"mapreduce", (*bench).mapReduce, nil},
+		{"echo", (*bench).echo, nil}, {"checksums", (*bench).checksums, nil}, {"mesos", (*bench).onMesos, nil}, {"workers", (*bench).simulatedWorkers, nil},
 	}
 }
 

@@ -44,7 +44,7 @@ func (b *bench) program(name string) string { return filepath.Join(b.dir, name) 
 // command keeps its state in dir, and takes no settings from our environment.
 func (b *build) command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, b.binary, args...)
-	cmd.Dir, cmd.Env = dir, []string{"XDG_STATE_HOME=" + dir, "HOME=" + dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = dir, []string{"XDG_STATE_HOME=" + dir, "HOME=" + dir, "PATH=" + os.Getenv("PATH"), "SCHEDULER_WORKERS=never"}
 	return cmd
 }
 

@@ -33,6 +33,8 @@ type bench struct {
 	// against names another build, which run turns into other.
 	against     string
 	ours, other *build
+	// master is the address of Apache Mesos, or empty.
+	master string
 }
 
 // row is a line of the table.
@@ -46,6 +48,7 @@ func main() {
 	flag.IntVar(&b.repeats, "repeats", 3, "runs of each contender, taken in turn; the table has their median")
 	flag.IntVar(&b.shrink, "shrink", 1, "divide the size of each case by this, for a quick look")
 	flag.StringVar(&b.against, "against", "", "compare with this `commit or binary` of the scheduler, in place of the peers and targets")
+	flag.StringVar(&b.master, "master", "", "the `address` of an Apache Mesos master, for the case mesos")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: go run . [flags] [CASE]...\ncases: %s\n", strings.Join(caseNames(), " "))
 		flag.PrintDefaults()

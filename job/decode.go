@@ -101,6 +101,7 @@ func (d *decoder) job(v value) error {
 		"on_lost":      into(&spec.OnLost, choice[OnLost]),
 		"kill_grace":   into(&spec.KillGrace, wait),
 		"preemptible":  into(&spec.Preemptible, parsed(parseBool)),
+		"workers":      into(&spec.Workers, parsed(ParseWorkers)),
 		"priority":     into(&spec.Priority, parsed(parseInteger)),
 		"after":        after(&spec),
 		"schedule":     into(&spec.Schedule, schedule),

@@ -187,6 +187,7 @@ func (s *Spec) validatePolicy() *fault {
 		return faultf("preemptible", "preemptible cannot go with on_lost: fail, since a task that is displaced starts again")
 	}
 	return cmp.Or(
+		s.validateWorkers(),
 		inRange("retries", s.Retries, 0, maxRetries),
 		inRange("timeout", s.Timeout, 0, maxDuration),
 		inRange("max_failures", s.MaxFailures, 0, maxTasks),

@@ -18,6 +18,7 @@ type own struct {
 
 	tasks, jobs                        byState
 	connected, wantsOffers, agents     prometheus.Gauge
+	workers                            prometheus.Gauge
 	cpus, memoryBytes, diskBytes, gpus prometheus.Gauge
 	// shortOfRoom is asked at each scrape, since another program may fill the disk while nothing happens here.
 	shortOfRoom *atomic.Pointer[func() bool]
@@ -59,6 +60,7 @@ func newOwn(factory promauto.Factory) own {
 		connected:   gauge("connected", "1 while subscribed to the master."),
 		wantsOffers: gauge("wants_offers", "1 while a task waits for nothing but an offer."),
 		agents:      gauge("agents", "Active agents that have made offers or run our tasks."),
+		workers:     gauge("workers", "Workers, which each run short tasks of one job."),
 		cpus:        gauge("used_cpus", "CPUs of our running tasks."),
 		memoryBytes: gauge("used_memory_bytes", "Memory of our running tasks."),
 		diskBytes:   gauge("used_disk_bytes", "Disk of our running tasks."),
@@ -87,6 +89,7 @@ func (o *own) show(overview *status.Overview) {
 	o.connected.Set(oneIf(overview.Connection.Connected))
 	o.wantsOffers.Set(oneIf(overview.WantsOffers))
 	o.agents.Set(float64(overview.Agents))
+	o.workers.Set(float64(overview.Workers))
 	o.cpus.Set(overview.InUse.CPUs)
 	o.memoryBytes.Set(overview.InUse.MemMiB * mib)
 	o.diskBytes.Set(overview.InUse.DiskMiB * mib)

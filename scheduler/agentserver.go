@@ -117,6 +117,7 @@ func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).P
 // serveAgents serves what agents and tasks may read without a token.
 func (s *Scheduler) serveAgents(listener net.Listener) {
 	mux := http.NewServeMux()
+	s.hub.Route(mux)
 	mux.Handle("/discovery/", discovery.Handler(s.Directory))
 	for prefix, files := range map[string]http.Handler{"/artifacts/": s.artifacts.Handler(), inputs.LinkPrefix: s.builder.Outputs} {
 		mux.HandleFunc(prefix, func(w http.ResponseWriter, r *http.Request) {

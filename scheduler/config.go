@@ -11,6 +11,7 @@ import (
 	"example.com/mesos-scheduler/internal/access"
 	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/store"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/status"
 )
@@ -60,6 +61,11 @@ type Config struct {
 	Docker bool
 	// Allowed, if set, refuses the jobs that ask for another user, Docker parameters or privileges, unless it lists those.
 	Allowed *Allowed
+
+	// Workers is the mode of the jobs that name none. If it is empty, no job gets
+	// workers. Otherwise WorkerBinary must be the path of a build of cmd/scheduler for the agents.
+	Workers      job.Workers
+	WorkerBinary string
 
 	// ArtifactListen is the address for agents to fetch from. The default is a
 	// port, kept across restarts, on the address that routes to the master.
@@ -111,6 +117,15 @@ func LegacyCipherSuites() []uint16 { return access.LegacyCipherSuites() }
 func (c *Config) applyDefaults() error {
 	if c.StateDir == "" {
 		return invalidf("the scheduler needs a state directory")
+	}
+	if c.Workers != "" {
+		var err error
+		if c.Workers, err = job.ParseWorkers(string(c.Workers)); err != nil {
+			return invalidf("the mode of workers: %v", err)
+		}
+		if c.WorkerBinary == "" {
+			return invalidf("workers need a WorkerBinary, which is a build of cmd/scheduler")
+		}
 	}
 	if c.User == "" {
 		current, err := user.Current()

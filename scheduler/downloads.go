@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/cache"
+	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/results"
@@ -112,7 +113,11 @@ func (s *Scheduler) locate(at core.Sandbox) sandbox.Location {
 	if host == "" || s.config.AgentAccess.TLS != nil || s.config.AgentURL != "" {
 		host = at.Agent.Hostname
 	}
-	return sandbox.Location{Agent: net.JoinHostPort(host, strconv.Itoa(at.Agent.Port)), AgentID: at.Agent.ID, Framework: at.FrameworkID, Executor: at.ExecutorID}
+	location := sandbox.Location{Agent: net.JoinHostPort(host, strconv.Itoa(at.Agent.Port)), AgentID: at.Agent.ID, Framework: at.FrameworkID, Executor: at.ExecutorID}
+	if at.InWorker != nil {
+		location.Folder = calls.TaskID(*at.InWorker).Folder()
+	}
+	return location
 }
 
 // isFromEarlierCluster keeps us from calling a port that an embedded cluster once had.

@@ -50,7 +50,9 @@ func (s *Scheduler) LogSize(ctx context.Context, ref string, index int, options 
 		return 0, err
 	}
 	size, err := int64(0), sandbox.ErrGone
-	if !s.isFromEarlierCluster(core.SandboxOf(id, &attempt)) {
+	if attempt.Worker != "" {
+		_, size, err = s.workerLog(id, &attempt, options.stream())(ctx, -1)
+	} else if !s.isFromEarlierCluster(core.SandboxOf(id, &attempt)) {
 		size, err = s.sandboxes.Size(ctx, s.locate(core.SandboxOf(id, &attempt)), options.stream())
 	}
 	switch gone := errors.Is(err, sandbox.ErrGone); {
@@ -115,22 +117,26 @@ func (s *Scheduler) agentLost(ctx context.Context, id string) bool {
 }
 
 func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id record.AttemptID, attempt record.Attempt, options LogOptions) error {
+	ended := func() bool {
+		if !options.Follow || !attempt.Ended.IsZero() {
+			return true
+		}
+		_, attempt, err := s.findAttempt(ctx, idRef(id.Job), id.Index, id.Number)
+		return err != nil || !attempt.Ended.IsZero()
+	}
+	from := cmp.Or(options.From, -int64(options.Tail))
+	if attempt.Worker != "" {
+		return s.unlessStopped(s.workerLog(id, &attempt, options.stream()).Follow(ctx, w, from, ended))
+	}
 	if s.isFromEarlierCluster(core.SandboxOf(id, &attempt)) {
 		return sandbox.ErrGone
 	}
 	at, name := s.locate(core.SandboxOf(id, &attempt)), options.stream()
 	switch {
 	case options.Follow && attempt.Ended.IsZero():
-		err := s.sandboxes.Follow(ctx, w, at, name, cmp.Or(options.From, -int64(options.Tail)), func() bool {
-			_, attempt, err := s.findAttempt(ctx, idRef(id.Job), id.Index, id.Number)
-			return err != nil || !attempt.Ended.IsZero()
-		})
-		if s.Err() != nil {
-			return ErrClosed // Follow has stopped, though the attempt may go on
-		}
-		return err
+		return s.unlessStopped(s.sandboxes.Follow(ctx, w, at, name, from, ended))
 	case options.From > 0:
-		return s.sandboxes.Follow(ctx, w, at, name, options.From, func() bool { return true })
+		return s.sandboxes.Follow(ctx, w, at, name, from, ended)
 	case options.Tail > 0:
 		tail, err := s.sandboxes.Tail(ctx, at, name, options.Tail)
 		if err == nil {
@@ -139,6 +145,14 @@ func (s *Scheduler) readLog(ctx context.Context, w io.Writer, id record.AttemptI
 		return err
 	}
 	return s.sandboxes.Copy(ctx, w, at, name)
+}
+
+// unlessStopped tells a log whose attempt has ended from one that is cut short because we have.
+func (s *Scheduler) unlessStopped(err error) error {
+	if s.Err() != nil {
+		return ErrClosed
+	}
+	return err
 }
 
 var (
@@ -160,6 +174,8 @@ func (s *Scheduler) findAttempt(ctx context.Context, ref string, index, number i
 	switch {
 	case number == 0 && t.Record.Cached:
 		return view.AttemptID(index, 0), record.Attempt{}, errCached
+	case i >= 0 && attempts[i].Worker != "" && attempts[i].Started.IsZero() && attempts[i].Outcome == "":
+		err = errNotLaunched // it may yet go to another worker
 	case i >= 0:
 		return view.AttemptID(index, attempts[i].Number), attempts[i], nil
 	case !t.State.Ended() && (number == 0 || number > t.Record.Launches):

@@ -57,7 +57,7 @@ type commit struct {
 func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool, earlierURL string) error {
 	state, err := core.New(core.Config{
 		UnreachableGrace: s.config.UnreachableGrace, StagingTimeout: s.config.StagingTimeout,
-		RetryDelay: s.config.RetryDelay, ExecutorID: s.builder.ExecutorID, LastAlive: s.store.LastAlive(),
+		RetryDelay: s.config.RetryDelay, Workers: s.config.Workers, ExecutorID: s.builder.ExecutorID, LastAlive: s.store.LastAlive(),
 		DiscoveryURL: s.builder.BaseURL, EarlierDiscoveryURL: earlierURL,
 	}, now(), snapshot)
 	if err != nil {
@@ -188,6 +188,12 @@ func (s *Scheduler) perform(effects *core.Effects) {
 	}
 	for _, request := range effects.Listings {
 		s.workers.Go(func() { s.listOutputs(request) })
+	}
+	for i := range effects.Orders {
+		s.hub.Send(&effects.Orders[i])
+		for _, launch := range effects.Orders[i].Assign {
+			s.config.Metrics.Launched(launch.Waited)
+		}
 	}
 	for i := range effects.Ends {
 		s.attemptEnded(&effects.Ends[i])

@@ -27,6 +27,7 @@ import (
 	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/internal/store"
+	"example.com/mesos-scheduler/internal/workers"
 	"example.com/mesos-scheduler/internal/workqueue"
 	"example.com/mesos-scheduler/status"
 )
@@ -43,6 +44,7 @@ type Scheduler struct {
 	master    *master.Client
 	sandboxes *sandbox.Client
 	builder   calls.Builder
+	hub       *workers.Hub
 	loop      loop
 	reach     reach.Watcher
 
@@ -100,6 +102,9 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // its server may have closed it
+	if err := s.openHub(); err != nil {
+		return nil, err
+	}
 	identity, earlierURL := s.identity(portOf(listener)), s.earlierURL(listener, before.ArtifactPort)
 	if before.Master != "" && snapshot.Meta.FrameworkID != "" && identity != before {
 		// A mistyped master or principal must not erase the way to the framework.

@@ -34,7 +34,7 @@ type Agent struct {
 	InUse Resources `json:"in_use"`
 	// Tasks counts our tasks there, by job name.
 	Tasks map[string]int `json:"tasks,omitempty"`
-	// Workers is how many of those run in workers.
+	// Workers is how many of those are workers, each of which runs one task at a time.
 	Workers int `json:"workers,omitempty"`
 
 	// Lost is true if State is AgentLost.

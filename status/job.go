@@ -159,6 +159,8 @@ type Usage struct {
 	// CPUs is their average over the time that they ran, and PeakMemMiB the most that one had.
 	CPUs       float64 `json:"cpus"`
 	PeakMemMiB float64 `json:"peak_mem_mib"`
+	// Advice is set if the job asks for far more.
+	Advice string `json:"advice,omitempty"`
 }
 
 // Failure is a group of tasks that failed alike.

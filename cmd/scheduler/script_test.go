@@ -29,7 +29,19 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/script. With SCHEDULER_TEST_MASTER set, the commands
 // in a script use that master, and [outside] is true.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, testscript.Params{Dir: "testdata/script"}, "auto") }
+
+// TestScriptsInWorkers runs the scripts about how tasks behave again, with every task in a worker.
+func TestScriptsInWorkers(t *testing.T) {
+	var params testscript.Params
+	for _, name := range []string{"run_cache", "run_crash", "run_crash_embedded", "run_ending", "run_failures", "run_files", "run_handover",
+		"run_interrupt", "run_items", "run_keep_failed", "run_max_mem", "run_outputs", "serve_failures", "serve_follow", "serve_full_disk"} {
+		params.Files = append(params.Files, "testdata/script/"+name+".txtar")
+	}
+	runScripts(t, params, "always")
+}
+
+func runScripts(t *testing.T, params testscript.Params, workers string) {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
 		t.Fatal(err)
@@ -38,7 +50,7 @@ func TestScripts(t *testing.T) {
 	empty := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(empty.Close)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
+		Dir: params.Dir, Files: params.Files,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
 			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
@@ -46,6 +58,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EMPTY_SERVER", empty.URL)
 			env.Setenv("CLOSED_ADDRESS", closed)
 			env.Setenv("SCHEDULER_RETRY_DELAY", "20ms")
+			env.Setenv("SCHEDULER_WORKERS", workers)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			if master := testcluster.Outside(); master != "" {
 				env.Setenv("SCHEDULER_MASTER", master)
@@ -56,6 +69,8 @@ func TestScripts(t *testing.T) {
 			switch name {
 			case "outside":
 				return testcluster.Outside() != "", nil
+			case "workers":
+				return workers == "always", nil
 			case "mount":
 				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", os.TempDir()).Run() == nil, nil
 			}

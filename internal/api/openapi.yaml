@@ -830,6 +830,7 @@ components:
             attempts: {type: integer}
             cpus: {type: number, description: Their average over the time that they ran}
             peak_mem_mib: {type: number}
+            advice: {type: string, description: Set if it asks for far more than it uses}
         ran_because: {type: array, description: The tasks that were not in the cache by why; commonest first, items: {$ref: "#/components/schemas/Failure"}}
         unmatched_outputs: {type: object, description: "By pattern, the tasks in which it matched nothing", additionalProperties: {type: integer}}
         left_behind: {type: array, description: "By reason, what the patterns matched and could not be copied", items: {$ref: "#/components/schemas/LeftBehind"}}

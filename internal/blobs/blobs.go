@@ -61,6 +61,19 @@ func (s *Shelf) Open(sha string) (*os.File, error) {
 	return os.Open(filepath.Join(s.dir, sha))
 }
 
+// Scratch returns a file with the content and no name, which is gone once it is closed.
+func (s *Shelf) Scratch(content []byte) (*os.File, error) {
+	temp, err := os.CreateTemp(s.dir, TempPrefix)
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(temp.Name()) // or else a sweep does
+	if _, err := temp.WriteAt(content, 0); err != nil {
+		return nil, errors.Join(err, temp.Close())
+	}
+	return temp, nil
+}
+
 // Touch reports whether a blob is there, and sets its modification time to now.
 func (s *Shelf) Touch(sha string) bool {
 	s.mu.Lock()

@@ -197,7 +197,7 @@ func (c *Cache) store(k key, outputs *results.Collection, logs LogSource) error 
 func (c *Cache) writeEntry(w *entryWriter, k key, outputs *results.Collection, logs LogSource) (err error) {
 	i := &index{Key: k.hash, Parts: k.parts, Unmatched: outputs.Unmatched, Offsets: map[string]int64{}, Logs: map[string]span{}}
 	if outputs.Manifest != nil {
-		if err := c.writeOutputs(w, i, outputs.Manifest.Outputs); err != nil {
+		if err := c.writeOutputs(w, i, outputs.Manifest); err != nil {
 			return err
 		}
 	}
@@ -216,8 +216,8 @@ func (c *Cache) writeEntry(w *entryWriter, k key, outputs *results.Collection, l
 	return w.finish(i)
 }
 
-func (c *Cache) writeOutputs(w *entryWriter, i *index, outputs []record.Output) error {
-	for _, output := range outputs {
+func (c *Cache) writeOutputs(w *entryWriter, i *index, manifest *record.Manifest) error {
+	for _, output := range manifest.Outputs {
 		i.Outputs = append(i.Outputs, storedOutput{output, []byte(output.Path)})
 		if _, written := i.Offsets[output.SHA256]; written || !output.IsFile() {
 			continue
@@ -226,7 +226,7 @@ func (c *Cache) writeOutputs(w *entryWriter, i *index, outputs []record.Output) 
 			return errTooLarge
 		}
 		i.Offsets[output.SHA256] = w.size
-		content, err := c.config.Results.OpenOutput(output)
+		content, err := c.config.Results.OpenCollected(manifest, output)
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,8 @@ type Builder struct {
 	OpenInput func(job.File) (io.ReadCloser, error)
 	// Inputs looks up what a task gets that the others of its job do not.
 	Inputs func(version *record.Version, in *record.Inputs, index int) (inputs.Task, error)
+	// WorkerStart says how to launch a worker.
+	WorkerStart func(worker record.AttemptID) (WorkerStart, error)
 }
 
 // Message returns the call as it goes on the wire, but for the framework id.

@@ -17,7 +17,7 @@ func (b *Builder) handOver(launch *core.Launch, command job.Command) ([]mesos.Co
 	if launch.Inputs == nil || launch.Inputs.Sources == nil {
 		return nil, command, nil
 	}
-	uris, packed, err := b.Outputs.URIs(launch.Version, launch.Inputs, launch.Attempt.Index, true)
+	uris, packed, err := b.Outputs.URIs(launch.Version, launch.Inputs, launch.Attempt.Index)
 	if packed {
 		command = afterScript(command, unpackScript)
 	}

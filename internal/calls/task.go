@@ -28,11 +28,6 @@ type executorTask struct {
 
 func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch) error {
 	spec := &launch.Version.Spec
-	own, err := b.Inputs(launch.Version, launch.Inputs, launch.Attempt.Index)
-	if err != nil {
-		return err
-	}
-	env := b.environment(launch, own)
 	*task = mesos.TaskInfo{
 		Name:      spec.Name + " " + strconv.Itoa(launch.Attempt.Index),
 		TaskID:    mesos.TaskID{Value: launch.Attempt.String()},
@@ -43,6 +38,14 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 		task.Labels = &mesos.Labels{Labels: []mesos.Label{{Key: EnforceMemoryLabel}}}
 	}
 	task.KillPolicy = b.killPolicy(spec)
+	if launch.Worker {
+		return b.worker(task, launch)
+	}
+	own, err := b.Inputs(launch.Version, launch.Inputs, launch.Attempt.Index)
+	if err != nil {
+		return err
+	}
+	env := b.environment(launch, own)
 	if spec.Executor != nil {
 		if task.Executor, err = b.executor(launch.Version, launch.ExecutorResources); err != nil {
 			return err

@@ -41,6 +41,7 @@ type commands struct {
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`
 	Cluster ClusterCmd `cmd:"" group:"Clusters" help:"Run a local, Mesos-compatible cluster."`
 	Version versionCmd `cmd:"" help:"Print the version."`
+	Worker  workerCmd  `cmd:"" hidden:"" help:"Run short tasks for the scheduler that launched this process."`
 }
 
 // taskCommand is what follows "--" on the command line. It is nil without one.

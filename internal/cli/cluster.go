@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/localcluster"
+	"example.com/mesos-scheduler/internal/workers/worker"
 )
 
 // ClusterCmd is `scheduler cluster`. It is exported so that the scripts that
@@ -78,7 +79,7 @@ func (c *ClusterCmd) Config() (cfg localcluster.Config, err error) {
 	cfg = localcluster.Config{
 		Listen: c.Listen, Standbys: c.Standbys, Principal: c.Principal, WorkDir: c.WorkDir,
 		Agents: c.Agents, GPUs: c.GPUs, Resources: c.Resources, Attributes: c.Attributes, EnforceMemory: c.EnforceMemory,
-		Simulate: c.Simulate, TaskTime: c.TaskTime, CallDelay: c.CallDelay,
+		Simulate: c.Simulate, SimulateWorker: worker.Simulate, TaskTime: c.TaskTime, CallDelay: c.CallDelay,
 		AllocationInterval: c.AllocationInterval, AllocateAtOnce: c.AllocateAtOnce, HeartbeatInterval: c.HeartbeatInterval,
 		UpdateRetryInterval: c.UpdateRetryInterval, OfferTimeout: c.OfferTimeout, RegistrationTimeout: c.RegistrationTimeout,
 		SandboxLifetime: c.SandboxLifetime, Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),

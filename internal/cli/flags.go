@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -29,6 +30,9 @@ type clusterFlags struct {
 	GPUResources    bool         `name:"gpu-resources" env:"SCHEDULER_GPU_RESOURCES" help:"Take offers from agents that have GPUs."`
 	Containerizer   string       `env:"SCHEDULER_CONTAINERIZER" enum:"mesos,docker" default:"mesos" help:"What runs the image of a job that does not say: mesos or docker."`
 
+	Workers      string `env:"SCHEDULER_WORKERS" default:"auto" placeholder:"MODE" help:"Whether tasks run in workers, unless their job says: auto, always or never (default: auto)."`
+	WorkerBinary string `env:"SCHEDULER_WORKER_BINARY" placeholder:"FILE" help:"This program as built for the agents' platform (default: this file)."`
+
 	ArtifactListen string `env:"SCHEDULER_ARTIFACT_LISTEN" placeholder:"ADDR" help:"Where agents fetch input files (default: a port on the address that routes to the master)."`
 	Advertise      string `env:"SCHEDULER_ADVERTISE" placeholder:"HOST[:PORT]" help:"How agents reach that address, if not directly."`
 
@@ -46,6 +50,15 @@ func (f *clusterFlags) config() (config scheduler.Config, err error) {
 		Master: strings.TrimSpace(f.Master), Role: f.Role, User: f.User, FrameworkName: f.FrameworkName, FailoverTimeout: time.Duration(f.FailoverTimeout),
 		GPUs: f.GPUResources, Docker: f.Containerizer == "docker", ArtifactListen: f.ArtifactListen, Advertise: f.Advertise,
 		UnreachableGrace: time.Duration(f.UnreachableGrace), StagingTimeout: time.Duration(f.StagingTimeout), RetryDelay: time.Duration(f.RetryDelay),
+	}
+	if config.Workers, err = job.ParseWorkers(cmp.Or(f.Workers, "auto")); err != nil {
+		return config, usagef("--workers: %w", err)
+	}
+	if config.WorkerBinary = f.WorkerBinary; f.WorkerBinary == "" {
+		// A program may run that cannot be read, or has been deleted. It only has no workers to launch.
+		if config.WorkerBinary, err = os.Executable(); err != nil || unix.Access(config.WorkerBinary, unix.R_OK) != nil {
+			config.Workers, config.WorkerBinary = "", ""
+		}
 	}
 	if err = f.readMasterAccess(&config); err == nil {
 		err = f.readAgentAccess(&config)

@@ -36,7 +36,7 @@ func (p *page) overview(server string, o *status.Overview) {
 	if o.InUseAway != (status.Resources{}) {
 		inUse += "; of that, " + resourcesText(o.InUseAway) + " on agents that are away"
 	}
-	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}, {"Gateway", o.Gateway}, {"Disk", o.ShortOfRoom}})
+	p.facts([][]string{{"Server", server}, {"Cluster", cluster}, {"In use", inUse}, {"Workers", unlessZero(o.Workers)}, {"Gateway", o.Gateway}, {"Disk", o.ShortOfRoom}})
 }
 
 func (p *page) jobs(jobs []status.Job) {
@@ -81,6 +81,9 @@ func (p *page) job(j *status.Job) {
 		{"User", j.User},
 		{"Ports", portsText(j.Ports)},
 		{"Each needs", resourcesText(j.Resources)},
+		{"Each uses", usedText(j.Used)},
+		{"Advice", cmp.Or(j.Used, &status.Usage{}).Advice},
+		{"Workers", cmp.Or(unlessZero(j.Workers), noWorkersText(j))},
 		{"Priority", unlessZero(j.Priority)},
 		{"Preemptible", preemptibleText(j)},
 		{"After", afterText(j)},
@@ -319,12 +322,16 @@ func (p *page) task(jobName string, t *status.Task, manifest status.Manifest) {
 	}
 	p.facts([][]string{{"Task", fmt.Sprintf("%s[%d]", jobName, t.Index)}, {"State", taskState(t)}, {"Why", t.Message}, {"Item", t.Item},
 		{"Not cached", t.RanBecause}, {"Last line", lastLine}})
-	list(p, t.Attempts, []string{"ATTEMPT", "STATE", "AGENT", "HAD", "LAUNCHED", "TIME", "CAUSE", "MESOS SAYS"}, func(a *status.Attempt) []string {
-		had := ""
+	list(p, t.Attempts, []string{"ATTEMPT", "STATE", "AGENT", "WORKER", "HAD", "USED", "LAUNCHED", "TIME", "CAUSE", "MESOS SAYS"}, func(a *status.Attempt) []string {
+		had, used := "", ""
+		if a.PeakMemMiB > 0 {
+			used = fmt.Sprintf("%.3f s of CPU, %.0f MiB", a.CPUSeconds, a.PeakMemMiB)
+		}
 		if a.Resources != (status.Resources{}) {
 			had = resourcesText(a.Resources)
 		}
-		return []string{strconv.Itoa(a.Number), cmp.Or(string(a.Outcome), a.Phase), a.Hostname, had, p.ago(a.Launched), p.took(a.Started, a.Ended), a.Cause, shorten(a.Message)}
+		return []string{strconv.Itoa(a.Number), cmp.Or(string(a.Outcome), a.Phase), a.Hostname, a.Worker, had, used,
+			p.ago(a.Launched), p.took(a.Started, a.Ended), a.Cause, shorten(a.Message)}
 	})
 	list(p, manifest.Outputs, []string{"OUTPUT", "SIZE"}, func(o *status.Output) []string { return []string{o.Path, humanize.IBytes(uint64(o.Size))} })
 	list(p, manifest.LeftBehind, []string{"LEFT BEHIND", "WHY"}, func(o *status.Output) []string { return []string{o.Path, o.LeftBecause} })

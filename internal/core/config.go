@@ -38,7 +38,7 @@ type Config struct {
 }
 
 func (c Config) withDefaults() Config {
-	c.UnreachableGrace = cmp.Or(c.UnreachableGrace, 5*time.Minute)
+	c.UnreachableGrace = cmp.Or(c.UnreachableGrace, DefaultUnreachableGrace)
 	c.StagingTimeout = cmp.Or(c.StagingTimeout, 10*time.Minute)
 	c.RetryDelay = cmp.Or(c.RetryDelay, time.Second)
 	c.AgentsPerRound, c.MaxLaunching = cmp.Or(c.AgentsPerRound, agentsPerRound), cmp.Or(c.MaxLaunching, maxLaunching)
@@ -50,6 +50,7 @@ func (c Config) withDefaults() Config {
 
 // Limits that tests and documents rely on.
 const (
+	DefaultUnreachableGrace = 5 * time.Minute
 	// MaxLosses is how many attempts the cluster may cost a task before it fails.
 	MaxLosses = 10
 	// MaxHold is the longest that an offer is ever kept.

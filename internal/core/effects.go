@@ -100,12 +100,16 @@ type Sandbox struct {
 	Agent       record.Agent
 	FrameworkID string
 	ExecutorID  string
+	// InWorker is the attempt, if the sandbox is that of its worker.
+	InWorker *record.AttemptID
 }
 
 // SandboxOf returns where the files of an attempt are. A command task's executor has the task's id.
 func SandboxOf(id record.AttemptID, a *record.Attempt) Sandbox {
 	sandbox := Sandbox{Agent: *a.Agent, FrameworkID: a.FrameworkID, ExecutorID: a.ExecutorID}
-	if a.ExecutorID == "" {
+	if a.Worker != "" {
+		sandbox.ExecutorID, sandbox.InWorker = a.Worker, &id
+	} else if a.ExecutorID == "" {
 		sandbox.ExecutorID = id.String()
 	}
 	return sandbox

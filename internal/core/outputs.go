@@ -93,7 +93,7 @@ func (a *liveAttempt) filesSaved(manifest *record.Manifest, unmatched []string) 
 	t := a.task
 	if a.Ending().Way != attempt.Succeeded {
 		t.job.keepOutputs(manifest, nil)
-	} else if failure, missing := a.missingOutput(unmatched); !missing {
+	} else if failure, missing := a.missingOutput(unmatched, a.Ending().Message); !missing {
 		t.job.keepOutputs(manifest, unmatched)
 	} else if t.job.kind.savesFiles(t, failure) {
 		a.downloads = nil
@@ -108,10 +108,10 @@ func (a *liveAttempt) filesSaved(manifest *record.Manifest, unmatched []string) 
 }
 
 // missingOutput returns the failure of an attempt that has not made a required output.
-func (a *liveAttempt) missingOutput(unmatched []string) (attempt.Ending, bool) {
+func (a *liveAttempt) missingOutput(unmatched []string, message string) (attempt.Ending, bool) {
 	for _, pattern := range a.spec().RequiredOutputs {
 		if slices.Contains(unmatched, pattern) {
-			return attempt.Ending{Way: attempt.Failed, Code: "0", Cause: fmt.Sprintf("its required output %q is missing", pattern), Message: a.Ending().Message}, true
+			return attempt.Ending{Way: attempt.Failed, Code: "0", Cause: fmt.Sprintf("its required output %q is missing", pattern), Message: message}, true
 		}
 	}
 	return attempt.Ending{}, false

@@ -15,7 +15,7 @@ func (j *jobState) waitingReason() string {
 	switch {
 	case j.ended():
 		return ""
-	case j.lastSavingError != "" && j.tally.In(status.Running) > j.placement.Running():
+	case j.lastSavingError != "" && (j.tally.In(status.Running) > j.placement.Running() || j.kind.hasWorkers()):
 		return "outputs cannot be saved yet: " + j.lastSavingError
 	case !j.mayLaunch():
 		return ""

@@ -153,7 +153,7 @@ func (s *script) parseJobs(text string) []core.NewJob {
 	}
 	var jobs []core.NewJob
 	for _, spec := range must(job.Load(path)).Jobs {
-		spec.Workers = cmp.Or(job.Workers(spec.Env["WORKERS"]), job.WorkersNever)
+		spec.Workers = cmp.Or(spec.Workers, job.WorkersNever)
 		unscaled := spec
 		if spec.Service != nil {
 			unscaled.Service = new(*spec.Service)

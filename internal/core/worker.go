@@ -34,6 +34,8 @@ type worker struct {
 	leaving, toldToExit bool
 	// tooLate is set if it was sent away for not dialling in.
 	tooLate bool
+	// wantsKill is set once it has asked to be ended by Mesos.
+	wantsKill bool
 	// hungry and spare say where its pool counts it.
 	hungry, spare bool
 
@@ -60,6 +62,14 @@ func (x *jobIndex) worker(id record.AttemptID) *worker {
 		return b.workers.byIndex[id.Index]
 	}
 	return nil
+}
+
+// WorkerLaunch returns what a worker was launched with, apart from its room, or nothing if there is no such worker.
+func (c *Core) WorkerLaunch(id record.AttemptID) Launch {
+	if w := c.jobs.worker(id); w != nil {
+		return w.own.launch()
+	}
+	return Launch{}
 }
 
 // attempt returns the attempt with an id if the worker holds it, or nil.
@@ -106,6 +116,13 @@ func (r WorkerReported) apply(c *Core) error {
 	w := c.jobs.worker(r.Worker)
 	if w == nil {
 		return nil
+	}
+	if r.SavingError != "" || len(r.Ended) > 0 {
+		w.pool.lastSavingError = r.SavingError
+	}
+	if r.Leaving {
+		w.wantsKill = true
+		w.leave()
 	}
 	for i := range r.Ended {
 		if a := w.attempt(r.Ended[i].Attempt); a != nil {
@@ -205,13 +222,15 @@ func (a *liveAttempt) endInWorker(result *WorkerResult) {
 	if ending.Way != attempt.FailedToLaunch {
 		a.handle(attempt.Event{Kind: attempt.IsRunning, FirstHand: true, At: result.Started})
 	}
-	if failure, missing := a.missingOutput(result.Unmatched); missing && ending.Way == attempt.Succeeded {
-		failure.Message, ending = ending.Message, failure
+	if failure, missing := a.missingOutput(result.Unmatched, ending.Message); missing && ending.Way == attempt.Succeeded {
+		ending = failure
 	}
 	if ending.Way == attempt.Succeeded {
 		t.job.keepOutputs(result.Manifest, result.Unmatched)
 	} else if result.Manifest != nil && result.Manifest.Failed && t.job.kind.savesFiles(t, ending) {
 		t.job.keepOutputs(result.Manifest, nil)
+	} else if result.Manifest != nil && result.Manifest.Logs != nil {
+		t.job.keepOutputs(&record.Manifest{Attempt: result.Attempt, Failed: true, Logs: result.Manifest.Logs}, nil)
 	}
 	a.cpuSeconds, a.peakMemMiB = float32(result.CPUSeconds), float32(result.PeakMemMiB)
 	a.worker.pool.usage.Add(result.Ended.Sub(result.Started), result.CPUSeconds, result.PeakMemMiB)

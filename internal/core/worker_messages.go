@@ -39,6 +39,10 @@ type WorkerReported struct {
 	Ended      []WorkerResult
 	// Returned have not started, and never will in this worker.
 	Returned []record.AttemptID
+	// Leaving is set if it starts no more tasks. Mesos must then end it, with what its last task has left running.
+	Leaving bool
+	// SavingError, if set, says why a result is held back. The driver keeps trying.
+	SavingError string
 }
 
 // WorkerStart says when an attempt started, by the agent's clock.
@@ -54,7 +58,7 @@ type WorkerResult struct {
 	// Ending has the way Succeeded, Failed, Killed or FailedToLaunch.
 	Ending                 attempt.Ending
 	CPUSeconds, PeakMemMiB float64
-	// Manifest has the outputs of a success, or the keep_failed files of a failure. It may be nil.
+	// Manifest has the outputs of a success, or the keep_failed files of a failure, and the logs. It may be nil.
 	Manifest  *record.Manifest
 	Unmatched []string
 }

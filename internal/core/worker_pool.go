@@ -64,11 +64,10 @@ type workerPool struct {
 }
 
 func (p *workerPool) mode() job.Workers {
-	spec, byDefault := p.spec(), p.core.config.Workers
-	if byDefault == "" || spec.Executor != nil {
-		return job.WorkersNever
+	if byDefault := p.core.config.Workers; byDefault != "" {
+		return p.spec().WorkerMode(byDefault)
 	}
-	return cmp.Or(spec.Workers, byDefault)
+	return job.WorkersNever
 }
 
 // waiting counts the tasks that a worker could be given now.

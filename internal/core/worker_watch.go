@@ -83,7 +83,7 @@ func (w *worker) watchAbsent(absent time.Duration) {
 func (w *worker) dismiss() {
 	switch {
 	case w.toldToExit:
-	case w.connection == 0:
+	case w.connection == 0 || w.wantsKill:
 		w.own.kill(attempt.Retired)
 	default:
 		w.nextOrder().Exit, w.toldToExit, w.since = true, true, w.core().clock.Now()
@@ -133,7 +133,7 @@ func (p *workerPool) waitingReason() string {
 }
 
 func (p *workerPool) describe(described *status.Job) {
-	described.Workers, described.Used = len(p.byAge), p.usage.Describe()
+	described.Workers, described.Used = len(p.byAge), p.usage.Describe(p.spec().Resources)
 	if p.hasGivenUp() && p.mode() == job.WorkersAuto {
 		described.NoWorkers = p.failure
 	}

@@ -37,8 +37,9 @@ type exam struct {
 	scheduler *scheduler.Scheduler
 	overview  status.Overview
 	// proof is the content of the input file. The task prints it, so its log must have it.
-	proof string
-	image Image
+	proof        string
+	image        Image
+	wantsWorkers bool
 }
 
 // A check returns what it found, or what went wrong and what to change.
@@ -47,7 +48,7 @@ type check func(context.Context) (finding, cure string, err error)
 // Examine runs the checks in turn, each within patience, and reports those that
 // pass. It returns a *Failure for the first that does not.
 func Examine(ctx context.Context, config scheduler.Config, image Image, patience time.Duration, passed func(check, finding string)) (err error) {
-	e := &exam{config: config, image: image, proof: rand.Text()}
+	e := &exam{config: config, image: image, proof: rand.Text(), wantsWorkers: config.Workers != "" && config.Workers != job.WorkersNever}
 	if e.dir, err = os.MkdirTemp("", "mesos-scheduler-doctor-"); err != nil {
 		return err
 	}
@@ -58,6 +59,7 @@ func Examine(ctx context.Context, config scheduler.Config, image Image, patience
 	}{
 		{"master", e.checkMaster}, {"version", e.checkVersion}, {"credentials", e.checkCredentials},
 		{"offers", e.checkOffers}, {"task", e.checkTask}, {"artifact", e.checkArtifact}, {"log", e.checkLog},
+		{"worker", e.checkWorker},
 		{"curl", e.checkCurl},
 		{"image", e.checkImage},
 	} {
@@ -130,7 +132,7 @@ func (e *exam) checkCredentials(context.Context) (finding, cure string, err erro
 
 func (e *exam) submit(ctx context.Context, name, command string, files ...job.File) error {
 	_, err := e.scheduler.Submit(ctx, job.Set{Jobs: []job.Spec{{
-		Name: name, Command: job.Command{Shell: command}, Files: files, Resources: job.Resources{CPUs: 0.01, MemMiB: 32}}}})
+		Name: name, Workers: job.WorkersNever, Command: job.Command{Shell: command}, Files: files, Resources: job.Resources{CPUs: 0.01, MemMiB: 32}}}})
 	return err
 }
 

@@ -50,33 +50,50 @@ type link struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-// URIs returns what makes a fetcher put a task's [Handover] in its sandbox. With
-// onlyASCII, other names come in archives that stay in PackedFolder, and packed
-// reports whether there are any.
-func (l *Links) URIs(version *record.Version, in *record.Inputs, index int, onlyASCII bool) (uris []mesos.CommandInfo_URI, packed bool, _ error) {
+// URIs returns what makes Mesos's fetcher put a task's [Handover] in its sandbox. Names that
+// are not ASCII come in archives that stay in PackedFolder, and packed reports whether there are any.
+func (l *Links) URIs(version *record.Version, in *record.Inputs, index int) (uris []mesos.CommandInfo_URI, packed bool, _ error) {
 	handover, err := l.Finder.Handover(version, in, index)
-	for _, file := range handover.Files {
-		uris = append(uris, mesos.CommandInfo_URI{Value: l.url(link{SHA256: file.SHA256}, "file"),
-			OutputFile: &file.Path, Executable: &file.Executable, Extract: new(false)})
-	}
-	parts := []part{allNames}
-	if onlyASCII {
-		parts = []part{asciiNames, otherNames}
-	}
+	uris = l.fileURIs(handover.Files)
 	for i, archive := range handover.Archives {
-		for _, p := range parts {
-			if archive.sizes[p] == 0 {
-				continue
+		for _, p := range []part{asciiNames, otherNames} {
+			if archive.sizes[p] > 0 {
+				uris, packed = append(uris, l.archiveURI(archive, p, i)), packed || p == otherNames
 			}
-			folder := job.ArchiveFolder
-			if p == otherNames {
-				folder, packed = PackedFolder, true
-			}
-			uris = append(uris, mesos.CommandInfo_URI{Value: l.url(link{Archive: &archive.selection, Part: p, Digest: archive.Digest}, "outputs.tar"),
-				OutputFile: new(fmt.Sprintf("%s/outputs-%d.tar", folder, i)), Extract: new(p != otherNames), Cache: new(true)})
 		}
 	}
 	return uris, packed, err
+}
+
+// WorkerURIs is URIs for a worker, which unpacks any name, and fetches once what is for all tasks.
+func (l *Links) WorkerURIs(version *record.Version, in *record.Inputs, index int) (forTask, forAll []mesos.CommandInfo_URI, _ error) {
+	handover, err := l.Finder.Handover(version, in, index)
+	forTask = l.fileURIs(handover.Files)
+	for i, archive := range handover.Archives {
+		if archive.Task != nil {
+			forTask = append(forTask, l.archiveURI(archive, allNames, i))
+		} else {
+			forAll = append(forAll, l.archiveURI(archive, allNames, len(forAll)))
+		}
+	}
+	return forTask, forAll, err
+}
+
+func (l *Links) fileURIs(files []record.Output) (uris []mesos.CommandInfo_URI) {
+	for _, file := range files {
+		uris = append(uris, mesos.CommandInfo_URI{Value: l.url(link{SHA256: file.SHA256}, "file"),
+			OutputFile: &file.Path, Executable: &file.Executable, Extract: new(false)})
+	}
+	return uris
+}
+
+func (l *Links) archiveURI(archive Archive, p part, number int) mesos.CommandInfo_URI {
+	folder := job.ArchiveFolder
+	if p == otherNames {
+		folder = PackedFolder
+	}
+	return mesos.CommandInfo_URI{Value: l.url(link{Archive: &archive.selection, Part: p, Digest: archive.Digest}, "outputs.tar"),
+		OutputFile: new(fmt.Sprintf("%s/outputs-%d.tar", folder, number)), Extract: new(p != otherNames), Cache: new(true)}
 }
 
 // url ends in a name because the fetcher goes by its suffix.

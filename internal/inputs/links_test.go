@@ -72,7 +72,12 @@ func serveLinks(t *testing.T, made *madeJob) *Links {
 }
 
 func urlsFor(t *testing.T, links *Links, spec job.Spec, onlyASCII bool) (urls []string) {
-	uris, _, err := links.URIs(&record.Version{Spec: spec}, &record.Inputs{Sources: []record.Parent{{ID: 1, Name: "map"}}}, 0, onlyASCII)
+	version, in := &record.Version{Spec: spec}, &record.Inputs{Sources: []record.Parent{{ID: 1, Name: "map"}}}
+	uris, _, err := links.URIs(version, in, 0)
+	if !onlyASCII {
+		forTask, forAll, workerErr := links.WorkerURIs(version, in, 0)
+		uris, err = append(forTask, forAll...), workerErr
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -50,9 +50,10 @@ type Config struct {
 	// Images, if set, are those that tasks may name. See Image.
 	Images map[string]Image
 
-	Simulate  bool          // agents start no process
-	TaskTime  time.Duration // that a simulated task takes
-	CallDelay time.Duration // added to every call
+	Simulate       bool            // agents start no process
+	SimulateWorker WorkerSimulator // without it, a simulated worker never dials its scheduler
+	TaskTime       time.Duration   // that a simulated task takes
+	CallDelay      time.Duration   // added to every call
 
 	Logger *slog.Logger // default: discard
 }

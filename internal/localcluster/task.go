@@ -18,14 +18,15 @@ const maxRetryInterval = 10 * time.Minute
 
 // task lives from its launch until its last update is acknowledged.
 type task struct {
-	id        string
-	serial    int
-	client    *client
-	agent     *agent
-	resources resource.Bag // nil once they have been given back
-	executor  *executor    // if it is a custom one
-	command   *command     // if it runs as a real command
-	deadline  *timer       // max_completion_time, or the end of a simulated task
+	id         string
+	serial     int
+	client     *client
+	agent      *agent
+	resources  resource.Bag // nil once they have been given back
+	executor   *executor    // if it is a custom one
+	command    *command     // if it runs as a real command
+	deadline   *timer       // max_completion_time, or the end of a simulated task
+	stopWorker func()       // if it is a simulated worker
 
 	// What the agent knows.
 	state   mesos.TaskState
@@ -82,7 +83,7 @@ func (c *Cluster) report(t *task, u update) {
 	u.timestamp = timestamp()
 	if t.state = u.state; terminal(u.state) {
 		c.counts.ended[u.state]++
-		c.timers.cancel(t.deadline)
+		c.stopWatching(t)
 		if t.executor != nil {
 			delete(t.executor.tasks, t)
 		}
@@ -179,6 +180,13 @@ func (c *Cluster) acknowledge(f *framework, call *scheduler.Call_Acknowledge) {
 	c.forward(t, c.cfg.UpdateRetryInterval)
 }
 
+func (c *Cluster) stopWatching(t *task) {
+	c.timers.cancel(t.deadline)
+	if t.stopWorker != nil {
+		t.stopWorker()
+	}
+}
+
 func (c *Cluster) release(t *task) {
 	c.giveBack(t.client, t.agent, t.resources, c.cfg.AllocateAtOnce)
 	t.resources = nil
@@ -188,7 +196,7 @@ func (c *Cluster) release(t *task) {
 func (c *Cluster) forget(t *task) {
 	c.release(t)
 	c.timers.cancel(t.retry)
-	c.timers.cancel(t.deadline)
+	c.stopWatching(t)
 	t.state, t.updates = mesos.TASK_GONE, nil
 	delete(t.client.framework.tasks, t.id)
 	delete(t.agent.tasks, t)

@@ -6,6 +6,10 @@ type Manifest struct {
 	Attempt AttemptID `json:"-"`
 	// Failed marks the files of an attempt that did not succeed, which are not its task's outputs.
 	Failed bool `json:"failed,omitempty"`
+	// Logs is set for an attempt that ran in a worker, which keeps no sandbox for it.
+	Logs *Logs `json:"logs,omitempty"`
+	// Small has, by hash, the bytes of outputs that are stored by the same commit, and not as files.
+	Small map[string][]byte `json:"-"`
 	// Outputs are sorted by path. Each is a record of its own, so that one is found without reading all.
 	Outputs []Output `json:"-"`
 }
@@ -28,3 +32,15 @@ type Output struct {
 
 // IsFile reports whether the output has bytes.
 func (o *Output) IsFile() bool { return !o.Folder && o.LeftBecause == "" }
+
+// Logs are the whole logs of an attempt.
+type Logs struct {
+	Stdout Log `json:"stdout,omitzero"`
+	Stderr Log `json:"stderr,omitzero"`
+}
+
+// Log has the Text of a short log, and the hash of a longer one.
+type Log struct {
+	Text   []byte `json:"text,omitempty"`
+	SHA256 string `json:"sha256,omitempty"`
+}

@@ -42,14 +42,52 @@ func (k *Keeper) Collect(ctx context.Context, attempt record.AttemptID, at sandb
 	if err != nil {
 		return nil, err
 	}
-	c := &Collection{Unmatched: unmatched, batch: k.bytes.NewBatch()}
-	if len(entries) == 0 {
+	return k.Receive(ctx, Delivery{Attempt: attempt, Failed: failed, Outputs: entries, Unmatched: unmatched, Download: k.from(at)})
+}
+
+func (k *Keeper) from(at sandbox.Location) Download {
+	return func(ctx context.Context, file sandbox.Entry, consume func(io.Reader) error) error {
+		return k.config.Sandboxes.Download(ctx, at, file, consume)
+	}
+}
+
+// Delivery is what an attempt has left, with the way to its bytes.
+type Delivery struct {
+	Attempt record.AttemptID
+	// Failed is set for an attempt that did not succeed.
+	Failed    bool
+	Outputs   []sandbox.Entry
+	Unmatched []string
+	// Logs, if set, are stdout and stderr.
+	Logs     *[2]sandbox.Entry
+	Download Download
+	// SmallInStore lets a few small outputs go into the store with their manifest.
+	SmallInStore bool
+}
+
+// Download hands a file's content to consume, as [sandbox.Client.Download] does.
+type Download func(ctx context.Context, file sandbox.Entry, consume func(io.Reader) error) error
+
+// Receive is Collect for files that are listed already, as those of a worker are.
+func (k *Keeper) Receive(ctx context.Context, d Delivery) (_ *Collection, err error) {
+	c := &Collection{Unmatched: d.Unmatched, batch: k.bytes.NewBatch()}
+	if len(d.Outputs) == 0 && d.Logs == nil {
 		return c, nil
 	}
-	c.Manifest = &record.Manifest{Attempt: attempt, Failed: failed}
-	if c.Manifest.Outputs, err = k.download(ctx, at, entries, c.batch); err == nil {
-		moveUnderFailed(c.Manifest)
-		c.folder, err = k.stage(ctx, c.Manifest)
+	c.Manifest = &record.Manifest{Attempt: d.Attempt, Failed: d.Failed}
+	if d.Logs != nil {
+		c.Manifest.Logs, err = k.receiveLogs(ctx, d.Download, d.Logs, c.batch)
+	}
+	if err == nil && len(d.Outputs) > 0 {
+		if d.SmallInStore && areFewAndSmall(d.Outputs) {
+			err = k.readSmall(ctx, d.Download, d.Outputs, c.Manifest)
+		} else {
+			c.Manifest.Outputs, err = k.download(ctx, d.Download, d.Outputs, c.batch)
+		}
+		if err == nil {
+			moveUnderFailed(c.Manifest)
+			c.folder, err = k.stage(ctx, c.Manifest)
+		}
 	}
 	if err != nil {
 		k.removeIfUnused(c.batch.Release())
@@ -58,10 +96,10 @@ func (k *Keeper) Collect(ctx context.Context, attempt record.AttemptID, at sandb
 	return c, nil
 }
 
-func (k *Keeper) download(ctx context.Context, at sandbox.Location, entries []sandbox.Entry, batch *blobs.Batch) ([]record.Output, error) {
+func (k *Keeper) download(ctx context.Context, from Download, entries []sandbox.Entry, batch *blobs.Batch) ([]record.Output, error) {
 	room, err := k.claimRoom(entries)
 	if errors.Is(err, disk.ErrNoRoom) {
-		k.findLargeUncopyables(ctx, at, entries)
+		k.findLargeUncopyables(ctx, from, entries)
 		room, err = k.claimRoom(entries)
 	}
 	if err != nil {
@@ -76,7 +114,7 @@ func (k *Keeper) download(ctx context.Context, at sandbox.Location, entries []sa
 		if outputs[i].IsFile() {
 			files.Go(func() error {
 				return waitOutShortage(ctx, func() (err error) {
-					outputs[i], err = k.downloadFile(ctx, at, entry, batch, room)
+					outputs[i], err = k.downloadFile(ctx, from, entry, batch, room)
 					return err
 				})
 			})
@@ -88,9 +126,9 @@ func (k *Keeper) download(ctx context.Context, at sandbox.Location, entries []sa
 	return outputs, waitOutShortage(ctx, batch.Sync)
 }
 
-func (k *Keeper) downloadFile(ctx context.Context, at sandbox.Location, entry sandbox.Entry, batch *blobs.Batch, room *disk.Claim) (record.Output, error) {
-	output := record.Output{Path: entry.Path, Executable: entry.Mode&0o100 != 0, Private: entry.Mode&0o004 == 0}
-	err := k.config.Sandboxes.Download(ctx, at, entry, func(body io.Reader) error {
+func (k *Keeper) downloadFile(ctx context.Context, from Download, entry sandbox.Entry, batch *blobs.Batch, room *disk.Claim) (record.Output, error) {
+	output := fileOutput(entry)
+	err := from(ctx, entry, func(body io.Reader) error {
 		return batch.Add(func(w io.Writer) (_ string, err error) {
 			output.SHA256, err = blobs.Hash(room.Writer(w), func(w io.Writer) (err error) {
 				output.Size, err = io.CopyBuffer(w, body, make([]byte, min(max(entry.Size, blockSize), copyBuffer)))
@@ -103,6 +141,10 @@ func (k *Keeper) downloadFile(ctx context.Context, at sandbox.Location, entry sa
 		return record.Output{Path: entry.Path, LeftBecause: left.Reason}, nil
 	}
 	return output, err
+}
+
+func fileOutput(entry sandbox.Entry) record.Output {
+	return record.Output{Path: entry.Path, Executable: entry.Mode&0o100 != 0, Private: entry.Mode&0o004 == 0}
 }
 
 // claimRoom finds outputs that do not fit before any of them is written.
@@ -121,10 +163,10 @@ func (k *Keeper) claimRoom(entries []sandbox.Entry) (*disk.Claim, error) {
 
 // findLargeUncopyables marks the large files that need no room, such as a link
 // to a data set outside the sandbox, which an agent lists with that set's size.
-func (k *Keeper) findLargeUncopyables(ctx context.Context, at sandbox.Location, entries []sandbox.Entry) {
+func (k *Keeper) findLargeUncopyables(ctx context.Context, from Download, entries []sandbox.Entry) {
 	for i := range entries {
 		if entry := &entries[i]; entry.LeftBecause == "" && entry.Mode.IsRegular() && entry.Size >= largeFile {
-			err := k.config.Sandboxes.Download(ctx, at, *entry, func(io.Reader) error { return nil })
+			err := from(ctx, *entry, func(io.Reader) error { return nil })
 			if left, ok := errors.AsType[sandbox.Uncopyable](err); ok {
 				entry.LeftBecause = left.Reason
 			} else if err != nil {

@@ -72,14 +72,14 @@ func TestOutputsThatDoNotFitAreNotBegun(t *testing.T) {
 	r := newRig(t, false)
 	at := serveSandbox(t, tree{"small": "fits", "outside/": ""})
 	entries := []sandbox.Entry{{Path: "small", Mode: 0o644, Size: 1 << 60}}
-	if _, err := r.download(t.Context(), at, entries, r.bytes.NewBatch()); !errors.Is(err, disk.ErrNoRoom) {
+	if _, err := r.download(t.Context(), r.from(at), entries, r.bytes.NewBatch()); !errors.Is(err, disk.ErrNoRoom) {
 		t.Errorf("got %v", err)
 	}
 	r.wantStored()
 
 	// What cannot be copied needs no room, whatever its listed size.
 	entries = []sandbox.Entry{{Path: "outside", Mode: 0o644, Size: 1 << 60}, {Path: "small", Mode: 0o644, Size: 4}}
-	if outputs, err := r.download(t.Context(), at, entries, r.bytes.NewBatch()); err != nil || outputs[0].LeftBecause == "" {
+	if outputs, err := r.download(t.Context(), r.from(at), entries, r.bytes.NewBatch()); err != nil || outputs[0].LeftBecause == "" {
 		t.Errorf("got %+v, %v", outputs, err)
 	}
 	r.wantStored("fits")

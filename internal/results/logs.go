@@ -33,14 +33,22 @@ type LastLine struct {
 // KeepLogs reads the end of the logs of an attempt that did not succeed, and
 // returns its last line, even with an error. Without a results folder it also saves them.
 func (k *Keeper) KeepLogs(ctx context.Context, attempt record.AttemptID, at sandbox.Location, started bool) (last LastLine, err error) {
-	save := k.config.ResultsDir == ""
+	whole, err := k.config.Store.Logs(attempt)
+	if err != nil {
+		return last, err
+	}
+	save := k.config.ResultsDir == "" && whole == nil
 	for _, stream := range []string{"stderr", "stdout"} {
 		if last.Text != "" && !save {
 			break
 		}
 		var tail []byte
 		readErr := waitOutShortage(ctx, func() (err error) {
-			tail, err = k.config.Sandboxes.Tail(ctx, at, stream, tailSize)
+			if whole != nil {
+				tail, err = k.tailOfWhole(ctx, whole, stream)
+			} else {
+				tail, err = k.config.Sandboxes.Tail(ctx, at, stream, tailSize)
+			}
 			return err
 		})
 		if readErr != nil && !errors.Is(readErr, sandbox.ErrNoFile) {

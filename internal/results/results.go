@@ -15,6 +15,7 @@ package results
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -75,7 +76,11 @@ func open(config Config, snapshot *record.Snapshot, afterStep func()) (k *Keeper
 
 // OpenOutput opens the bytes of a file of a committed manifest.
 func (k *Keeper) OpenOutput(output record.Output) (*os.File, error) {
-	return k.bytes.Open(output.SHA256)
+	file, err := k.bytes.Open(output.SHA256)
+	if errors.Is(err, fs.ErrNotExist) {
+		return k.openSmall(output.SHA256)
+	}
+	return file, err
 }
 
 // CheckRoom returns an error that wraps [disk.ErrNoRoom] if the state's disk is down to its reserve.

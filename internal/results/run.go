@@ -43,7 +43,13 @@ func (k *Keeper) stage(ctx context.Context, manifest *record.Manifest) (*Folder,
 	if err != nil {
 		return nil, err
 	}
-	refused, err := folder.Stage(ctx, manifest, k.copyOutput)
+	refused, err := folder.Stage(ctx, manifest, func(ctx context.Context, w io.Writer, output record.Output) error {
+		if content, small := manifest.Small[output.SHA256]; small {
+			_, err := w.Write(content)
+			return err
+		}
+		return k.copyOutput(ctx, w, output)
+	})
 	k.warnOfRefused(manifest.Attempt, refused)
 	return folder, err
 }

@@ -93,8 +93,9 @@ func (r *Run) cancel(ctx context.Context, jobs map[string]status.Job) error {
 // forget deletes cancelled jobs once they have ended, with any older ones of their names.
 func (r *Run) forget(ctx context.Context, jobs map[string]status.Job) error {
 	for name, j := range jobs {
-		if j.Tasks.Running > 0 {
-			r.Observer.Stopping(name, j.Tasks.Running)
+		// What runs in a worker is not known until that has dialled in again.
+		if running := max(j.Tasks.Running, j.Workers); running > 0 {
+			r.Observer.Stopping(name, running)
 		}
 		if _, err := r.Scheduler.Wait(ctx, name); err != nil {
 			return err

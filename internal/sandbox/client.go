@@ -46,6 +46,8 @@ type Location struct {
 	Agent               string // host:port
 	AgentID             string
 	Framework, Executor string // ids; a command task's executor has the task's id
+	// Folder is set for a task that ran in a worker, whose sandbox this then is.
+	Folder string
 }
 
 // path returns the agent's name for a file in the sandbox.
@@ -58,7 +60,7 @@ func (at Location) path(name string) (string, error) {
 	if !filepath.IsLocal(name) {
 		return "", fmt.Errorf("%q is not a path inside the sandbox", name)
 	}
-	return path.Join("/frameworks", at.Framework, "executors", at.Executor, "runs/latest", name), nil
+	return path.Join("/frameworks", at.Framework, "executors", at.Executor, "runs/latest", at.Folder, name), nil
 }
 
 // isElement reports whether name is one step down a path.

@@ -18,7 +18,7 @@ const (
 // withDanglingLinks adds to a folder's listing the links that the agent has left out.
 // The sandbox's root, which is always listed first, says which there are.
 func (t *tree) withDanglingLinks(folder string, listing []entry) ([]entry, error) {
-	if i, found := slices.BinarySearchFunc(listing, entry{name: danglingLinksFile}, byName); found && folder == "." && listing[i].mode.IsRegular() {
+	if i, found := slices.BinarySearchFunc(listing, entry{name: danglingLinksFile}, byName); found && folder == "." && listing[i].mode.IsRegular() && t.download != nil {
 		if err := t.readDanglingLinks(listing[i]); err != nil && !errors.As(err, new(Uncopyable)) {
 			return nil, err
 		}
@@ -34,7 +34,7 @@ func (t *tree) withDanglingLinks(folder string, listing []entry) ([]entry, error
 }
 
 func (t *tree) readDanglingLinks(list entry) error {
-	return t.client.Download(t.ctx, t.at, Entry{Path: list.name, Mode: list.mode, Size: list.size}, func(body io.Reader) error {
+	return t.download(Entry{Path: list.name, Mode: list.mode, Size: list.size}, func(body io.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(body, maxDanglingList))
 		t.dangling = map[string][]string{}
 		paths := strings.Split(string(text), "\x00")
@@ -47,4 +47,6 @@ func (t *tree) readDanglingLinks(list entry) error {
 	})
 }
 
-func (e entry) isDangling() bool { return e.mode&fs.ModeSymlink != 0 }
+func withoutDangling(listing []entry) []entry {
+	return slices.DeleteFunc(slices.Clone(listing), func(e entry) bool { return e.mode&fs.ModeSymlink != 0 })
+}

@@ -34,7 +34,14 @@ type Uncopyable struct{ Reason string }
 
 func (u Uncopyable) Error() string { return u.Reason }
 
-const reasonUnreadable = "the agent may not read it"
+const (
+	reasonUnreadable = "the agent may not read it"
+	reasonLongPath   = "its path is too long"
+	reasonManyLinks  = "its path leads through too many links"
+	reasonOutside    = "it is a link that leads out of the sandbox"
+	reasonVanished   = "it vanished after the task had ended"
+	reasonSpecial    = "it is a pipe, a socket or a device"
+)
 
 // uncopyableIfLasting tells the faults of one entry from those of its agent. The
 // agent gives the system's error only as text.
@@ -45,11 +52,11 @@ func uncopyableIfLasting(err error) error {
 	case says("permission denied"):
 		return Uncopyable{reasonUnreadable}
 	case says("name too long"):
-		return Uncopyable{"its path is too long"}
+		return Uncopyable{reasonLongPath}
 	case says("too many links"), says("too many levels of symbolic links"):
-		return Uncopyable{"its path leads through too many links"}
+		return Uncopyable{reasonManyLinks}
 	case errors.Is(err, errNotServed):
-		return Uncopyable{"it is a link that leads out of the sandbox"}
+		return Uncopyable{reasonOutside}
 	}
 	return err
 }

@@ -72,14 +72,41 @@ func (c *Client) Tail(ctx context.Context, at Location, name string, maxBytes in
 	return tail, nil
 }
 
+// Pages returns a file on an agent.
+func (c *Client) Pages(at Location, name string) Pages {
+	return func(ctx context.Context, offset int64) ([]byte, int64, error) {
+		var next page
+		r := c.pageRequest(at, name, offset)
+		err := c.send(ctx, r, decodeInto(&next, maxPageAnswer))
+		if errors.Is(err, errNotFound) {
+			return nil, 0, ErrNoFile
+		}
+		return next.Data, next.Offset, r.describe(err)
+	}
+}
+
+// Follow is [Pages.Follow] for a file on an agent, whose whole sandbox may be gone.
+func (c *Client) Follow(ctx context.Context, w io.Writer, at Location, name string, offset int64, ended func() bool) error {
+	err := c.Pages(at, name).Follow(ctx, w, offset, ended)
+	if errors.Is(err, ErrNoFile) {
+		r := c.pageRequest(at, name, askSize)
+		return r.describe(c.whatIsMissing(ctx, r))
+	}
+	return err
+}
+
+// Pages reads a piece of a file, which is empty at its end. Given a negative
+// offset it returns the file's size instead. A file that is not there is ErrNoFile.
+type Pages func(ctx context.Context, offset int64) (piece []byte, size int64, err error)
+
 // Follow copies a growing file to w from offset on; a negative offset counts
 // from the end. It returns once ended was true before a read that found nothing
-// more. Until then it waits for a sandbox or file that is not made yet, and for
-// up to a minute for an agent that has stopped answering. It calls ended often.
+// more. Until then it waits for a file that is not made yet, and for up to a
+// minute for a source that has stopped answering. It calls ended often.
 // A file that is emptied, as by `echo >/dev/stderr`, is followed from its new start.
-func (c *Client) Follow(ctx context.Context, w io.Writer, at Location, name string, offset int64, ended func() bool) error {
+func (read Pages) Follow(ctx context.Context, w io.Writer, offset int64, ended func() bool) error {
 	if offset > 0 { // it may have been emptied since the caller got that far
-		if size, err := c.Size(ctx, at, name); err == nil && size < offset {
+		if _, size, err := read(ctx, askSize); err == nil && size < offset {
 			offset = 0
 		}
 	}
@@ -87,32 +114,27 @@ func (c *Client) Follow(ctx context.Context, w io.Writer, at Location, name stri
 	var seen []byte // what comes just before offset
 	for pause := minPoll; ; {
 		last := ended()
-		var next page
-		r := c.pageRequest(at, name, max(offset-int64(len(seen)), askSize))
-		err := c.send(ctx, r, decodeInto(&next, maxPageAnswer))
-		missing := errors.Is(err, errNotFound)
-		if err == nil || missing {
+		piece, size, err := read(ctx, max(offset-int64(len(seen)), askSize))
+		if err == nil || errors.Is(err, ErrNoFile) {
 			lastAnswer = time.Now()
 		}
 		switch {
-		case missing && last:
-			return r.describe(c.whatIsMissing(ctx, r))
 		case err != nil:
 			if last || errors.Is(err, errNotServed) || time.Since(lastAnswer) > outageLimit {
-				return r.describe(err)
-			}
-		case offset < 0:
-			offset = max(0, next.Offset+offset)
-			continue
-		case !bytes.HasPrefix(next.Data, seen):
-			offset, seen = 0, nil
-			continue
-		case len(next.Data) > len(seen):
-			if _, err := w.Write(next.Data[len(seen):]); err != nil {
 				return err
 			}
-			offset += int64(len(next.Data) - len(seen))
-			seen = next.Data[max(0, len(next.Data)-overlap):]
+		case offset < 0:
+			offset = max(0, size+offset)
+			continue
+		case !bytes.HasPrefix(piece, seen):
+			offset, seen = 0, nil
+			continue
+		case len(piece) > len(seen):
+			if _, err := w.Write(piece[len(seen):]); err != nil {
+				return err
+			}
+			offset += int64(len(piece) - len(seen))
+			seen = piece[max(0, len(piece)-overlap):]
 			pause, lastAnswer = minPoll, time.Now()
 			continue
 		case last:

@@ -36,7 +36,12 @@ type Entry struct {
 // own stdout and stderr match only a pattern that names them. A folder that a
 // pattern had to search, and that cannot be listed, is returned as left.
 func (c *Client) Match(ctx context.Context, at Location, patterns []string) (entries []Entry, unmatched []string, err error) {
-	sandbox := newTree(ctx, c, at)
+	sandbox := newTree(ctx, func(folder string) ([]entry, error) { return c.browse(ctx, at, folder) })
+	sandbox.download = func(file Entry, consume func(io.Reader) error) error { return c.Download(ctx, at, file, consume) }
+	return matchAll(sandbox, patterns)
+}
+
+func matchAll(sandbox *tree, patterns []string) (entries []Entry, unmatched []string, err error) {
 	byPath := map[string]Entry{}
 	for _, pattern := range patterns {
 		clear(sandbox.leftOnTheWay)
@@ -68,7 +73,7 @@ func whyLeft(sandbox *tree, name string, info fs.FileInfo) string {
 	case info.Mode()&fs.ModeSymlink != 0:
 		return "it is a link that leads nowhere"
 	case info.Mode()&fs.ModeIrregular != 0: // opening a pipe would hang the agent
-		return "it is a pipe, a socket or a device"
+		return reasonSpecial
 	case sandbox.left[name] == "" && info.IsDir() && info.Mode()&mayList != mayList && len(sandbox.listings[name]) == 0:
 		return reasonUnreadable // an agent lists what it may not read as empty
 	}
@@ -112,7 +117,7 @@ func (c *Client) Download(ctx context.Context, at Location, file Entry, consume 
 	})
 	switch {
 	case errors.Is(err, ErrNoFile):
-		return Uncopyable{"it vanished after the task had ended"}
+		return Uncopyable{reasonVanished}
 	case errors.As(err, new(*agentError)) && file.Mode&0o400 == 0:
 		return Uncopyable{reasonUnreadable}
 	}

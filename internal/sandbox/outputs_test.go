@@ -189,7 +189,7 @@ func TestUncollectable(t *testing.T) {
 
 func TestEntriesAreCounted(t *testing.T) {
 	client, a := startAgent(t, map[string]string{"a": "", "folder/b": ""})
-	nearlyFull := newTree(t.Context(), client, a.at())
+	nearlyFull := newTree(t.Context(), func(folder string) ([]entry, error) { return client.browse(t.Context(), a.at(), folder) })
 	nearlyFull.entries = maxEntries - 2
 	_, err := match(nearlyFull, "a")
 	must(t, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -26,8 +27,7 @@ const (
 // An agent lists a link as the thing that it leads to.
 type tree struct {
 	ctx      context.Context // the methods of fs.FS take none
-	client   *Client
-	at       Location
+	browse   browser
 	listings map[string][]entry
 	// left says why a folder could not be listed.
 	left map[string]string
@@ -36,10 +36,15 @@ type tree struct {
 	entries      int
 	// dangling has, by folder, the links that lead nowhere, which an agent does not list.
 	dangling map[string][]string
+	// download is nil if browse lists those itself.
+	download func(file Entry, consume func(io.Reader) error) error
 }
 
-func newTree(ctx context.Context, client *Client, at Location) *tree {
-	return &tree{ctx: ctx, client: client, at: at, listings: map[string][]entry{}, left: map[string]string{}, leftOnTheWay: map[string]bool{}}
+// browser returns the entries of a folder, by name.
+type browser func(folder string) ([]entry, error)
+
+func newTree(ctx context.Context, browse browser) *tree {
+	return &tree{ctx: ctx, browse: browse, listings: map[string][]entry{}, left: map[string]string{}, leftOnTheWay: map[string]bool{}}
 }
 
 // Open is there to make tree an fs.FS.
@@ -112,7 +117,7 @@ func (t *tree) listUnlessEndless(folder string) ([]entry, error) {
 	}
 	for above := folder; above != "."; {
 		above = path.Dir(above)
-		if slices.EqualFunc(listing, slices.DeleteFunc(slices.Clone(t.listings[above]), entry.isDangling), entry.looksLike) {
+		if slices.EqualFunc(withoutDangling(listing), withoutDangling(t.listings[above]), entry.looksLike) {
 			if err := t.checkForLoop(above, folder); err != nil {
 				return nil, err
 			}
@@ -140,8 +145,8 @@ func (t *tree) checkForLoop(above, folder string) error {
 	return Uncopyable{fmt.Sprintf("it is a link to a folder above it, or repeats itself more than %d folders deep", maxDepth)}
 }
 
-func (t *tree) browse(folder string) ([]entry, error) {
-	remote, err := t.at.path(folder)
+func (c *Client) browse(ctx context.Context, at Location, folder string) ([]entry, error) {
+	remote, err := at.path(folder)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUncollectable, err)
 	}
@@ -151,8 +156,8 @@ func (t *tree) browse(folder string) ([]entry, error) {
 		Size  int64
 		MTime float64
 	}
-	r := request{limit: &t.client.outputs, at: t.at, endpoint: "browse", name: folder}
-	if err := t.client.get(t.ctx, r, decodeInto(&answer, maxListingAnswer)); err != nil {
+	r := request{limit: &c.outputs, at: at, endpoint: "browse", name: folder}
+	if err := c.get(ctx, r, decodeInto(&answer, maxListingAnswer)); err != nil {
 		return nil, uncopyableIfLasting(err)
 	}
 	listing := make([]entry, len(answer))

@@ -41,7 +41,7 @@ func (s *Store) Commit(w *record.Writes) error {
 		each(&err, w.DroppedVersions, func(v **record.Version) error { return versions.Delete(pairKey((*v).Job, (*v).Number)) })
 		each(&err, w.Jobs, func(j *record.Job) error { return put(bucket(tx, jobsBucket), jobKey(j.ID), j) })
 		each(&err, w.Tasks, tasks.put)
-		manifests := manifestWriter{tx: tx, changes: map[string]int64{}}
+		manifests := manifestWriter{tx: tx, changes: map[string]int64{}, small: map[string][]byte{}}
 		each(&err, w.Manifests, manifests.put)
 		each(&err, w.Amendments, tasks.amend)
 		each(&err, w.DeletedJobs, func(job *record.JobID) error { return errors.Join(deleteJob(tx, *job), manifests.delete(jobKey(*job))) })
@@ -135,7 +135,7 @@ func deleteJob(tx *bolt.Tx, job record.JobID) error {
 			return err
 		}
 	}
-	for _, name := range []string{jobsBucket, versionsBucket, itemsBucket} {
+	for _, name := range []string{jobsBucket, versionsBucket, itemsBucket, credentialsBucket} {
 		keys := keysWithPrefix(bucket(tx, name), prefix)
 		var err error
 		if each(&err, keys, func(key *[]byte) error { return bucket(tx, name).Delete(*key) }); err != nil {

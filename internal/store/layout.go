@@ -44,7 +44,7 @@ func results() []status.State {
 
 func allBuckets() []string {
 	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket, manifestsBucket, referencesBucket,
-		plansBucket, schedulesBucket, usersBucket}
+		plansBucket, schedulesBucket, usersBucket, credentialsBucket}
 	for _, result := range results() {
 		names = append(names, string(result))
 	}

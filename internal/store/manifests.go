@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"iter"
 	"maps"
 	"slices"
@@ -27,6 +28,16 @@ func (s *Store) Manifest(attempt record.AttemptID) (manifest *record.Manifest, e
 		return err
 	})
 	return manifest, err
+}
+
+// Logs returns the logs in an attempt's manifest, or nil.
+func (s *Store) Logs(attempt record.AttemptID) (logs *record.Logs, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		head, err := decode[record.Manifest](bucket(tx, manifestsBucket).Get(attemptKey(attempt)))
+		logs = head.Logs
+		return err
+	})
+	return logs, err
 }
 
 // Output returns one entry of an attempt's manifest, and whether there is one of that path.
@@ -107,6 +118,18 @@ func (s *Store) InUse(sha string) (used bool, err error) {
 	return used, err
 }
 
+// Small returns the bytes with this hash, if a manifest has brought them into the store.
+func (s *Store) Small(sha string) (content []byte, found bool, err error) {
+	err = s.view(func(tx *bolt.Tx) (err error) {
+		value := bucket(tx, referencesBucket).Get(smallKey(sha))
+		if found = value != nil; found {
+			content, err = unseal(bytes.Clone(value))
+		}
+		return err
+	})
+	return content, found, err
+}
+
 // TakeUnused returns the hashes that have lost their last reference since the
 // last call. A later commit may have given one a new reference.
 func (s *Store) TakeUnused() []string {
@@ -122,6 +145,7 @@ type manifestWriter struct {
 	tx *bolt.Tx
 	// changes are to the counts, by hash. They are applied at the end, in the order of their keys.
 	changes map[string]int64
+	small   map[string][]byte
 }
 
 func (w manifestWriter) put(manifest **record.Manifest) error {
@@ -129,6 +153,7 @@ func (w manifestWriter) put(manifest **record.Manifest) error {
 	b.FillPercent = 0.9 // tasks end in roughly the order of their indexes
 	err := w.delete(attemptKey(m.Attempt))
 	if err == nil {
+		w.countLogs(m.Logs, 1)
 		err = put(b, attemptKey(m.Attempt), m)
 	}
 	each(&err, m.Outputs, func(output *record.Output) error {
@@ -137,6 +162,7 @@ func (w manifestWriter) put(manifest **record.Manifest) error {
 		}
 		return put(b, append(attemptKey(m.Attempt), output.Path...), output)
 	})
+	maps.Copy(w.small, m.Small)
 	return err
 }
 
@@ -146,9 +172,13 @@ func (w manifestWriter) delete(prefix []byte) error {
 	keys := keysWithPrefix(b, prefix)
 	var err error
 	each(&err, keys, func(key *[]byte) error {
-		output, err := decode[record.Output](b.Get(*key))
-		if output.SHA256 != "" {
-			w.changes[output.SHA256]--
+		// The record is the head of a manifest, or an output.
+		stored, err := decode[struct {
+			record.Manifest
+			record.Output
+		}](b.Get(*key))
+		if w.countLogs(stored.Logs, -1); stored.SHA256 != "" {
+			w.changes[stored.SHA256]--
 		}
 		if err != nil {
 			return err
@@ -156,6 +186,17 @@ func (w manifestWriter) delete(prefix []byte) error {
 		return b.Delete(*key)
 	})
 	return err
+}
+
+func (w manifestWriter) countLogs(logs *record.Logs, change int64) {
+	if logs == nil {
+		return
+	}
+	for _, sha := range []string{logs.Stdout.SHA256, logs.Stderr.SHA256} {
+		if sha != "" {
+			w.changes[sha] += change
+		}
+	}
 }
 
 // applyChanges returns the hashes that no manifest refers to any more.
@@ -167,10 +208,13 @@ func (w manifestWriter) applyChanges() (unused []string, err error) {
 			return err
 		}
 		if count += w.changes[*sha]; count > 0 {
-			return put(b, hashKey(*sha), &count)
+			if content, small := w.small[*sha]; small {
+				err = b.Put(smallKey(*sha), seal(slices.Clip(content)))
+			}
+			return errors.Join(err, put(b, hashKey(*sha), &count))
 		}
 		unused = append(unused, *sha)
-		return b.Delete(hashKey(*sha))
+		return errors.Join(b.Delete(hashKey(*sha)), b.Delete(smallKey(*sha)))
 	})
 	return unused, err
 }
@@ -187,3 +231,6 @@ func hashKey(sha string) []byte {
 	key, _ := hex.DecodeString(sha) // what is not a hash gives a key that nothing has
 	return key
 }
+
+// smallKey is that of small bytes in referencesBucket. It is next to the hash's count, so that one page takes both.
+func smallKey(sha string) []byte { return append(hashKey(sha), 0) }

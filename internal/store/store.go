@@ -56,6 +56,8 @@ type Store struct {
 
 	unusedMu sync.Mutex
 	unused   []string
+
+	claims claims
 }
 
 // Exists reports whether a directory holds a state.

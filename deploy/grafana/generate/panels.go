@@ -66,7 +66,7 @@ func rows() []row {
 		{title: "Scheduler", panels: []panel{
 			{"State", count, []query{{"connected", series(own + "connected")}, {"wants offers", series(own + "wants_offers")},
 				{"short of room", series(own + "short_of_room")}}},
-			{"Agents", count, []query{{"agents", series(own + "agents")}}},
+			{"Agents and workers", count, []query{{"agents", series(own + "agents")}, {"workers", series(own + "workers")}}},
 			{"Commits to the store", seconds, percentiles(own + "store_commit_seconds")},
 			{"Artifact downloads", perSecond, []query{{"downloads", rate(example + "artifact_downloads")}}},
 			// Prometheus keeps the label job for itself, and renames the metric's own.
