@@ -42,7 +42,7 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 	case len(fields) != 5:
 		return nil, fmt.Errorf(`needs 5 fields (minute, hour, day of month, month, day of week) as in "30 2 * * *", and has %d`, len(fields))
 	}
-	parser := crontab.NewParser(asCrontab).WithMaxSearchYears(searchYears)
+	parser := crontab.MustNewParser(asCrontab).WithMaxSearchYears(searchYears)
 	parsed, err := parser.Parse("TZ=UTC " + strings.Join(fields, " "))
 	for i, field := range fields {
 		if !fieldSyntax.MatchString(field) || strings.HasSuffix(field, ",") || (err != nil && !readsAlone(parser, i, field)) {
