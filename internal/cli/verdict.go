@@ -40,9 +40,11 @@ func verdict(j *status.Job) string {
 		line += strings.TrimSuffix("; "+taskTally(j.Tasks)+"; "+cacheLine(j), "; ")
 	case !j.State.Ended():
 		line = fmt.Sprintf("%s: %s", j.Name, serviceHealth(j.Service))
-		if j.Service.Rollout == status.RolloutStopped {
+		switch j.Service.Rollout {
+		case status.RolloutDone:
+		case status.RolloutStopped:
 			line += "; the rollout has stopped: " + j.Service.RolloutMessage
-		} else if j.Service.Rollout == status.RolloutRunning {
+		case status.RolloutRunning:
 			line += "; the rollout goes on: " + j.Service.RolloutMessage
 		}
 	}

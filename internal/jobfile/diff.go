@@ -28,7 +28,7 @@ var wholeHash = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{52}\b`)
 func Diff(from, to job.Spec) []status.Change {
 	before, after := flatten(nodeOf(from)), flatten(nodeOf(to))
 	changes := compare(before, after, flatten(nodeOf(Hide(from))), flatten(nodeOf(Hide(to))))
-	if len(changes) == 0 && !(slices.Equal(paths(from.Files), paths(to.Files)) && slices.Equal(from.JobFiles, to.JobFiles)) {
+	if len(changes) == 0 && (!slices.Equal(paths(from.Files), paths(to.Files)) || !slices.Equal(from.JobFiles, to.JobFiles)) {
 		return []status.Change{{Key: "files", Note: "in another order"}}
 	}
 	return changes
