@@ -18,7 +18,7 @@ import (
 
 // keyOrder is the order of a job's keys in the file.
 var keyOrder = []string{"name", "labels", "schedule", "after", "image", "containerizer", "pull", "network", "docker", "volumes",
-	"command", "args", "user", "resources", "ports", "constraints", "env", "env_alias", "files",
+	"command", "args", "workdir", "user", "resources", "ports", "constraints", "env", "env_alias", "files",
 	"retries", "timeout", "kill_grace", "priority", "service"}
 
 // draft is one definition on its way to a job. One that cannot become a job has only notes.
@@ -159,6 +159,9 @@ func (d *draft) write(file *bytes.Buffer) error {
 	}
 	if !d.isJob() {
 		return nil
+	}
+	if d.keys["image"] != nil && d.keys["command"] != nil {
+		d.keys["workdir"] = text("image") // where all three systems start a command
 	}
 	job := &yaml.Node{Kind: yaml.MappingNode}
 	for _, key := range keyOrder {

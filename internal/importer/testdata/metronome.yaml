@@ -8,6 +8,7 @@ image: sweep:1
 containerizer: mesos
 volumes: ['/srv/uploads:/uploads']
 command: sweep /uploads
+workdir: image
 resources: {cpus: 0.1, mem: 64MiB}
 constraints: [hostname == store-1]
 env: {DAYS: "30"}
