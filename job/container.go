@@ -92,6 +92,11 @@ func (s *Spec) StartsInSandbox() bool {
 	return !s.RunsEntryPoint() && s.Workdir != WorkdirImage && !s.Docker.Sets("workdir")
 }
 
+// UsesSandbox reports whether the job's tasks get files or hand any back.
+func (s *Spec) UsesSandbox() bool {
+	return len(s.Files)+len(s.JobFiles)+len(s.Outputs)+len(s.KeepFailed) > 0 || s.Table != nil || s.EachTask != "" || s.EachOutput != nil
+}
+
 // UsesDocker reports whether the Docker containerizer runs the job, given whether that is the scheduler's choice.
 func (s *Spec) UsesDocker(byDefault bool) bool {
 	return s.Image != "" && (s.Containerizer == ContainerizerDocker || s.Containerizer == "" && byDefault)

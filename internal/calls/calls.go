@@ -25,6 +25,8 @@ type Builder struct {
 	Outputs *inputs.Links
 	// Docker chooses the Docker containerizer for the images of jobs that name none.
 	Docker bool
+	// StaticBinary, if set, returns the URL of a build of this program that runs in any image, or "".
+	StaticBinary func() string
 	// OpenInput reads a local input.
 	OpenInput func(job.File) (io.ReadCloser, error)
 	// Inputs looks up what a task gets that the others of its job do not.

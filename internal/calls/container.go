@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -120,19 +119,6 @@ func (b *Builder) underMesos(info *mesos.CommandInfo, container *mesos.Container
 	}
 	image.Docker.Config, err = b.registryLogin(spec)
 	return err
-}
-
-// inSandbox makes a command leave the image's WORKDIR, for which the Mesos containerizer has no setting.
-func (b *Builder) inSandbox(_ *mesos.CommandInfo, _ *job.Spec, command job.Command) job.Command {
-	const enter = `cd "$MESOS_SANDBOX" || exit;`
-	argv := slices.Clone(shellArgv(command))
-	switch {
-	case len(argv) > 2 && argv[0] == shell && argv[1] == "-c":
-		argv[2] = enter + argv[2]
-	case strings.Contains(argv[0], "/") && !path.IsAbs(argv[0]):
-		argv[0] = path.Join(sandboxInImage, argv[0])
-	}
-	return job.Command{Argv: argv}
 }
 
 // registryLogin hands the Mesos containerizer the input that Docker finds in the sandbox by itself.

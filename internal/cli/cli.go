@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"example.com/mesos-scheduler/internal/calls"
 )
 
 type commands struct {
@@ -49,6 +51,9 @@ type taskCommand []string
 
 // Main runs the command that args name, and returns its exit status.
 func Main(args []string) int {
+	if len(args) > 1 && args[0] == calls.EnterCommand {
+		return report(enterSandbox(args[1:]))
+	}
 	// The parser must not see the task's command, whose flags are not ours.
 	var command taskCommand
 	if i := slices.Index(args, "--"); i >= 0 && args[0] == "run" {
