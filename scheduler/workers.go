@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/record"
@@ -37,7 +38,7 @@ func (s *Scheduler) openHub() (err error) {
 	if err != nil {
 		return invalidf("%v", err)
 	}
-	s.builder.WorkerStart = s.hub.Start
+	s.builder.WorkerStart, s.builder.StaticBinary = s.hub.Start, sync.OnceValue(s.hub.StaticBinary)
 	s.closers = append(s.closers, s.hub.Close)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 
+	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -70,6 +71,15 @@ func TestTheMesosContainerizerGetsTheRegistryLoginAsASecret(t *testing.T) {
 	task := launch(t, b, job.Spec{Image: "private", Files: []job.File{{Path: job.RegistryLoginPath, SHA256: strings.Repeat("a", 64)}}})
 	if got := task.Container.Mesos.Image.Docker.Config.GetValue().GetData(); string(got) != `{"auths":{}}` {
 		t.Errorf("the secret is %q", got)
+	}
+}
+
+func TestAListReachesTheSandboxOfTheMesosContainerizerWithoutAShell(t *testing.T) {
+	b := builder()
+	b.StaticBinary = func() string { return "http://scheduler:1/binary" }
+	c := launch(t, b, job.Spec{Image: "scratch", Command: argv("/app", "x"), Outputs: []string{"out"}}).Command
+	if want := []string{"/mnt/mesos/sandbox/" + c.URIs[0].GetOutputFile(), calls.EnterCommand, "/app", "x"}; !slices.Equal(c.Arguments, want) || c.GetValue() != want[0] {
+		t.Errorf("the command is %v", c)
 	}
 }
 

@@ -39,7 +39,9 @@ func (b *Builder) worker(task *mesos.TaskInfo, launch *core.Launch) error {
 	case spec.Image == "":
 		command.Argv[0] = "./" + channel.BinaryName
 	case spec.Command.Shell == "": // the image may have no shell, and another working folder
-		command.Argv[0] = sandboxInImage + "/" + channel.BinaryName
+		if command.Argv[0] = sandboxInImage + "/" + channel.BinaryName; spec.StartsInSandbox() && !b.usesDocker(spec) {
+			command.Argv = append([]string{command.Argv[0], EnterCommand}, command.Argv...)
+		}
 	default:
 		command = job.Command{Shell: `exec "$MESOS_SANDBOX/` + channel.BinaryName + `" ` + workerCommand}
 	}

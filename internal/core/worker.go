@@ -7,6 +7,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/core/attempt"
 	"example.com/mesos-scheduler/internal/core/clock"
+	"example.com/mesos-scheduler/internal/core/mesosstatus"
 	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
@@ -218,6 +219,7 @@ func (a *liveAttempt) returned() {
 
 // endInWorker ends an attempt whose files have come home already.
 func (a *liveAttempt) endInWorker(result *WorkerResult) {
+	mesosstatus.ExplainDockerKill(&result.Ending, a.spec())
 	t, ending := a.task, result.Ending
 	if ending.Way != attempt.FailedToLaunch {
 		a.handle(attempt.Event{Kind: attempt.IsRunning, FirstHand: true, At: result.Started})

@@ -1,12 +1,14 @@
 package workers
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -49,6 +51,24 @@ func openBinary(path string) (*binary, error) {
 		return binaryPrefix + sha + "/" + channel.BinaryName, err
 	})
 	return b, nil
+}
+
+// isStatic reports whether it is a program for Linux that needs no library.
+func (b *binary) isStatic() bool {
+	program, err := elf.NewFile(b.file)
+	return err == nil && !slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+}
+
+// StaticBinary returns the URL of the binary if that runs in any image, and otherwise "".
+func (h *Hub) StaticBinary() string {
+	if h.binary != nil && h.binary.isStatic() {
+		if route, err := h.binary.route(); err == nil {
+			return h.config.Builder.BaseURL + route
+		}
+	}
+	h.config.Logger.Warn("under the Mesos containerizer, a command that is a list starts in its image's WORKDIR, if there is one, away from its inputs and outputs: " +
+		"write it as one line, or give --worker-binary a build of this program for Linux with CGO_ENABLED=0")
+	return ""
 }
 
 func (b *binary) content() io.ReadSeeker { return io.NewSectionReader(b.file, 0, b.size) }

@@ -36,13 +36,21 @@ func explainImage(event *attempt.Event, spec *job.Spec) {
 				e.Cause = fault.cause
 			}
 		}
-	case e.Way != attempt.Failed || e.Code == attempt.CodeTimeout:
-	case e.Message == dockerFailed:
+	case e.Way == attempt.Failed && e.Message == dockerFailed:
 		event.IfUnstarted = &attempt.Ending{Way: attempt.FailedToLaunch, Cause: "Docker could not start the container", Message: e.Message}
-	case e.Message == dockerKilled:
-		e.Cause = "killed, probably for going over its memory limit (exit status 137)"
-		if spec.Resources.MaxMemMiB > 0 || !slices.Contains(spec.RetryOn, e.Code) {
-			e.Code = attempt.CodeMemory
-		}
+	default:
+		ExplainDockerKill(e, spec)
+	}
+}
+
+// ExplainDockerKill takes a failure by SIGKILL under Docker for one of memory, since nothing says who sent it.
+// A job that lists the exit status in retry_on keeps that, unless it has a max_mem.
+func ExplainDockerKill(e *attempt.Ending, spec *job.Spec) {
+	if e.Way != attempt.Failed || e.Code == attempt.CodeTimeout || e.Message != dockerKilled {
+		return
+	}
+	e.Cause = "killed, probably for going over its memory limit (exit status 137)"
+	if spec.Resources.MaxMemMiB > 0 || !slices.Contains(spec.RetryOn, e.Code) {
+		e.Code = attempt.CodeMemory
 	}
 }

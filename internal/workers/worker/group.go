@@ -177,6 +177,12 @@ func reap(options int, used *channel.Result) (pid int, status syscall.WaitStatus
 
 // describe words a wait status as Mesos's executor does.
 func describe(status syscall.WaitStatus) string {
+	if _, underDocker := os.LookupEnv("MESOS_CONTAINER_NAME"); underDocker {
+		if status.Signaled() {
+			return "Container exited with status " + strconv.Itoa(128+int(status.Signal()))
+		}
+		return "Container exited with status " + strconv.Itoa(status.ExitStatus())
+	}
 	if status.Exited() {
 		return "Command exited with status " + strconv.Itoa(status.ExitStatus())
 	}
