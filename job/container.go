@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"example.com/mesos-scheduler/internal/limits"
 )
 
 // Containerizer is what runs an image on an agent.
@@ -70,7 +72,6 @@ type Volume struct {
 
 var (
 	parameterSyntax = regexp.MustCompile(`^[a-z][a-z0-9-]+=`)
-	userSyntax      = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]*\$?$`)
 )
 
 // takenParameters are those that Mesos needs for itself, or that would undo a key of the job.
@@ -136,7 +137,7 @@ func (s *Spec) applyContainerDefaults() {
 }
 
 func (s *Spec) validateContainer() *fault {
-	if s.User != "" && (len(s.User) > maxLabelBytes || !userSyntax.MatchString(s.User) || onlyDigits(s.User)) {
+	if s.User != "" && !limits.IsUnixUser(s.User) {
 		return faultf("user", "user must be the name of a Unix user, such as nobody, not %s", quote(s.User))
 	}
 	if s.Image == "" {

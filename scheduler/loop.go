@@ -68,6 +68,7 @@ func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool, earlie
 		s.step(core.FrameworkRemoved{Why: "the embedded cluster stopped", SandboxesGone: true})
 	}
 	s.publishDirectory()
+	s.tokens.Update(snapshot.Users)
 	s.warnOfServices()
 	s.reportSchedules(&record.Writes{Schedules: snapshot.Schedules})
 	s.workers.Go(s.run)
@@ -102,6 +103,7 @@ func (s *Scheduler) run() {
 				s.stop(fmt.Errorf("%w; nothing that could not be stored was launched or acknowledged, so the same command goes on from here", done.err))
 				return
 			}
+			s.tokens.Update(done.Writes.Users)
 			s.reportCached(&done.Writes)
 			s.reportSchedules(&done.Writes)
 			s.perform(&done.Then)

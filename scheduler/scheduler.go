@@ -27,6 +27,7 @@ import (
 	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/internal/store"
+	"example.com/mesos-scheduler/internal/tokens"
 	"example.com/mesos-scheduler/internal/workers"
 	"example.com/mesos-scheduler/internal/workqueue"
 	"example.com/mesos-scheduler/status"
@@ -47,6 +48,7 @@ type Scheduler struct {
 	hub       *workers.Hub
 	loop      loop
 	reach     reach.Watcher
+	tokens    tokens.Ring
 
 	calls     *workqueue.Queue[outgoing]
 	downloads *workqueue.Fair

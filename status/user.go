@@ -4,7 +4,11 @@ package status
 type User struct {
 	Name  string `json:"name"`
 	Admin bool   `json:"admin"`
-	Quota Quota  `json:"quota"`
+	// Revoked is set while they have no token.
+	Revoked bool `json:"revoked,omitempty"`
+	// UnixUser is who their tasks run as. Empty means the framework's user.
+	UnixUser string `json:"unix_user,omitempty"`
+	Quota    Quota  `json:"quota"`
 	// MaxPriority is the highest priority that counts against other users' work. An admin has no limit.
 	MaxPriority int `json:"max_priority"`
 

@@ -1,7 +1,10 @@
 package api
 
 import (
+	"cmp"
+	"context"
 	_ "embed" // for openapi.yaml
+	"errors"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -35,7 +38,13 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/overview", answer(h.overview)},
 		{http.MethodGet, "/agents", answer(h.agents)},
 		{http.MethodGet, "/agents/{agent}", answer(h.agent)},
-		{http.MethodPost, "/teardown", perform(h.teardown)},
+		{http.MethodPost, "/teardown", forAdmins("tear the framework down", perform(h.teardown))},
+
+		{http.MethodGet, "/users", answer(h.users)},
+		{http.MethodPost, "/users/{user}", answer(withBody(h.budget, maxOtherJSON, h.addUser))},
+		{http.MethodPatch, "/users/{user}", perform(h.setUser)},
+		{http.MethodPost, "/users/{user}/token", answer(h.replaceToken)},
+		{http.MethodDelete, "/users/{user}/token", perform(h.revokeToken)},
 
 		{http.MethodPost, "/artifacts", perform(h.uploadMany)},
 		{http.MethodPost, "/artifacts/missing", answer(withBody(h.budget, maxOtherJSON, h.missingArtifacts))},
@@ -81,7 +90,7 @@ func newHandler(config Config) http.Handler {
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
 	for _, e := range h.endpoints() {
-		mux.Handle(e.method+" "+prefix+e.path, h.withProblems(e.serve))
+		mux.Handle(e.method+" "+prefix+e.path, withProblems(h.logger, e.serve))
 		methods[e.path] = append(methods[e.path], e.method)
 	}
 	// The mux's own 404 and 405 are not JSON, so a second one without methods tells them apart.
@@ -99,12 +108,15 @@ func newHandler(config Config) http.Handler {
 	return mux
 }
 
-func (h *handler) withProblems(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+func withProblems(logger *slog.Logger, serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := serve(w, r); err != nil {
+			if errors.Is(err, context.Canceled) {
+				err = cmp.Or(context.Cause(r.Context()), err)
+			}
 			problem := problemFor(err)
 			if problem.Status == http.StatusInternalServerError {
-				h.logger.Warn("a request failed", "route", r.Pattern, "error", err)
+				logger.Warn("a request failed", "route", r.Pattern, "error", err)
 			}
 			writeProblem(w, problem)
 		}

@@ -467,6 +467,56 @@ paths:
         "200": {$ref: "#/components/responses/Schedule"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /users:
+    get:
+      operationId: listUsers
+      summary: Every user, with their share, quota and hours
+      responses:
+        "200":
+          description: The users, by name
+          content: {application/json: {schema: {$ref: "#/components/schemas/UserList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /users/{user}:
+    parameters:
+      - $ref: "#/components/parameters/user"
+    post:
+      operationId: addUser
+      summary: Add a user
+      description: For admins. A name that is taken, in any letter case, is 409.
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/UserSettings"}}}
+      responses:
+        "200": {$ref: "#/components/responses/NewToken"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: setUser
+      summary: Change the settings that are given
+      description: For admins.
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/UserSettings"}}}
+      responses:
+        "204": {description: The change is stored}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /users/{user}/token:
+    parameters:
+      - $ref: "#/components/parameters/user"
+    post:
+      operationId: replaceToken
+      summary: Give a user a new token
+      description: For admins. The old token and its cookies stop working, and the requests under way with them end.
+      responses:
+        "200": {$ref: "#/components/responses/NewToken"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: revokeToken
+      summary: Leave a user without a token
+      description: For admins. The user's jobs and schedules go on.
+      responses:
+        "204": {description: The token no longer works}
+        default: {$ref: "#/components/responses/Problem"}
+
   /routes:
     get:
       operationId: listRoutes
@@ -489,11 +539,17 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer}
+    token:
+      type: http
+      scheme: bearer
+      description: >-
+        A user's token. Without a valid one the answer is 401. It is 403 to a change of what another user owns, to a read
+        of its spec, logs or outputs, and to what is for admins. An admin may do all.
 
   parameters:
     job: {name: job, in: path, required: true, description: "An id, or a name, which means the latest job of that name", schema: {type: string}}
     schedule: {name: schedule, in: path, required: true, description: The name of the job that has it, schema: {type: string}}
+    user: {name: user, in: path, required: true, description: "Up to 64 ASCII letters, digits, '-', '_' and '.'", schema: {type: string}}
     version: {name: version, in: query, description: A version of a service; the default is the current, schema: {type: integer, minimum: 0}}
     index: {name: index, in: path, required: true, description: Counted from 0, schema: {type: integer, minimum: 0}}
     state: {name: state, in: query, description: Only those in this state, schema: {$ref: "#/components/schemas/State"}}
@@ -506,6 +562,9 @@ components:
     Schedule:
       description: The status of the schedule
       content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}
+    NewToken:
+      description: The token, which cannot be shown again
+      content: {application/json: {schema: {$ref: "#/components/schemas/NewToken"}}}
     Problem:
       description: A refusal or a fault
       content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
@@ -851,6 +910,47 @@ components:
         skipped: {type: integer, description: Those of jobs whose when did not come about}
         saving: {type: integer, description: Those of the running whose outputs are on their way home}
         cached: {type: integer, description: Those of the succeeded whose results came from the cache}
+    UserList:
+      type: object
+      required: [users, you]
+      properties:
+        users: {type: array, items: {$ref: "#/components/schemas/User"}}
+        you: {type: string, description: The user who has asked}
+    User:
+      type: object
+      required: [name, admin, quota, max_priority, in_use, share, cpu_hours, gpu_hours]
+      properties:
+        name: {type: string}
+        admin: {type: boolean}
+        revoked: {type: boolean, description: They have no token}
+        unix_user: {type: string, description: "Who their tasks run as, if not the framework's user"}
+        quota: {$ref: "#/components/schemas/Quota"}
+        max_priority: {type: integer, description: The highest priority that counts against other users' work. An admin has no limit}
+        in_use: {$ref: "#/components/schemas/Resources"}
+        share: {type: number, description: "Their largest part of any resource of the cluster, from 0 to 1"}
+        cpu_hours: {type: number, description: "The room that their tasks have taken, used or not"}
+        gpu_hours: {type: number}
+    Quota:
+      type: object
+      description: Caps on what a user runs at once, apart from preemptible work. What is left out has no cap
+      properties:
+        cpus: {type: number, minimum: 0}
+        mem_mib: {type: number, minimum: 0}
+        gpus: {type: number, minimum: 0}
+    UserSettings:
+      type: object
+      description: What is left out stays as it is
+      properties:
+        admin: {type: boolean}
+        unix_user: {type: string, description: Empty means the framework's user}
+        max_priority: {type: integer, minimum: 0}
+        quota: {$ref: "#/components/schemas/Quota"}
+        lift: {type: array, description: The caps to remove, items: {type: string, enum: [cpus, mem_mib, gpus]}}
+    NewToken:
+      type: object
+      required: [token]
+      properties:
+        token: {type: string}
     Resources:
       type: object
       required: [cpus, mem_mib, disk_mib, gpus]

@@ -60,7 +60,7 @@ func (f *referee) watch(next http.Handler) http.Handler {
 		mux.HandleFunc(e.Method+" "+api.Prefix+e.Path, func(w http.ResponseWriter, r *http.Request) {
 			input := &openapi3filter.RequestValidationInput{Request: r.Clone(context.Background()), PathParams: map[string]string{},
 				Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true, SkipSettingDefaults: true}}
-			for _, name := range []string{"job", "index", "path", "model", "sha256", "agent", "schedule"} {
+			for _, name := range []string{"job", "index", "path", "model", "sha256", "agent", "user", "schedule"} {
 				input.PathParams[name] = r.PathValue(name)
 			}
 			var sent bytes.Buffer
@@ -137,6 +137,7 @@ func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 	for name, goType := range map[string]reflect.Type{
 		"Submission": reflect.TypeFor[job.Set](), "Retry": reflect.TypeFor[api.RetryRequest](), "Scale": reflect.TypeFor[api.ScaleRequest](),
 		"Rollback": reflect.TypeFor[api.RollbackRequest](), "History": reflect.TypeFor[status.History](), "Plan": reflect.TypeFor[status.Plan](), "ShownSpec": reflect.TypeFor[status.Spec](),
+		"UserList": reflect.TypeFor[api.UserList](), "UserSettings": reflect.TypeFor[scheduler.UserSettings](), "NewToken": reflect.TypeFor[api.NewToken](),
 		"HashList": reflect.TypeFor[api.HashList](), "Problem": reflect.TypeFor[api.Problem](), "RouteList": reflect.TypeFor[api.RouteList](),
 		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
 		"OutputList": reflect.TypeFor[status.Manifest](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
@@ -195,6 +196,7 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	for _, path := range []string{"/jobs/batch/spec", "/jobs/files/spec.yaml", "/jobs/service/spec?version=1", "/jobs/service/history"} {
 		r.call(http.MethodGet, path, "")
 	}
+	tendAUser(t, r)
 	must(r.client.Plan(r.ctx, set))(t)
 	must(r.client.Restart(r.ctx, "service"))(t)
 	must(r.client.Rollback(r.ctx, "service", 1))(t)
@@ -214,6 +216,14 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 			return f.succeeded[e.Method+" "+e.Path]
 		})
 	}
+}
+
+func tendAUser(t *testing.T, r *rig) {
+	must(r.client.AddUser(r.ctx, "ada", scheduler.UserSettings{UnixUser: new("ada"), Quota: status.Quota{CPUs: new(2.0)}}))(t)
+	check(t, r.client.SetUser(r.ctx, "ada", scheduler.UserSettings{Admin: new(true), Lift: []string{"gpus"}}))
+	must(r.client.ReplaceToken(r.ctx, "ada"))(t)
+	check(t, r.client.RevokeToken(r.ctx, "ada"))
+	must(r.client.Users(r.ctx))(t)
 }
 
 func tendASchedule(t *testing.T, r *rig) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/tokens"
 	"example.com/mesos-scheduler/scheduler"
 )
 
@@ -30,7 +31,9 @@ func (p *Problem) Unwrap() error {
 		return scheduler.ErrNotFound
 	case http.StatusConflict:
 		return scheduler.ErrConflict
-	case http.StatusUnauthorized, http.StatusForbidden:
+	case http.StatusForbidden:
+		return scheduler.ErrForbidden
+	case http.StatusUnauthorized:
 		return scheduler.ErrRefused
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return scheduler.ErrUnreachable
@@ -57,20 +60,27 @@ func problemFor(err error) *Problem {
 		return refusal(http.StatusServiceUnavailable, "the server is stopping")
 	case errors.Is(err, scheduler.ErrInvalid), errors.Is(err, artifacts.ErrHashMismatch):
 		status = http.StatusBadRequest
+	case errors.Is(err, tokens.ErrRevoked):
+		status = http.StatusUnauthorized
+	case errors.Is(err, scheduler.ErrForbidden):
+		status = http.StatusForbidden
 	case errors.Is(err, scheduler.ErrNoRoom):
 		status = http.StatusInsufficientStorage
 	case errors.Is(err, scheduler.ErrNotFound):
 		status = http.StatusNotFound
 	case errors.Is(err, scheduler.ErrConflict):
 		status = http.StatusConflict
-	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused):
+	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused), errors.Is(err, tokens.ErrRightsChanged):
 		status = http.StatusServiceUnavailable
 	}
 	return &Problem{Status: status, Message: err.Error()}
 }
 
 func writeProblem(w http.ResponseWriter, problem *Problem) {
-	if problem.Status == http.StatusServiceUnavailable {
+	switch problem.Status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", bearerChallenge)
+	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	}
 	writeJSON(w, problem.Status, problem)

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	signInPath = "/sign-in"
+	signInPath  = "/sign-in"
+	signOutPath = "/sign-out"
 	// maxSignInForm leaves room for the longest address that headers can hold, escaped.
 	maxSignInForm = 256 << 10
 	// cookieLife lets a dashboard on a wall outlive restarts of its browser.
@@ -49,27 +50,54 @@ func (g *guard) showSignIn(w http.ResponseWriter, page signInPage) {
 }
 
 // signInByLink leads to the link's own page or, from the printed link, to the page that was last refused.
-func (g *guard) signInByLink(w http.ResponseWriter, r *http.Request) {
+// It returns false, and writes nothing, if the address signs nobody in.
+func (g *guard) signInByLink(w http.ResponseWriter, r *http.Request) bool {
+	pass := g.passIn(r.URL.Query().Get("token"))
+	if pass == "" {
+		return false
+	}
 	next := pageAt(r.URL.RequestURI())
 	if wanted, err := r.Cookie(g.wantedPageCookie()); err == nil && next == "/" {
 		address, _ := url.QueryUnescape(wanted.Value) // a damaged one is empty, and leads to the overview
 		next = pageAt(address)
 	}
-	g.admit(w, r, next)
+	g.admit(w, r, pass, next)
+	return true
 }
 
 func (g *guard) signInByForm(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxSignInForm)
 	typed, next := strings.TrimSpace(r.PostFormValue("token")), pageAt(r.PostFormValue("next"))
-	if link, err := url.Parse(typed); g.signsIn(typed) || (err == nil && g.signsIn(link.Query().Get("token"))) {
-		g.admit(w, r, next)
+	pass := g.passIn(typed)
+	if link, err := url.Parse(typed); pass == "" && err == nil {
+		pass = g.passIn(link.Query().Get("token"))
+	}
+	if pass != "" {
+		g.admit(w, r, pass, next)
 		return
 	}
 	g.showSignIn(w, signInPage{Next: next, Refused: true})
 }
 
-func (g *guard) admit(w http.ResponseWriter, r *http.Request, next string) {
-	setCookie(w, r, g.cookieName, g.pass, cookieLife)
+// passIn returns the cookie's value for a valid token or pass, and otherwise "".
+func (g *guard) passIn(value string) string {
+	switch {
+	case value == "":
+	case g.isPass(value):
+		return value
+	case g.isPass(Pass(value)):
+		return Pass(value)
+	}
+	return ""
+}
+
+func (g *guard) signOut(w http.ResponseWriter, r *http.Request) {
+	setCookie(w, r, g.cookieName, "", -time.Second)
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+func (g *guard) admit(w http.ResponseWriter, r *http.Request, pass, next string) {
+	setCookie(w, r, g.cookieName, pass, cookieLife)
 	setCookie(w, r, g.wantedPageCookie(), "", -time.Second)
 	http.Redirect(w, r, next, http.StatusSeeOther)
 }
@@ -85,7 +113,7 @@ func setCookie(w http.ResponseWriter, r *http.Request, name, value string, life 
 // token. For an address that could lead elsewhere it returns the overview.
 func pageAt(address string) string {
 	parsed, err := url.ParseRequestURI(address)
-	if err != nil || parsed.Scheme != "" || strings.HasPrefix(parsed.Path, "//") || parsed.Path == signInPath {
+	if err != nil || parsed.Scheme != "" || strings.HasPrefix(parsed.Path, "//") || parsed.Path == signInPath || parsed.Path == signOutPath {
 		return "/"
 	}
 	query := parsed.Query()

@@ -50,14 +50,16 @@ func site(config Config) http.Handler {
 	private.Handle("/", withoutTrailingSlash(config.Dashboard))
 	private.Handle("/api/", withoutTrailingSlash(newHandler(config)))
 	if config.Pprof {
-		private.HandleFunc("/debug/pprof/", pprof.Index)
-		private.HandleFunc("/debug/pprof/profile", pprof.Profile)
-		private.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
-		private.HandleFunc("/debug/pprof/trace", pprof.Trace)
+		for name, profile := range map[string]http.HandlerFunc{"": pprof.Index, "profile": pprof.Profile, "symbol": pprof.Symbol, "trace": pprof.Trace} {
+			private.Handle("/debug/pprof/"+name, withProblems(config.Logger, forAdmins("read profiles", func(w http.ResponseWriter, r *http.Request) error {
+				profile(w, r)
+				return nil
+			})))
+		}
 	}
 
 	open := http.NewServeMux()
-	open.Handle("/", newGuard(config.Token, config.Port, private))
+	open.Handle("/", newGuard(config, private))
 	// The sign-in page needs these two.
 	open.Handle("GET /static/frame.css", config.Dashboard)
 	open.Handle("GET /static/icon.svg", config.Dashboard)

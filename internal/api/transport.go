@@ -193,13 +193,19 @@ func fetch[T any](ctx context.Context, c *Client, r request) (value T, _ error) 
 
 // post is fetch with a JSON body.
 func post[T, Body any](ctx context.Context, c *Client, r request, body Body) (value T, _ error) {
-	encoded, err := json.Marshal(body)
+	r.method = http.MethodPost
+	r, err := withJSON(r, body)
 	if err != nil {
 		return value, err
 	}
-	if len(encoded) > maxSubmission {
-		return value, tooLarge(maxSubmission)
-	}
-	r.method, r.body = http.MethodPost, bytes.NewReader(encoded)
 	return fetch[T](ctx, c, r)
+}
+
+func withJSON[Body any](r request, body Body) (request, error) {
+	encoded, err := json.Marshal(body)
+	if len(encoded) > maxSubmission {
+		return r, tooLarge(maxSubmission)
+	}
+	r.body = bytes.NewReader(encoded)
+	return r, err
 }

@@ -38,6 +38,7 @@ type commands struct {
 	Pause    pauseCmd    `cmd:"" group:"Use a server" help:"Keep a schedule from firing."`
 	Resume   resumeCmd   `cmd:"" group:"Use a server" help:"Let a paused schedule fire again."`
 	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, a schedule or a route."`
+	User     userCmd     `cmd:"" group:"Use a server" help:"Add, change and list the users of a team."`
 	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
 
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`

@@ -53,7 +53,7 @@ func exitStatus(err error) int {
 	switch {
 	case errors.Is(err, errTimedOut):
 		return exitTimedOut
-	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused):
+	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused), errors.Is(err, scheduler.ErrForbidden):
 		return exitUnreachable
 	case usage, errors.Is(err, scheduler.ErrInvalid), errors.Is(err, scheduler.ErrNotFound), errors.Is(err, scheduler.ErrConflict):
 		return exitUsage

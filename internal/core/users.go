@@ -83,6 +83,7 @@ func (c *Core) Users(now time.Time) []status.User {
 		inUse, share := c.placer.Use(u.placement)
 		total := u.Spent.Plus(spent[u])
 		users = append(users, status.User{Name: name, Admin: u.Admin, Quota: status.Quota(u.Quota), MaxPriority: u.MaxPriority,
+			UnixUser: u.UnixUser, Revoked: u.TokenHash == "" && name != record.FirstAdmin,
 			InUse: placement.DescribeResources(inUse), Share: share,
 			CPUHours: total.CPUSeconds / time.Hour.Seconds(), GPUHours: total.GPUSeconds / time.Hour.Seconds()})
 	}

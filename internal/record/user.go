@@ -7,7 +7,11 @@ const FirstAdmin = "admin"
 type User struct {
 	Name  string `json:"name"`
 	Admin bool   `json:"admin,omitempty"`
-	Quota Quota  `json:"quota,omitzero"`
+	// TokenHash is empty for a user whose token is revoked, and for the first admin.
+	TokenHash string `json:"token_hash,omitempty"`
+	// UnixUser is who their tasks run as. Empty means the framework's user.
+	UnixUser string `json:"unix_user,omitempty"`
+	Quota    Quota  `json:"quota,omitzero"`
 	// MaxPriority is the highest priority that counts against other users' work. An admin has no limit.
 	MaxPriority int `json:"max_priority,omitempty"`
 	// Spent is that of their jobs that have been deleted.
