@@ -38,7 +38,7 @@ func TestEndsReadAsThoseOfPlainTasks(t *testing.T) {
 		{job.Spec{Command: job.Command{Argv: []string{"no-such-program"}}}, attempt.Failed, "exit status 1", "Failed to execute 'no-such-program'"},
 		{slow, attempt.Failed, "timed out", "tidy"},
 		{deaf, attempt.Failed, "timed out", ""},
-		{unfetchable, attempt.FailedToLaunch, "Failed to fetch the task's inputs", "404"},
+		{unfetchable, attempt.FailedToLaunch, "Failed to launch container: Failed to fetch the task's inputs", "404"},
 		{job.Spec{Command: job.Command{Argv: []string{"echo", "a  b"}}}, attempt.Succeeded, "", "a  b\n"},
 	} {
 		r.assign(c.spec, i)
