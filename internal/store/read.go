@@ -58,6 +58,9 @@ func unsuccessfulTasks(tx *bolt.Tx, jobs []record.Job) map[record.JobID][]int {
 }
 
 func readAll[Record any](tx *bolt.Tx, name string, keep func(key []byte, stored Record)) error {
+	if name == usersBucket && bucket(tx, name) == nil {
+		return nil // the state has yet to be upgraded
+	}
 	return bucket(tx, name).ForEach(func(key, value []byte) error {
 		stored, err := decode[Record](value)
 		if err == nil {
