@@ -43,7 +43,8 @@ func (o LogOptions) stream() string {
 func (s *Scheduler) LogSize(ctx context.Context, ref string, index int, options LogOptions) (int64, error) {
 	id, attempt, err := s.findAttempt(ctx, ref, index, options.Attempt)
 	if errors.Is(err, errCached) {
-		return s.results.LogSize(id, options.stream())
+		_, size, err := s.cachedLog(id, options.stream())(ctx, -1)
+		return size, err
 	} else if errors.Is(err, errNotLaunched) {
 		return 0, nil
 	} else if err != nil {
@@ -64,6 +65,15 @@ func (s *Scheduler) LogSize(ctx context.Context, ref string, index int, options 
 	return size, err
 }
 
+// cachedLog is empty for a task that had written nothing.
+func (s *Scheduler) cachedLog(id record.AttemptID, stream string) sandbox.Pages {
+	log, err := s.results.WholeLog(id, stream)
+	if log == nil {
+		return func(context.Context, int64) ([]byte, int64, error) { return nil, 0, err }
+	}
+	return log
+}
+
 func sandboxGone(index int, hostname string) error {
 	return core.Refuse(ErrNotFound, "the sandbox of task %d is gone from agent %s, and its log with it", index, hostname)
 }
@@ -82,7 +92,7 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 		}
 	}
 	if errors.Is(err, errCached) {
-		return s.results.CopyLog(w, id, options.stream(), cmp.Or(options.From, -int64(options.Tail)))
+		return s.cachedLog(id, options.stream()).Follow(ctx, w, cmp.Or(options.From, -int64(options.Tail)), func() bool { return true })
 	} else if errors.Is(err, errNotLaunched) {
 		return core.Refuse(ErrNotFound, "task %d has not been launched yet, so it has no log", index)
 	} else if err != nil {

@@ -101,14 +101,7 @@ func (c *Cache) lookup(ctx context.Context, t Task) (hit *results.Collection, wh
 	}
 	defer e.close()
 	attempt := record.AttemptID{Name: t.Version.Spec.Name, Job: t.Version.Job, Index: t.Index}
-	for stream, log := range e.Logs {
-		if err := c.config.Results.SaveLog(attempt, stream, log.Size, func(w io.Writer) error { return e.copy(w, log) }); err != nil {
-			return nil, whyUnreadable(err)
-		}
-	}
-	hit, err = c.config.Results.Take(ctx, e.manifest(attempt), e.Unmatched, func(_ context.Context, w io.Writer, output record.Output) error {
-		return e.copy(w, e.spanOf(output))
-	})
+	hit, err = c.config.Results.Receive(ctx, e.delivery(attempt))
 	if err != nil {
 		return nil, whyUnreadable(err)
 	}

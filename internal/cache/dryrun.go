@@ -198,9 +198,14 @@ func (f Folder) check(k key, t Task) string {
 		}
 	}
 	for _, s := range spans {
-		if err := e.copy(io.Discard, s); err != nil {
+		if err := e.read(s, discard); err != nil {
 			return whyUnreadable(err)
 		}
 	}
 	return ""
+}
+
+func discard(r io.Reader) error {
+	_, err := io.Copy(io.Discard, r)
+	return err
 }

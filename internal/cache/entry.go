@@ -2,16 +2,20 @@ package cache
 
 import (
 	"bufio"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/results"
+	"example.com/mesos-scheduler/internal/sandbox"
 )
 
 // An entry's file has the bytes of outputs and logs, then its index as JSON,
@@ -97,11 +101,8 @@ func (e *entry) readIndex() error {
 	return json.Unmarshal(text, &e.index)
 }
 
-// manifest is nil for a task that had no outputs.
+// manifest lists the outputs as those of an attempt.
 func (e *entry) manifest(attempt record.AttemptID) *record.Manifest {
-	if len(e.Outputs) == 0 {
-		return nil
-	}
 	manifest := &record.Manifest{Attempt: attempt}
 	for _, stored := range e.Outputs {
 		stored.Path = string(stored.Name)
@@ -114,13 +115,33 @@ func (e *entry) spanOf(output record.Output) span {
 	return span{e.Offsets[output.SHA256], output.Size, output.SHA256}
 }
 
-// copy writes a span to w, and fails afterwards if it was not what the index says.
-func (e *entry) copy(w io.Writer, s span) error {
-	sha, err := blobs.Hash(w, func(w io.Writer) error {
-		_, err := io.CopyN(w, io.NewSectionReader(e.file, s.Offset, s.Size), s.Size)
-		return err
+// delivery hands in the entry's outputs and logs as those of an attempt.
+func (e *entry) delivery(attempt record.AttemptID) results.Delivery {
+	d, spans := results.Delivery{Attempt: attempt, Unmatched: e.Unmatched, SmallInStore: true}, map[string]span{}
+	for _, output := range e.manifest(attempt).Outputs {
+		file := sandbox.Entry{Path: output.Path, Size: output.Size, Mode: results.ModeOf(output), LeftBecause: output.LeftBecause}
+		if output.Folder {
+			file.Mode |= fs.ModeDir
+		}
+		d.Outputs, spans[file.Path] = append(d.Outputs, file), e.spanOf(output)
+	}
+	if stdout, stderr := e.Logs["stdout"], e.Logs["stderr"]; stdout.Size+stderr.Size > 0 {
+		// No output's path starts with a slash.
+		d.Logs = &[2]sandbox.Entry{{Path: "/stdout", Size: stdout.Size}, {Path: "/stderr", Size: stderr.Size}}
+		spans["/stdout"], spans["/stderr"] = stdout, stderr
+	}
+	d.Download = func(ctx context.Context, file sandbox.Entry, consume func(io.Reader) error) error {
+		return errors.Join(e.read(spans[file.Path], consume), context.Cause(ctx))
+	}
+	return d
+}
+
+// read hands a span to consume, and fails afterwards if it was not what the index says.
+func (e *entry) read(s span, consume func(io.Reader) error) error {
+	sha, err := blobs.Hash(io.Discard, func(hash io.Writer) error {
+		return consume(io.TeeReader(io.NewSectionReader(e.file, s.Offset, s.Size), hash))
 	})
-	if errors.Is(err, io.EOF) || err == nil && sha != s.SHA256 {
+	if err == nil && sha != s.SHA256 {
 		return errDamaged
 	}
 	return err

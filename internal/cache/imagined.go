@@ -76,10 +76,7 @@ func (x *imaginedJobs) TaskOutputs(id record.JobID, index int) (*record.Manifest
 	for sha := range e.Offsets {
 		x.entryOf[sha] = e.Key
 	}
-	if manifest := e.manifest(record.AttemptID{Job: id, Index: index}); manifest != nil {
-		return manifest, nil
-	}
-	return &record.Manifest{}, nil
+	return e.manifest(record.AttemptID{Job: id, Index: index}), nil
 }
 
 func (x *imaginedJobs) openOutput(sha string) (io.ReadCloser, error) {

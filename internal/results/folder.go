@@ -47,6 +47,8 @@ type Folder struct {
 	arriving *os.Root
 	// edited counts the files of earlier runs that stayed because they had been changed.
 	edited int
+	// hasEarlier is set if an earlier run has been moved aside.
+	hasEarlier bool
 	// flat is nil unless the layout is Flat.
 	flat *flatPaths
 }

@@ -79,22 +79,45 @@ func (f *Folder) moveRunAside(records string) error {
 		return err
 	}
 	edited := map[string]bool{}
-	err = readLedger(ledger, func(line ledgerLine) error {
+	var ofOneTask []ledgerLine
+	err = readLedger(ledger, func(line ledgerLine) (err error) {
+		if len(ofOneTask) > 0 && line.task != ofOneTask[0].task {
+			err, ofOneTask = f.moveTaskAside(ofOneTask, edited), ofOneTask[:0]
+		}
+		ofOneTask = append(ofOneTask, line)
+		return err
+	})
+	if err == nil && len(ofOneTask) > 0 {
+		err = f.moveTaskAside(ofOneTask, edited)
+	}
+	f.hasEarlier = true
+	if f.edited += len(edited); err != nil {
+		return err
+	}
+	return f.root.RemoveAll(records)
+}
+
+// moveTaskAside notes in edited the files that stay.
+func (f *Folder) moveTaskAside(lines []ledgerLine, edited map[string]bool) error {
+	whole := f.moveWhole(lines)
+	for _, line := range lines {
+		if delete(edited, line.path); whole { // a path may be listed again, with other bytes
+			continue
+		}
 		stays, err := f.clearAway(line, func(name string) error {
 			if line.task == noTask {
 				return f.root.Remove(name) // the table of tasks, which is no output
 			}
 			return f.move(name, path.Join(f.aside, line.path))
 		})
-		if delete(edited, line.path); stays { // a path may be listed again, with other bytes
+		if err != nil {
+			return err
+		}
+		if stays {
 			edited[line.path] = true
 		}
-		return err
-	})
-	if f.edited += len(edited); err != nil {
-		return err
 	}
-	return f.root.RemoveAll(records)
+	return nil
 }
 
 // clearAway disposes of a file that is as a run wrote it, and removes the

@@ -2,11 +2,14 @@ package results
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,7 +26,11 @@ func writeRun(t *testing.T, dir, job string, submitted time.Time, tasks ...tree)
 	folder, err := OpenFolder(dir, job, submitted, ByTask)
 	check(t, err)
 	for index, files := range tasks {
-		_, err := folder.Write(t.Context(), files.manifest(index), files.source)
+		manifest := files.manifest(index)
+		for i, output := range manifest.Outputs {
+			manifest.Outputs[i].Size, manifest.Outputs[i].SHA256 = int64(len(files[output.Path])), fmt.Sprintf("%x", sha256.Sum256([]byte(files[output.Path])))
+		}
+		_, err := folder.Write(t.Context(), manifest, files.source)
 		check(t, err)
 	}
 	notes, err := folder.Close()
@@ -58,6 +65,27 @@ func TestRepeatingARunOrADownloadLeavesNothingAside(t *testing.T) {
 			t.Errorf("something was moved aside: %q", notes)
 		}
 	}
+}
+
+func TestOnlyATasksVerySameOutputsKeepTheirFiles(t *testing.T) {
+	dir, before := t.TempDir(), tree{"a/b": "1", "c": "2", "empty/": ""}
+	after := []tree{before, {"a/b": "1", "c": "3", "empty/": ""}, {"a/b": "1", "c": "2"}, {"a/b": "1", "c": "2", "empty/": "", "d": ""}, {"a/b": "1", "c": "2", "empty": ""}}
+	writeRun(t, dir, "job", day(1), before, before, before, before, before)
+	for index := range after {
+		check(t, os.Chtimes(filepath.Join(dir, "job", strconv.Itoa(index), "c"), day(1), day(1)))
+	}
+	for _, submitted := range []time.Time{day(2), day(3)} { // what has been kept is known as the run's own
+		writeRun(t, dir, "job", submitted, after...)
+		for index, files := range after {
+			task := filepath.Join(dir, "job", strconv.Itoa(index))
+			wantTree(t, task, files)
+			if info, _ := os.Stat(filepath.Join(task, "c")); info.ModTime().Equal(day(1)) != (index == 0) {
+				t.Errorf("the file of task %d is of %v", index, info.ModTime())
+			}
+		}
+	}
+	writeRun(t, dir, "job", day(4))
+	wantTree(t, filepath.Join(dir, "job"), tree{})
 }
 
 func TestARunThatIsStillWritingIsLeftAlone(t *testing.T) {

@@ -56,6 +56,9 @@ func (f *Folder) Stage(ctx context.Context, manifest *record.Manifest, source So
 	dir := stagedName(manifest.Attempt)
 	destination, err := f.chooseFolder(manifest)
 	if err == nil {
+		if lines := f.reuse(manifest); lines != nil {
+			return nil, f.describe(f.addToLedger(manifest, destination, lines))
+		}
 		err = f.makeStagingFolder(dir)
 	}
 	if err == nil && f.flat != nil { // what is staged is merged with the job's folder
@@ -130,7 +133,7 @@ func (f *Folder) stageOne(ctx context.Context, dir string, output record.Output,
 			return ledgerLine{}, err
 		}
 	}
-	file, err := f.arriving.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, modeOf(output))
+	file, err := f.arriving.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, ModeOf(output))
 	if err != nil {
 		return ledgerLine{}, err
 	}
@@ -154,7 +157,8 @@ func (f *Folder) stageOne(ctx context.Context, dir string, output record.Output,
 	return ledgerLine{path: output.Path, size: info.Size(), modified: info.ModTime().UnixNano(), sha: output.SHA256}, file.Sync()
 }
 
-func modeOf(output record.Output) fs.FileMode {
+// ModeOf returns the permissions that an output gets, before the umask.
+func ModeOf(output record.Output) fs.FileMode {
 	mode := fs.FileMode(0o666)
 	if output.Executable {
 		mode = 0o777

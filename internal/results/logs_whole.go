@@ -1,6 +1,6 @@
 package results
 
-// This file keeps the logs of attempts that ran in workers, which have no sandbox to leave them in.
+// This file keeps the logs of attempts that ran in workers or came from the cache, which have no sandbox to leave them in.
 
 import (
 	"bytes"
@@ -45,7 +45,7 @@ func (k *Keeper) receiveLog(ctx context.Context, from Download, file sandbox.Ent
 	return log, err
 }
 
-// WholeLog returns the "stdout" or "stderr" that a worker has handed in for an attempt, or nil.
+// WholeLog returns the "stdout" or "stderr" that was handed in for an attempt, or nil.
 func (k *Keeper) WholeLog(attempt record.AttemptID, stream string) (sandbox.Pages, error) {
 	logs, err := k.config.Store.Logs(attempt)
 	if logs == nil {
