@@ -83,6 +83,8 @@ type Config struct {
 	// Logger and Metrics may be nil.
 	Logger  *slog.Logger
 	Metrics *metrics.Scheduler
+	// LogEvents writes each event to the Logger, once it is stored.
+	LogEvents bool
 	// OnAttemptEnd, if set, hears of each attempt's end once it is stored. It is
 	// called on the event loop, so it must neither block nor call the Scheduler.
 	// A task whose results came from the cache is reported as a success of attempt 0.

@@ -29,7 +29,7 @@ func (s *Scheduler) keepHouse() {
 		err := s.pruneOldJobs()
 		if !time.Now().Before(nextSweep) {
 			nextSweep = nextSweep.Add(sweepInterval)
-			err = errors.Join(err, s.results.Sweep(s.ctx), s.store.PruneReceipts(now().Add(-keyLifetime)), s.tidyStateFile())
+			err = errors.Join(err, s.results.Sweep(s.ctx), s.store.PruneReceipts(now().Add(-keyLifetime)), s.events.Prune(now()), s.tidyStateFile())
 		}
 		if err != nil && s.ctx.Err() == nil {
 			s.config.Logger.Warn("cannot remove what is no longer needed", "error", err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/master"
 	"example.com/mesos-scheduler/internal/record"
@@ -33,6 +34,8 @@ type loop struct {
 	connectError error
 	tornDown     bool
 
+	// asker is the user for whom [ask] is running a function, or empty.
+	asker string
 	// replies are closed once all that has happened so far is on disk.
 	replies []chan struct{}
 	// collections are the downloaded outputs that the core has been told of since the last commit began.
@@ -104,6 +107,7 @@ func (s *Scheduler) run() {
 				return
 			}
 			s.tokens.Update(done.Writes.Users)
+			s.events.Stored(done.Writes.Events)
 			s.reportCached(&done.Writes)
 			s.reportSchedules(&done.Writes)
 			s.perform(&done.Then)
@@ -166,6 +170,9 @@ func (s *Scheduler) step(input core.Input) {
 // try gives the core one input, and carries out the effects that need no commit.
 // The core calls the input's apply method, and then places tasks on the offers that wait.
 func (s *Scheduler) try(input core.Input) (launched int, err error) {
+	if s.loop.asker != "" {
+		input = core.Asked{User: s.loop.asker, Command: input}
+	}
 	effects, err := s.loop.core.Step(now(), input)
 	s.perform(&effects)
 	return effects.Launched, err
@@ -245,12 +252,15 @@ func (s *Scheduler) post(do func()) {
 
 // ask runs do on the loop, and returns its answer once all that it saw or did
 // is on disk. So no caller is ever told what a crash could take back.
+// Whatever do gives the core is recorded as a command of the context's user.
 func ask[T any](ctx context.Context, s *Scheduler, do func(*core.Core) (T, error)) (T, error) {
 	var answer, none T
 	var err error
 	stored := make(chan struct{})
 	s.post(func() {
+		s.loop.asker = caller.From(ctx).Name
 		answer, err = do(s.loop.core)
+		s.loop.asker = ""
 		s.loop.replies = append(s.loop.replies, stored)
 	})
 	select {

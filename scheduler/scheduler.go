@@ -19,7 +19,9 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/cache"
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/calls"
+	"example.com/mesos-scheduler/internal/events"
 	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/master"
 	"example.com/mesos-scheduler/internal/reach"
@@ -42,6 +44,7 @@ type Scheduler struct {
 	inputs    *inputs.Finder
 	results   *results.Keeper
 	cache     *cache.Cache
+	events    *events.Log
 	master    *master.Client
 	sandboxes *sandbox.Client
 	builder   calls.Builder
@@ -78,7 +81,8 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s := &Scheduler{config: config, calls: workqueue.New[outgoing](), downloads: workqueue.NewFair(downloadsAtOnce, downloadsPerAgent)}
-	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	// What the scheduler does by itself is no command of a user, so its context names none.
+	s.ctx, s.stop = context.WithCancelCause(caller.With(context.Background(), caller.Caller{Admin: true}))
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.Close())
@@ -98,6 +102,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s.openCache()
+	s.openEvents()
 	s.config.Metrics.WatchRoom(func() bool { return s.checkRoom() != nil })
 	listener, err := s.listenForAgents(before.ArtifactPort)
 	if err != nil {

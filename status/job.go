@@ -69,6 +69,8 @@ type Job struct {
 	WaitingSince time.Time `json:"waiting_since,omitzero"`
 	// Message says why the job was stopped early.
 	Message string `json:"message,omitempty"`
+	// CancelledBy is the user who cancelled it.
+	CancelledBy string `json:"cancelled_by,omitempty"`
 	// BehindParent is true if nothing was stopped: it ran every task whose task of the job
 	// in each_task succeeded, and Message says why the others were cancelled.
 	BehindParent bool `json:"behind_parent,omitempty"`

@@ -872,6 +872,7 @@ components:
         started: {type: string, format: date-time}
         ended: {type: string, format: date-time}
         idle_seconds: {type: number, description: The time since started in which it lay ended or interrupted}
+        cancelled_by: {type: string, description: The user who cancelled it}
         behind_parent: {type: boolean, description: Nothing was stopped; the message says why the job in each_task kept some tasks from running}
         total_unknown: {type: boolean, description: The job that its tasks follow from has not yet said how many there are}
         outdated: {type: string, description: "Which results it keeps from before a retry, although their inputs have changed"}

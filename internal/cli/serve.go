@@ -95,6 +95,7 @@ func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 	if config.Cache.MaxBytes, err = c.cacheBytes(); err != nil {
 		return config, err
 	}
+	config.LogEvents = true
 	config.Allowed = &scheduler.Allowed{Users: c.AllowUser, Docker: c.AllowDocker}
 	config.Retention, config.StateDir = time.Duration(c.Retention), c.State
 	if c.State == "" {

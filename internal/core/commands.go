@@ -30,7 +30,7 @@ func errStopping() error {
 func (r Cancel) apply(c *Core) error {
 	j, err := c.jobs.get(r.Job)
 	if err == nil {
-		j.halt(record.HaltCancelled, "cancelled on request")
+		j.halt(record.HaltCancelled, c.cancelMessage())
 	}
 	return err
 }

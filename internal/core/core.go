@@ -33,6 +33,8 @@ type Core struct {
 	users     map[string]*user
 	// stopping is set by an interrupt or a teardown. Nothing is launched after it.
 	stopping bool
+	// asker is the user whose command is being applied, or empty.
+	asker string
 
 	connection connection
 	reconciler reconciler

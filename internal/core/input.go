@@ -17,7 +17,7 @@ type Input interface{ apply(*Core) error }
 
 var _ = []Input{
 	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Listed{}, LookedUp{}, LastLine{}, Tick{},
-	WorkerConnected{}, WorkerDisconnected{}, WorkerReported{},
+	Asked{}, WorkerConnected{}, WorkerDisconnected{}, WorkerReported{},
 	Submit{}, Cancel{}, Retry{}, Scale{}, Restart{}, Rollback{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
 	Trigger{}, Pause{}, Resume{}, DeleteSchedule{}, SetUser{},
 }

@@ -143,6 +143,7 @@ func (j *jobState) end() {
 	j.endPause()
 	j.save()
 	j.markChildrenChanged()
+	j.core.addEvent(j.endEvent())
 	j.core.onceStored().JobsChanged = true
 	j.core.schedules.JobEnded(j.scheduleName(), record.EndedJob{ID: j.id, Name: j.name, State: j.state()})
 }

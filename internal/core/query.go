@@ -84,6 +84,7 @@ func (j *jobState) report() status.Job {
 		Owner: j.owner.Name, Preemptible: spec.Preemptible, Displaced: j.displaced,
 		Submitted: j.submitted, Started: j.started, Ended: j.endedAt, IdleSeconds: j.idle.total().Seconds(),
 	}
+	described.CancelledBy = j.canceller()
 	if j.inputs != nil {
 		described.Schedule, described.ScheduledTime = j.inputs.Schedule, j.inputs.ScheduledTime
 	}

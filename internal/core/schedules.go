@@ -144,6 +144,9 @@ func (c *Core) putSchedules(schedules []NewSchedule) {
 			plan.Jobs = append(plan.Jobs, record.PlannedJob{Spec: j.Spec, Digest: j.Digest, ItemsDigest: j.ItemsDigest})
 		}
 		c.schedules.Put(plan)
+		if c.schedules.Named(plan.Name()).Plan() == plan { // or else it had the same already
+			c.submitted(c.scheduleEvent(plan.Name(), status.EventSubmit, "submitted the schedule"))
+		}
 	}
 }
 
@@ -202,6 +205,11 @@ func (f firings) Start(plan *record.Plan, due time.Time) (record.JobID, error) {
 
 func (f firings) Skipped(name string, firing record.Firing) {
 	f.core.notef(slog.LevelInfo, "schedule %s skips the firing of %s: %s", name, firing.Due.Format(time.RFC3339), firing.Skipped)
+	f.core.addEvent(f.core.scheduleEvent(name, status.EventFiringMissed, "skipped the firing of "+firing.Due.Format(time.RFC3339)+": "+firing.Skipped))
+}
+
+func (f firings) Late(name string, due time.Time) {
+	f.core.addEvent(f.core.scheduleEvent(name, status.EventFiringMissed, "missed the firing of "+due.Format(time.RFC3339)+", and makes up for it"))
 }
 
 func (f firings) Unfinished(name string) record.JobID {

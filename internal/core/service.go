@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"maps"
 
 	"example.com/mesos-scheduler/internal/core/attempt"
@@ -26,6 +27,8 @@ type service struct {
 	// stalled says why a rollout has stopped, and stalledBy at which instance, if one was the cause.
 	stalled   string
 	stalledBy *int
+	// notedGoal is that of the rollout whose beginning has an event, and whose end has none.
+	notedGoal rolloutGoal
 
 	// healthy is how many instances took requests when it was last settled.
 	healthy int
@@ -74,6 +77,9 @@ func (s *service) resubmit(submitted NewJob) bool {
 	} else if changed {
 		s.goBackTo(v)
 	}
+	if instances := submitted.Spec.Service.Instances; changed || instances != s.wanted || s.stalled != "" {
+		s.core.submitted(s.event(status.EventSubmit, fmt.Sprintf("submitted version %d with %s", v.Number, counted(instances, "instance"))))
+	}
 	s.wanted, s.scaledFrom, s.stalled, s.stalledBy = submitted.Spec.Service.Instances, nil, "", nil
 	s.save()
 	return changed
@@ -95,6 +101,7 @@ func (s *service) Wake() { s.markChanged() }
 func (s *service) settle() {
 	c := s.core
 	if s.mayLaunch() {
+		s.noteNewRollout()
 		s.converge()
 	}
 	c.placer.KeepReservations(&s.placement, s.missingInstances())
@@ -146,7 +153,8 @@ func (s *service) parentFailed(how record.Halt, why string) {
 		return
 	}
 	s.waitsFor = nil
-	s.stall(why)
+	s.noteNewRollout()
+	s.stall(why, "a job that it runs after did not let it run")
 }
 
 // aversion spreads the instances of a version. One neighbour outweighs all of an instance's past.
@@ -191,4 +199,7 @@ func (s *service) restoreJob(stored *record.Job) {
 	s.wanted, s.stable, s.stalled, s.stalledBy = stored.Instances, stored.Stable, stored.Stalled, stored.StalledBy
 	s.scaledFrom, s.restartBelow = stored.ScaledFrom, stored.RestartBelow
 	s.restoreHistory(stored)
+	if s.stable != 0 && s.stalled == "" && (s.stable != stored.Version || s.restartBelow > 0) {
+		s.notedGoal = rolloutGoal{stored.Version, s.restartBelow}
+	}
 }

@@ -101,6 +101,7 @@ func (s *service) instanceFailed(t *task, ending attempt.Ending) {
 		}
 	}
 	t.failures++
+	s.noteCrashLoop(t)
 	if t.instance.proven && s.onTrial(t) { // it has to prove itself again
 		t.instance.proven, t.instance.trialBegan = false, s.core.clock.Now()
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/mesos-scheduler/status"
@@ -58,6 +59,7 @@ func (s *service) finishRollout(proven int) {
 		s.restartBelow = 0
 		s.save()
 	case s.rolling() && proven >= s.wanted:
+		s.noteRolloutEnd(status.EventRolloutDone, "is done")
 		s.stable, s.restartBelow = s.current.Number, 0
 		s.save()
 	}
@@ -158,16 +160,16 @@ func (s *service) stallIfHopeless() {
 	limit := time.Duration(s.spec().Service.RolloutTimeout)
 	fresh, _ := s.instances()
 	for _, t := range fresh {
-		var why string
+		var public, private string
 		switch {
 		case t.instance.proven:
 			continue
 		case t.failures >= crashLoop:
-			why = fmt.Sprintf("a new instance ended %d times in a row: %s", t.failures, s.lastRetryCause)
+			public, private = fmt.Sprintf("a new instance ended %d times in a row", t.failures), ": "+s.lastRetryCause
 		case limit > 0 && len(s.waitsFor) == 0 && s.core.watchedSince(t.instance.trialBegan) >= limit:
-			why = fmt.Sprintf("a new instance was not healthy within %v", limit)
+			public = fmt.Sprintf("a new instance was not healthy within %v", limit)
 			if t.current == nil {
-				why += ": " + s.waitingReason()
+				private = ": " + s.waitingReason()
 			}
 		default:
 			continue
@@ -175,14 +177,15 @@ func (s *service) stallIfHopeless() {
 		if t.launches > 0 {
 			s.stalledBy = new(t.index)
 		}
-		s.core.notef(slog.LevelWarn, "the rollout of service %s has stopped: %s", s.name, why)
-		s.stall(why)
+		s.core.notef(slog.LevelWarn, "the rollout of service %s has stopped: %s", s.name, public+private)
+		s.stall(public+private, public+exitStatusIn(strings.TrimPrefix(private, ": ")))
 		return
 	}
 }
 
-// stall stops the rollout, or the restart.
-func (s *service) stall(why string) {
+// stall stops the rollout, or the restart. publicWhy is the reason without what only the owner may read.
+func (s *service) stall(why, publicWhy string) {
+	s.noteRolloutEnd(status.EventRolloutStopped, "has stopped: "+publicWhy)
 	if s.restartBelow > 0 { // afterwards nothing tells its instances from the others
 		fresh, _ := s.instances()
 		for _, t := range fresh {

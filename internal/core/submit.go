@@ -2,11 +2,13 @@ package core
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/offers"
+	"example.com/mesos-scheduler/status"
 )
 
 // apply adds the jobs, all or none. If a job's name is that of an unfinished one,
@@ -24,6 +26,7 @@ func (s Submit) apply(c *Core) error {
 		j := c.jobs.latest(submitted.Spec.Name)
 		if j == nil || (j.ended() && !inUse[j.name]) {
 			j = c.createJob(submitted)
+			c.submitted(j.event(status.EventSubmit, "submitted"))
 			changed = append(changed, j)
 		} else if j.kind.resubmit(submitted) {
 			changed = append(changed, j)
@@ -35,6 +38,9 @@ func (s Submit) apply(c *Core) error {
 	}
 	c.putSchedules(s.Schedules)
 	for _, route := range s.Routes {
+		if !reflect.DeepEqual(c.routes[route.Model], route) {
+			c.submitted(record.Event{Kind: status.EventSubmit, Text: "submitted the route of the model " + route.Model})
+		}
 		c.routes[route.Model] = route
 		c.effects.DirectoryChanged = true
 	}

@@ -25,13 +25,15 @@ type Writes struct {
 	Schedules        []Schedule
 	// DroppedItems are those of plans that have been replaced or deleted.
 	DroppedItems []JobID
+
+	Events []Event
 }
 
 // Empty reports whether there is nothing to commit.
 func (w *Writes) Empty() bool {
 	return w.Meta == nil && len(w.Users)+len(w.Receipts)+len(w.Items)+len(w.Versions)+len(w.DroppedVersions)+
 		len(w.Jobs)+len(w.Tasks)+len(w.Manifests)+len(w.Amendments)+len(w.DeletedJobs)+
-		len(w.DeletedSchedules)+len(w.Plans)+len(w.Schedules)+len(w.DroppedItems) == 0
+		len(w.DeletedSchedules)+len(w.Plans)+len(w.Schedules)+len(w.DroppedItems)+len(w.Events) == 0
 }
 
 // Snapshot is what a core starts from. Tasks that have ended stay on disk.

@@ -49,6 +49,9 @@ func (s *Store) Commit(w *record.Writes) error {
 			err = putSchedules(tx, w)
 		}
 		if err == nil {
+			err = putEvents(tx, w.Events)
+		}
+		if err == nil {
 			unused, err = manifests.applyChanges()
 		}
 		return err

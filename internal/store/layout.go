@@ -16,7 +16,7 @@ import (
 // Format 2. Numbers in keys are big-endian, so that keys sort by them. Every
 // value but the format is followed by its CRC-32, as bbolt checks only its own header.
 const (
-	metaBucket       = "meta"       // formatKey, coreKey, identityKey, linksKey, importKey
+	metaBucket       = "meta"       // formatKey, coreKey, identityKey, linksKey, importKey, webhookKey
 	jobsBucket       = "jobs"       // job → record.Job
 	versionsBucket   = "versions"   // job, number → record.Version
 	itemsBucket      = "items"      // job, last index → items, separated by NUL
@@ -28,12 +28,16 @@ const (
 	plansBucket      = "plans"      // name → record.Plan
 	schedulesBucket  = "schedules"  // name → record.Schedule
 
+	eventsBucket     = "events"      // id → record.Event. Its sequence is the last id
+	eventIndexBucket = "event_index" // job id, name or owner/name; NUL; id → nothing
+
 	formatKey   = "format"
 	coreKey     = "core"
 	identityKey = "identity"
 	linksKey    = "links"
 	// importKey is there while the outputs of format 1 have yet to be imported.
-	importKey = "import"
+	importKey  = "import"
+	webhookKey = "webhook"
 )
 
 // results also name buckets. Each holds a bucket per job, of index → record.Task,
@@ -45,6 +49,7 @@ func results() []status.State {
 func allBuckets() []string {
 	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket, manifestsBucket, referencesBucket,
 		plansBucket, schedulesBucket, usersBucket, credentialsBucket}
+	names = append(names, eventsBucket, eventIndexBucket)
 	for _, result := range results() {
 		names = append(names, string(result))
 	}

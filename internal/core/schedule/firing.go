@@ -57,6 +57,9 @@ func (s *Schedule) reachNow() {
 	case first.Before(last):
 		s.skip(record.Firing{Due: first}, why+", like any other time before "+until)
 	}
+	if missed && !skipsLast {
+		t.jobs.Late(s.Name(), last)
+	}
 	if !skipsLast {
 		s.fire(record.Firing{Due: last}, missed)
 	}

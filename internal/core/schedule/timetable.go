@@ -26,6 +26,8 @@ type Jobs interface {
 	Cancel(id record.JobID, why string)
 	// Skipped hears of each firing that gets no jobs.
 	Skipped(schedule string, firing record.Firing)
+	// Late hears of a time that was missed, and is fired for all the same.
+	Late(schedule string, due time.Time)
 	// InStep reports whether Mesos has answered for every running task.
 	InStep() bool
 	// Writes returns the next commit, to add to.

@@ -139,6 +139,7 @@ func (w *world) write(writes *record.Writes) {
 		w.referee.storing(&writes.Tasks[i])
 	}
 	w.checkNoTimeIsLost(writes)
+	w.checkEndEvents(writes)
 	w.disk.Commit(writes)
 	w.checkFirings()
 	w.referee.stored(writes)

@@ -34,7 +34,7 @@ func (w *world) planOperations(spec job.Spec) {
 
 func (w *world) restart(_ job.Spec, j *record.Job) {
 	w.logf("user: restart %s", j.Name)
-	w.process.step(core.Restart{Job: j.ID})
+	w.process.step(core.Asked{User: "ann", Command: core.Restart{Job: j.ID}})
 }
 
 func (w *world) rollBack(_ job.Spec, j *record.Job) {

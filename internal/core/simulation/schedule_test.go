@@ -64,7 +64,7 @@ func (w *world) meddleWithSchedule() {
 	case w.process != nil && w.now < w.stormEnds:
 		w.logf("user: %T", input)
 		w.timekeeper.retimed = w.timekeeper.retimed || input != core.Trigger{Schedule: name}
-		w.process.step(input)
+		w.process.step(core.Asked{User: "ann", Command: input})
 	}
 }
 

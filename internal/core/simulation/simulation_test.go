@@ -56,6 +56,7 @@ func TestSimulation(t *testing.T) {
 		"firing skipped", "firing triggered", "missed firing run", "firing after the clock was set back",
 		"firing waits under wait", "firing waits under replace", "firing waits under skip",
 		"user at quota", "user beyond quota", "attempt displaced", "displaced for a quota",
+		"event job_succeeded", "event job_failed", "event job_cancelled", "event job_skipped", "event firing_missed", "event rollout_stopped",
 		"worker killed for memory", "auto gave up on workers",
 	} {
 		if seen[what] == 0 && *seeds >= 2000 {

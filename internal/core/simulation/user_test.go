@@ -180,7 +180,7 @@ func (w *world) meddle() {
 		return
 	}
 	w.logf("user: %T%+v", input, input)
-	p.step(input)
+	p.step(core.Asked{User: "ann", Command: input})
 }
 
 func (w *world) change(spec job.Spec, j *record.Job) {
@@ -215,7 +215,7 @@ func (w *world) retry(name string, mended *core.NewJob) {
 	w.logf("user: retry %s, mended: %v, one task: %v", name, mended != nil, retry.OnlyThese)
 	w.user.retried[name], w.user.anyRetry = true, true
 	w.referee.retrying(retry.Tasks)
-	if !p.step(retry) {
+	if !p.step(core.Asked{User: "ann", Command: retry}) {
 		w.referee.retrying(nil)
 	}
 }
