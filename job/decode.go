@@ -89,6 +89,7 @@ func (d *decoder) job(v value) error {
 		"ports":        ports(&spec),
 		"constraints":  into(&spec.Constraints, listOf(parsed(ParseConstraint))),
 		"env":          into(&spec.Env, mapOf(verbatim)),
+		"secrets":      into(&spec.Secrets, secrets),
 		"files":        d.files(&spec),
 		"outputs":      outputs(&spec),
 		"keep_failed":  into(&spec.KeepFailed, listOf(text)),

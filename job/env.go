@@ -30,7 +30,7 @@ func (s *Spec) validateEnv() *fault {
 			return faultf("env_alias."+name, "env_alias.%s is %s, which is not a variable that the scheduler sets%s", name, quote(source), didYouMean(source, ours))
 		}
 	}
-	return nil
+	return s.validateSecrets(ours)
 }
 
 func checkVariables(list string, variables map[string]string, reserved []string) *fault {

@@ -45,6 +45,8 @@ type Spec struct {
 	PortSettings map[string]Port `json:"port_settings,omitempty"`
 	// EnvAlias gives variables the values of those that the scheduler sets: "PORT0" that of "PORT_HTTP", say.
 	EnvAlias map[string]string `json:"env_alias,omitempty"`
+	// Secrets gives variables the values of secrets, by the names of those.
+	Secrets map[string]string `json:"secrets,omitempty"`
 	// User is the Unix user of tasks. It is left to the scheduler when empty.
 	User string `json:"user,omitempty"`
 

@@ -35,6 +35,7 @@ func (s *Scheduler) listenForAgents(lastPort int) (net.Listener, error) {
 	links := &inputs.Links{Finder: s.inputs, BaseURL: baseURL, Key: key, Open: s.openOutput, Logger: s.config.Logger}
 	s.builder = calls.Builder{Outputs: links, BaseURL: baseURL, User: s.config.User, UserIsChosen: !s.config.userIsDefault,
 		Docker: s.config.Docker, OpenInput: s.openInput, Inputs: s.inputs.Task}
+	s.builder.SecretsURL = s.secrets.delivery().URL
 	return listener, nil
 }
 
@@ -118,6 +119,7 @@ func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).P
 func (s *Scheduler) serveAgents(listener net.Listener) {
 	mux := http.NewServeMux()
 	s.hub.Route(mux)
+	s.secrets.delivery().Route(mux)
 	mux.Handle("/discovery/", discovery.Handler(s.Directory))
 	for prefix, files := range map[string]http.Handler{"/artifacts/": s.artifacts.Handler(), inputs.LinkPrefix: s.builder.Outputs} {
 		mux.HandleFunc(prefix, func(w http.ResponseWriter, r *http.Request) {

@@ -89,6 +89,9 @@ func (c *Config) Check(spec *job.Spec) (key string, err error) {
 	if key, err := c.checkAllowed(spec); err != nil {
 		return key, err
 	}
+	if key, err := c.checkSecrets(spec); err != nil {
+		return key, err
+	}
 	if !c.embedded() {
 		if spec.Resources.GPUs > 0 && !c.GPUs {
 			return "resources.gpus", invalidf("job %s needs GPUs, which Mesos offers only to a scheduler started with --gpu-resources", spec.Name)

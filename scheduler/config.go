@@ -32,6 +32,8 @@ type Config struct {
 	Retention time.Duration
 	// Cache is where the results of jobs with Cache are kept for later jobs.
 	Cache CacheConfig
+	// Secrets says where the values of jobs' secrets come from.
+	Secrets SecretsConfig
 	// ScheduledTime, if set, is the SCHEDULED_TIME of the jobs that are submitted, as if they were a firing.
 	ScheduledTime time.Time
 

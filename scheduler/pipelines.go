@@ -35,7 +35,7 @@ func (s *Scheduler) openInput(file job.File) (io.ReadCloser, error) {
 
 func (s *Scheduler) openCache() {
 	config := s.config.Cache
-	keys := &cache.Keys{Finder: s.inputs, User: s.config.User, OpenOutput: s.openOutput, OpenInput: s.openInput}
+	keys := &cache.Keys{Finder: s.inputs, User: s.config.User, OpenOutput: s.openOutput, OpenInput: s.openInput, Secret: s.secrets.fingerprint}
 	s.cache = cache.New(cache.Config{Folder: cache.Folder(cmp.Or(config.Dir, filepath.Join(s.config.StateDir, cache.InState))),
 		Limit: cmp.Or(config.MaxBytes, cache.DefaultLimit), Refresh: config.Refresh, Keys: keys, Results: s.results, Logger: s.config.Logger})
 	s.closers = append(s.closers, func() error { s.cache.Close(); return nil })
@@ -80,7 +80,7 @@ func (s *Scheduler) lookUp(request core.Lookup) {
 
 // keepInCache stores the results of a command that has succeeded, before the core is told of them.
 func (s *Scheduler) keepInCache(t cache.Task, outputs *results.Collection, logs cache.LogSource) {
-	if t.Version.Spec.Cache && !s.sourcesMayHaveChanged(t) {
+	if t.Version.Spec.Cache && !s.sourcesMayHaveChanged(t) && !s.secrets.mayHaveChanged(t) {
 		s.cache.Keep(t, outputs, logs)
 	}
 }

@@ -45,6 +45,7 @@ type Scheduler struct {
 	results   *results.Keeper
 	cache     *cache.Cache
 	events    *events.Log
+	secrets   Secrets
 	master    *master.Client
 	sandboxes *sandbox.Client
 	builder   calls.Builder
@@ -93,6 +94,9 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, invalidf("%v", err)
 	}
 	if err := s.checkIdentity(before, snapshot); err != nil {
+		return nil, err
+	}
+	if err := s.openSecrets(); err != nil {
 		return nil, err
 	}
 	if err := s.openCluster(); err != nil {

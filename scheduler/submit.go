@@ -126,6 +126,9 @@ func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs fun
 		if _, err := s.config.Check(spec); err != nil {
 			return submit, err
 		}
+		if err := s.secrets.check(caller.From(ctx).Name, spec); err != nil {
+			return submit, err
+		}
 		items, err := takeInputs(ctx, spec)
 		if errors.Is(err, ErrNoRoom) {
 			return submit, err

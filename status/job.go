@@ -81,6 +81,8 @@ type Job struct {
 	Tasks    Counts `json:"tasks"`
 
 	Labels map[string]string `json:"labels,omitempty"`
+	// Secrets are the names of those that its tasks get.
+	Secrets []string `json:"secrets,omitempty"`
 
 	Command string `json:"command,omitempty"`
 	// Container is set for a job with an image, and User if the job names its own.

@@ -22,6 +22,8 @@ type (
 	ScaleRequest = scaleRequest
 
 	RollbackRequest = rollbackRequest
+	SecretList      = secretList
+	SecretValue     = secretValue
 )
 
 var (

@@ -80,6 +80,10 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodPost, "/schedules/{schedule}/pause", h.onSchedule(scheduler.Schedules.Pause)},
 		{http.MethodPost, "/schedules/{schedule}/resume", h.onSchedule(scheduler.Schedules.Resume)},
 
+		{http.MethodGet, "/secrets", answer(h.secrets)},
+		{http.MethodPut, "/secrets/{secret}", perform(h.setSecret)},
+		{http.MethodDelete, "/secrets/{secret}", perform(h.deleteSecret)},
+
 		{http.MethodGet, "/routes", answer(h.routes)},
 		{http.MethodDelete, "/routes/{model...}", perform(h.deleteRoute)},
 	}

@@ -517,6 +517,35 @@ paths:
         "204": {description: The token no longer works}
         default: {$ref: "#/components/responses/Problem"}
 
+  /secrets:
+    get:
+      operationId: listSecrets
+      summary: The caller's secrets, by name. No request returns a value
+      responses:
+        "200":
+          description: All of them
+          content: {application/json: {schema: {$ref: "#/components/schemas/SecretList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /secrets/{secret}:
+    parameters:
+      - {name: secret, in: path, required: true, schema: {type: string, maxLength: 128}}
+    put:
+      operationId: setSecret
+      summary: Add or replace one of the caller's secrets
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/SecretValue"}}}
+      responses:
+        "204": {description: The secret is stored}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteSecret
+      summary: Forget one of the caller's secrets. One that is in use answers 409
+      responses:
+        "204": {description: The secret is gone}
+        default: {$ref: "#/components/responses/Problem"}
+
   /routes:
     get:
       operationId: listRoutes
@@ -610,6 +639,7 @@ components:
         name: {type: string}
         command: {$ref: "#/components/schemas/Command"}
         labels: {type: object, description: For people to find the job by, additionalProperties: {type: string}}
+        secrets: {type: object, description: "By variable, the name of the secret that is its value", additionalProperties: {type: string}}
         workers: {type: string, enum: [auto, always, never]}
         executor: {$ref: "#/components/schemas/File"}
         each: {type: array, description: One task per item, items: {type: string}}
@@ -784,6 +814,23 @@ components:
 
     # What is reported.
 
+    SecretValue:
+      type: object
+      required: [value]
+      properties:
+        value: {type: string, minLength: 1, description: "Up to 64 KiB without NUL, taken as it is"}
+    SecretList:
+      type: object
+      required: [secrets]
+      properties:
+        secrets: {type: array, items: {$ref: "#/components/schemas/Secret"}}
+    Secret:
+      type: object
+      required: [name, changed]
+      properties:
+        name: {type: string}
+        changed: {type: string, format: date-time}
+        used_by: {type: array, description: Unfinished and scheduled jobs, items: {type: string}}
     RouteList:
       type: object
       required: [routes]
@@ -897,6 +944,7 @@ components:
         run_time: {$ref: "#/components/schemas/RunTime"}
         service: {$ref: "#/components/schemas/Service"}
         labels: {type: object, additionalProperties: {type: string}}
+        secrets: {type: array, description: The names of those that its tasks get, items: {type: string}}
         submission: {$ref: "#/components/schemas/Step"}
     Counts:
       type: object

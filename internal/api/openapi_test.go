@@ -60,7 +60,7 @@ func (f *referee) watch(next http.Handler) http.Handler {
 		mux.HandleFunc(e.Method+" "+api.Prefix+e.Path, func(w http.ResponseWriter, r *http.Request) {
 			input := &openapi3filter.RequestValidationInput{Request: r.Clone(context.Background()), PathParams: map[string]string{},
 				Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true, SkipSettingDefaults: true}}
-			for _, name := range []string{"job", "index", "path", "model", "sha256", "agent", "user", "schedule"} {
+			for _, name := range []string{"job", "index", "path", "model", "sha256", "agent", "secret", "user", "schedule"} {
 				input.PathParams[name] = r.PathValue(name)
 			}
 			var sent bytes.Buffer
@@ -141,6 +141,7 @@ func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 		"HashList": reflect.TypeFor[api.HashList](), "Problem": reflect.TypeFor[api.Problem](), "RouteList": reflect.TypeFor[api.RouteList](),
 		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
 		"OutputList": reflect.TypeFor[status.Manifest](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
+		"SecretList": reflect.TypeFor[api.SecretList](), "SecretValue": reflect.TypeFor[api.SecretValue](),
 		"SchedulePage": reflect.TypeFor[status.SchedulePage](),
 	} {
 		compareFields(t, name, goType, schemas[name].Value)
@@ -205,6 +206,9 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	r.settle("batch")
 	check(t, r.client.Delete(r.ctx, "batch"))
 	tendASchedule(t, r)
+	check(t, r.client.SetSecret(r.ctx, "key", "hunter2"))
+	must(r.client.Secrets(r.ctx))(t)
+	check(t, r.client.DeleteSecret(r.ctx, "key"))
 	check(t, r.client.DeleteRoute(r.ctx, "org/chat"))
 	check(t, r.client.Teardown(r.ctx))
 

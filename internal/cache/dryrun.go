@@ -12,6 +12,8 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/inputs"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/secrets"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -21,6 +23,7 @@ type DryRun struct {
 	Refresh bool
 	User    string
 	Hasher  artifacts.Hasher
+	Secrets secrets.Source
 	// ScheduledTime is set if the run would be a firing.
 	ScheduledTime time.Time
 	// WouldRun hears of each task that would not.
@@ -52,6 +55,7 @@ func (d *DryRun) Forecast(ctx context.Context, specs []*job.Spec) ([]Forecast, e
 	}
 	d.jobs = &imaginedJobs{folder: d.Folder, sources: map[string]job.File{}, entryOf: map[string]string{}}
 	d.keys = &Keys{Finder: inputs.NewFinder(d.tables, d.jobs), User: d.User, OpenInput: d.jobs.openInput, OpenOutput: d.jobs.openOutput}
+	d.keys.Secret = func(_ Task, name string) (string, error) { return d.Secrets.Fingerprint(record.FirstAdmin, name), nil }
 	var forecasts []Forecast
 	for _, spec := range specs {
 		j := d.jobs.add(spec)

@@ -33,6 +33,8 @@ type Keys struct {
 	// OpenInput and OpenOutput give the bytes in which scripts are looked for.
 	OpenInput  func(job.File) (io.ReadCloser, error)
 	OpenOutput inputs.OutputOpener
+	// Secret returns what stands for the value of one of a task's secrets.
+	Secret func(t Task, name string) (string, error)
 
 	mu sync.Mutex
 	// searched remembers, by hash, what the inputs that tasks share mention.
@@ -90,6 +92,13 @@ func (k *Keys) of(t Task) (key, error) {
 	p.add("the item", own.Item)
 	p.addVariables(own.Env)
 	p.addFiles(own.Files)
+	for variable, name := range spec.Secrets {
+		fingerprint, err := k.Secret(t, name)
+		if err != nil {
+			return key{}, err
+		}
+		p.add("the secret in "+variable, fingerprint)
+	}
 	for _, file := range handover.Files {
 		p.add(file.Path, "output", file.SHA256, strconv.FormatBool(file.Executable))
 	}

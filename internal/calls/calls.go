@@ -27,6 +27,8 @@ type Builder struct {
 	Docker bool
 	// StaticBinary, if set, returns the URL of a build of this program that runs in any image, or "".
 	StaticBinary func() string
+	// SecretsURL returns where an attempt asks for its secrets.
+	SecretsURL func(record.AttemptID) string
 	// OpenInput reads a local input.
 	OpenInput func(job.File) (io.ReadCloser, error)
 	// Inputs looks up what a task gets that the others of its job do not.

@@ -62,7 +62,11 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 	if err != nil {
 		return err
 	}
-	if task.Command, task.Container, err = b.launchOf(spec, command, env, launch.Ports); err != nil {
+	secrets, err := b.secretsLaunch(launch, env)
+	if err != nil {
+		return err
+	}
+	if task.Command, task.Container, err = b.launchOf(spec, secrets.wrap(command), env, launch.Ports); err != nil {
 		return err
 	}
 	task.Command.URIs = slices.Concat(task.Command.URIs, b.uris(spec.Files), outputs)
@@ -79,6 +83,7 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 	if spec.Service != nil && spec.Service.Health != nil {
 		task.HealthCheck = healthCheck(launch, env)
 	}
+	secrets.complete(task)
 	return nil
 }
 

@@ -47,6 +47,7 @@ func (b *Builder) worker(task *mesos.TaskInfo, launch *core.Launch) error {
 	}
 	env := &mesos.Environment{}
 	set(env, channel.TicketVariable, start.Ticket)
+	b.offerSecrets(launch, env) // its tasks inherit them
 	if task.Command, task.Container, err = b.launchOf(spec, command, env, launch.Ports); err != nil {
 		return err
 	}

@@ -39,12 +39,15 @@ type commands struct {
 	Resume   resumeCmd   `cmd:"" group:"Use a server" help:"Let a paused schedule fire again."`
 	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, a schedule or a route."`
 	User     userCmd     `cmd:"" group:"Use a server" help:"Add, change and list the users of a team."`
+	Secret   secretCmd   `cmd:"" group:"Use a server" help:"Set, list and delete the secrets that jobs use."`
 	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
 
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`
 	Cluster ClusterCmd `cmd:"" group:"Clusters" help:"Run a local, Mesos-compatible cluster."`
 	Version versionCmd `cmd:"" help:"Print the version."`
 	Worker  workerCmd  `cmd:"" hidden:"" help:"Run short tasks for the scheduler that launched this process."`
+
+	WithSecrets withSecretsCmd `cmd:"" hidden:"" help:"Start the command after -- with the secrets of its job."`
 }
 
 // taskCommand is what follows "--" on the command line. It is nil without one.
@@ -57,7 +60,7 @@ func Main(args []string) int {
 	}
 	// The parser must not see the task's command, whose flags are not ours.
 	var command taskCommand
-	if i := slices.Index(args, "--"); i >= 0 && args[0] == "run" {
+	if i := slices.Index(args, "--"); i >= 0 && (args[0] == "run" || args[0] == "with-secrets") {
 		args, command = args[:i], args[i+1:]
 	}
 	if len(args) == 0 || args[0] == "help" {

@@ -100,6 +100,7 @@ func (r *runner) prepare(ctx context.Context, command taskCommand) (err error) {
 	r.config.HashIndexDir = hashIndexDir()
 	r.config.Logger = r.screen.logger(r.logLevel())
 	r.config.FlatResults = r.Flat
+	r.config.Secrets.LookUp = os.LookupEnv
 	if r.config.ResultsDir, err = filepath.Abs(r.Into); err != nil {
 		return usagef("--into: %w", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"example.com/mesos-scheduler/internal/cache"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/internal/run"
+	"example.com/mesos-scheduler/internal/secrets"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -111,6 +112,7 @@ func (r *runner) dryRun(ctx context.Context) error {
 	}
 	dry := cache.DryRun{Folder: cache.Folder(r.config.Cache.Dir), Refresh: r.NoCache, User: r.config.User, Hasher: artifacts.Hasher{IndexDir: r.config.HashIndexDir}}
 	dry.ScheduledTime = r.config.ScheduledTime
+	dry.Secrets = secrets.NewEnvironment(r.config.Secrets.LookUp)
 	dry.WouldRun = func(jobName string, index int, item, why string) {
 		f := byName[jobName]
 		if f.reasons[why]++; r.JSON || len(f.Tasks) < dryRunTasks {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/mesos-scheduler/internal/secrets"
 	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
@@ -27,6 +29,9 @@ type serveCmd struct {
 
 	AllowUser   []string `env:"SCHEDULER_ALLOW_USER" placeholder:"USER" help:"Unix users that a job may name, besides that of --user."`
 	AllowDocker []string `env:"SCHEDULER_ALLOW_DOCKER" placeholder:"NAME[=VALUE]" help:"Docker parameters that a job may set, such as shm-size or cap-add=NET_ADMIN, and the word privileged."`
+
+	SecretsKeyFile    string `env:"SCHEDULER_SECRETS_KEY_FILE" placeholder:"FILE" help:"The key that secrets are encrypted with, created with the first (default: secrets.key in the state)."`
+	ForgetLostSecrets bool   `help:"Delete all secrets if their key is missing or wrong, in place of refusing to start."`
 
 	cacheSizeFlag `embed:""`
 	httpFlags     `embed:"" group:"Dashboard and API"`
@@ -100,9 +105,13 @@ func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 	config.Retention, config.StateDir = time.Duration(c.Retention), c.State
 	if c.State == "" {
 		home, err := stateHome()
+		if err != nil {
+			return config, err
+		}
 		config.StateDir = filepath.Join(home, "serve")
-		return config, err
 	}
+	config.Secrets.KeyFile = cmp.Or(c.SecretsKeyFile, filepath.Join(config.StateDir, secrets.KeyInState))
+	config.Secrets.ForgetLost = c.ForgetLostSecrets
 	return config, nil
 }
 

@@ -78,6 +78,7 @@ func (p *page) job(j *status.Job) {
 		{"Labels", labelsText(j.Labels)},
 		{"Command", shorten(strings.Join(strings.Fields(j.Command), " "))},
 		{"Image", shorten(j.Container.String())},
+		{"Secrets", shorten(strings.Join(j.Secrets, ", "))},
 		{"User", j.User},
 		{"Ports", portsText(j.Ports)},
 		{"Each needs", resourcesText(j.Resources)},

@@ -78,6 +78,7 @@ func (j *jobState) report() status.Job {
 	described := status.Job{
 		ID: uint64(j.id), Name: j.name, State: j.state(), Waiting: j.waitingReason(), Message: j.explainHalt(), Tasks: j.kind.counts(),
 		Labels:    spec.Labels,
+		Secrets:   spec.SecretNames(),
 		Command:   cmp.Or(spec.Command.Shell, strings.Join(spec.Command.Argv, " ")),
 		Resources: placement.DescribeResources(j.current.demand.Resources()),
 		Priority:  spec.Priority, After: spec.Parents(), Outputs: spec.Outputs, KeepFailed: spec.KeepFailed, When: spec.When,

@@ -18,7 +18,7 @@ import (
 
 // keyOrder is the order of a job's keys in the file.
 var keyOrder = []string{"name", "labels", "schedule", "after", "image", "containerizer", "pull", "network", "docker", "volumes",
-	"command", "args", "workdir", "user", "resources", "ports", "constraints", "env", "env_alias", "files",
+	"command", "args", "workdir", "user", "resources", "ports", "constraints", "env", "env_alias", "secrets", "files",
 	"retries", "timeout", "kill_grace", "priority", "service"}
 
 // draft is one definition on its way to a job. One that cannot become a job has only notes.

@@ -167,9 +167,7 @@ func (d *draft) healthCheck(check *value) *yaml.Node {
 const mostFailures = 1000
 
 func (d *draft) setAppVariables(app *value, id string) {
-	for _, given := range app.get("env").fields() {
-		d.addVariable(given.key, given)
-	}
+	d.addEnv(app)
 	d.provide(variable{name: "MARATHON_APP_ID", value: id})
 	d.providePorts()
 	d.provide(variable{name: "HOST", aliasOf: "TASK_HOST"})
@@ -202,7 +200,6 @@ func (d *draft) leaveOutOfApp(app *value) {
 	d.leaveOutIf(app, "executor", "a service cannot have a custom executor", "//cmd")
 	d.leaveOutIf(app, "readinessChecks", "an instance takes requests once its health check has passed")
 	d.leaveOutIf(app, "residency", "an instance is not tied to its agent")
-	d.leaveOutIf(app, "secrets", "their values have to be set by hand")
 	const grace = "an unreachable instance is replaced after the server's --unreachable-grace"
 	if strategy := app.get("unreachableStrategy"); strategy.isObject() {
 		d.leaveOutIf(strategy, "inactiveAfterSeconds", grace, "0", "300")

@@ -34,15 +34,12 @@ func (c *conversion) addMetronomeJob(object *value) {
 	} else {
 		d.leaveOut(restart, "activeDeadlineSeconds")
 	}
-	for _, given := range run.get("env").fields() {
-		d.addVariable(given.key, given)
-	}
+	d.addEnv(run)
 	d.provideIfMentioned(variable{name: "HOST", aliasOf: "TASK_HOST"}, variable{name: "MESOS_TASK_ID", aliasOf: "TASK_ID"})
 	d.writeVariables()
 
 	d.leaveOut(object, "activeRuns", "history", "historySummary")
 	d.leaveOutIf(run, "maxLaunchDelay", "a task that failed waits 1 s, doubling up to 64 s", "3600")
-	d.leaveOutIf(run, "secrets", "their values have to be set by hand")
 }
 
 func (d *draft) setMetronomeSchedule(schedules []*value) {

@@ -69,8 +69,8 @@ type trialError string
 
 func (e trialError) Error() string { return string(e) }
 
-// variable has either a value, or the name of one of our variables whose value it gets.
-type variable struct{ name, value, aliasOf string }
+// variable has either a value, or the name of one of our variables or of a secret, whose value it gets.
+type variable struct{ name, value, aliasOf, secret string }
 
 func (d *draft) hasVariable(name string) bool {
 	return slices.ContainsFunc(d.variables, func(v variable) bool { return v.name == name })
@@ -80,7 +80,7 @@ func (d *draft) hasVariable(name string) bool {
 func (d *draft) addVariable(name string, given *value) {
 	if given.isObject() {
 		given.take()
-		d.differs("the variable %s is left out: it comes from a secret, which has to be set by hand", name)
+		d.differs("the variable %s is left out: its value is not a text", name)
 		return
 	}
 	if err := try(job.Spec{Env: map[string]string{name: given.text()}, Ports: d.portNames()}); err != nil {
@@ -127,12 +127,15 @@ func (d *draft) warnIfMentioned(names ...string) {
 }
 
 func (d *draft) writeVariables() {
-	d.keys["env"], d.keys["env_alias"] = mapping(), mapping()
+	d.keys["env"], d.keys["env_alias"], d.keys["secrets"] = mapping(), mapping(), mapping()
 	for _, v := range d.variables {
-		if v.aliasOf == "" {
-			put(d.keys["env"], v.name, text(v.value))
-		} else {
+		switch {
+		case v.secret != "":
+			put(d.keys["secrets"], v.name, text(v.secret))
+		case v.aliasOf != "":
 			put(d.keys["env_alias"], v.name, text(v.aliasOf))
+		default:
+			put(d.keys["env"], v.name, text(v.value))
 		}
 	}
 }

@@ -25,6 +25,7 @@ const (
 	usersBucket      = "users"      // name → record.User
 	manifestsBucket  = "manifests"  // job, index, attempt → record.Manifest; the same with a path → record.Output
 	referencesBucket = "references" // SHA-256 → how many outputs have these bytes
+	secretsBucket    = "secrets"    // owner/name → record.Secret
 	plansBucket      = "plans"      // name → record.Plan
 	schedulesBucket  = "schedules"  // name → record.Schedule
 
@@ -49,7 +50,7 @@ func results() []status.State {
 func allBuckets() []string {
 	names := []string{metaBucket, jobsBucket, versionsBucket, itemsBucket, openBucket, receiptsBucket, manifestsBucket, referencesBucket,
 		plansBucket, schedulesBucket, usersBucket, credentialsBucket}
-	names = append(names, eventsBucket, eventIndexBucket)
+	names = append(names, eventsBucket, eventIndexBucket, secretsBucket)
 	for _, result := range results() {
 		names = append(names, string(result))
 	}

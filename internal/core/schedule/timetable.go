@@ -160,6 +160,15 @@ func (t *Timetable) Delete(s *Schedule) {
 // Len counts the schedules.
 func (t *Timetable) Len() int { return len(t.byName) }
 
+// Plans returns those of all schedules, by name.
+func (t *Timetable) Plans() []*record.Plan {
+	plans := make([]*record.Plan, len(t.byName))
+	for i, s := range t.byName {
+		plans[i] = s.plan
+	}
+	return plans
+}
+
 // Named returns the schedule of a name, or nil.
 func (t *Timetable) Named(name string) *Schedule {
 	if place, found := t.find(name); found {

@@ -8,6 +8,7 @@ each: [007, "no", "", " a: b # c"]
 resources: {cpus: 0.5, mem: 1.5GiB, max_mem: 4GiB, disk: 0.25, gpus: 1}
 constraints: ["rack in [a, b]", unique hostname]
 env: {TOKEN: hunter2, EMPTY: ""}
+secrets: [HF_TOKEN, {PASSWORD: db-password}]
 files:
   - {stored: 0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef, as: run.sh, executable: true}
   - {stored: 0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef, as: ., folder: true}

@@ -1,0 +1,156 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/mesos-scheduler/internal/cache"
+	"example.com/mesos-scheduler/internal/caller"
+	"example.com/mesos-scheduler/internal/core"
+	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/secrets"
+	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
+)
+
+// usersInRefusal is how many jobs the refusal to delete a secret names.
+const usersInRefusal = 5
+
+// SecretsConfig says where the values of jobs' secrets come from. All fields are
+// optional, but a job with secrets needs [Config.WorkerBinary], which starts its tasks.
+type SecretsConfig struct {
+	// KeyFile encrypts them in the state, and is created with the first. Open fails if it
+	// does not fit those that are stored. The default, secrets.key in StateDir, is checked when it is used.
+	KeyFile string
+	// ForgetLost makes Open delete all secrets instead of failing so.
+	ForgetLost bool
+	// LookUp, if set, has the values, as os.LookupEnv does, and none is stored.
+	LookUp func(name string) (string, bool)
+}
+
+// Secrets tends the secrets that jobs name. A value can be set, and never read back.
+type Secrets struct {
+	scheduler *Scheduler
+	vault     *secrets.Vault
+	// source is the vault, unless the configuration has a LookUp.
+	source secrets.Source
+}
+
+// Secrets returns the way to the secrets.
+func (s *Scheduler) Secrets() Secrets { return s.secrets }
+
+// Set adds or replaces a secret. Tasks that start from now on get the new value.
+func (s Secrets) Set(ctx context.Context, name, value string) error {
+	if s.scheduler.config.Secrets.LookUp != nil {
+		return core.Refuse(ErrConflict, "this scheduler takes secrets from its environment, and stores none")
+	}
+	return s.vault.Set(caller.From(ctx).Name, name, value)
+}
+
+// List returns the secrets, by name.
+func (s Secrets) List(ctx context.Context) ([]status.Secret, error) {
+	inUse, err := s.inUse(ctx)
+	list := s.vault.List(caller.From(ctx).Name)
+	for i := range list {
+		list[i].UsedBy = inUse[list[i].Name]
+	}
+	return list, err
+}
+
+// Delete forgets a secret. One that an unfinished job or a schedule uses is ErrConflict.
+func (s Secrets) Delete(ctx context.Context, name string) error {
+	inUse, err := s.inUse(ctx)
+	if err != nil {
+		return err
+	}
+	if jobs := inUse[name]; jobs != nil {
+		if len(jobs) > usersInRefusal {
+			jobs = append(jobs[:usersInRefusal], "and others")
+		}
+		return core.Refuse(ErrConflict, "secret %s is in use by %s; cancel or delete what uses it, or submit that without it", name, strings.Join(jobs, ", "))
+	}
+	return s.vault.Delete(caller.From(ctx).Name, name)
+}
+
+func (s Secrets) inUse(ctx context.Context) (map[string][]string, error) {
+	return ask(ctx, s.scheduler, func(c *core.Core) (map[string][]string, error) { return c.SecretsInUse(caller.From(ctx).Name), nil })
+}
+
+func (s *Scheduler) openSecrets() error {
+	config := s.config.Secrets
+	vault, err := secrets.OpenVault(s.store, cmp.Or(config.KeyFile, filepath.Join(s.config.StateDir, secrets.KeyInState)))
+	if err == nil && config.KeyFile != "" {
+		err = vault.CheckKey()
+	}
+	if lost := err; errors.Is(lost, secrets.ErrKeyLost) {
+		if !config.ForgetLost {
+			return invalidf("%v; name the right file with --secrets-key-file, or give up all secrets with --forget-lost-secrets", lost)
+		}
+		var forgotten int
+		if forgotten, err = vault.DeleteAll(); err == nil {
+			s.config.Logger.Warn("all secrets have been deleted, and must be set again", "secrets", forgotten, "cause", lost)
+		}
+	}
+	if err != nil {
+		return invalidf("%v", err)
+	}
+	s.secrets = Secrets{scheduler: s, vault: vault, source: vault}
+	if config.LookUp != nil {
+		s.secrets.source = secrets.NewEnvironment(config.LookUp)
+	}
+	return nil
+}
+
+// delivery needs the builder, which knows where agents reach us.
+func (s Secrets) delivery() *secrets.Delivery {
+	scheduler := s.scheduler
+	return &secrets.Delivery{Source: s.source, BaseURL: scheduler.builder.BaseURL, Key: scheduler.builder.Outputs.Key,
+		Find: func(ctx context.Context, id record.AttemptID) (*core.Recipient, error) {
+			return ask(ctx, scheduler, func(c *core.Core) (*core.Recipient, error) { return c.Recipient(id), nil })
+		},
+		ReadFile: func(ctx context.Context, at core.Sandbox, name string, maxBytes int) ([]byte, error) {
+			return scheduler.sandboxes.Tail(ctx, scheduler.locate(at), name, maxBytes)
+		},
+	}
+}
+
+// checkSecrets finds what it can without a state, which is all for a run.
+func (c *Config) checkSecrets(spec *job.Spec) (key string, err error) {
+	switch {
+	case len(spec.Secrets) == 0:
+	case c.WorkerBinary == "":
+		err = invalidf("job %s has secrets, which only a scheduler with a --worker-binary can hand to its tasks", spec.Name)
+	case c.Secrets.LookUp != nil:
+		err = Secrets{source: secrets.NewEnvironment(c.Secrets.LookUp)}.check("", spec)
+	}
+	if err != nil {
+		return "secrets", err
+	}
+	return "", nil
+}
+
+// check refuses a job whose tasks could not be given their secrets.
+func (s Secrets) check(owner string, spec *job.Spec) error {
+	if _, err := secrets.Values(s.source, owner, spec); err != nil {
+		return invalidf("job %s: %v", spec.Name, err)
+	}
+	return nil
+}
+
+// fingerprint stands for a secret in the key of a task's results.
+func (s Secrets) fingerprint(t cache.Task, name string) (string, error) {
+	j, err := s.scheduler.store.Job(t.Version.Job)
+	return s.source.Fingerprint(cmp.Or(j.Owner, record.FirstAdmin), name), err
+}
+
+// mayHaveChanged keeps out of the cache what may have been made with another value than its key would say.
+func (s Secrets) mayHaveChanged(t cache.Task) bool {
+	return slices.ContainsFunc(t.Version.Spec.SecretNames(), func(name string) bool {
+		j, err := s.scheduler.store.Job(t.Version.Job)
+		return err != nil || s.source.ChangedSince(cmp.Or(j.Owner, record.FirstAdmin), name, j.Submitted)
+	})
+}
