@@ -19,7 +19,7 @@ var imageFaults = []struct{ inMessage, cause string }{
 	{"Unsupported manifest MIME type", "the Mesos containerizer cannot pull an OCI or multi-platform image; use containerizer: docker"},
 	{"'404 Not Found' when trying to get the manifest", "the registry has no such image, or only as an OCI image, which the Mesos containerizer cannot pull; " +
 		"check its name, or use containerizer: docker"},
-	{"'401 Unauthorized' when trying to", "the registry wants a login, or has no such image; give the job the input " + job.RegistryLoginPath},
+	{"401 Unauthorized", "the registry wants a login, or has no such image; give the job the input " + job.RegistryLoginPath},
 	{"no basic auth credentials", "the registry wants a login; give the job the input " + job.RegistryLoginPath},
 	{"Unsupported container image type", "the agent's Mesos containerizer runs no images; start it with --image_providers=docker, or use containerizer: docker"},
 	{"None of the enabled containerizers", "the agent lacks the job's containerizer; add it to the agent's --containerizers, or choose the other one"},
