@@ -21,7 +21,7 @@ func (s *Spec) validateEnv() *fault {
 	if f := checkVariables("env", s.Env, reserved); f != nil {
 		return f
 	}
-	ours := append(reserved, defaultVariables...)
+	ours := slices.Concat(reserved, defaultVariables)
 	if f := checkVariables("env_alias", s.EnvAlias, ours); f != nil {
 		return f
 	}

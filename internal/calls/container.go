@@ -100,7 +100,7 @@ func (b *Builder) underDocker(info *mesos.CommandInfo, container *mesos.Containe
 	if spec.Network == job.NetworkBridge {
 		docker.Network = mesos.ContainerInfo_DockerInfo_BRIDGE.Enum()
 		for _, m := range portMappings(spec, ports) {
-			docker.PortMappings = append(docker.PortMappings, mesos.ContainerInfo_DockerInfo_PortMapping{HostPort: m.HostPort, ContainerPort: m.ContainerPort, Protocol: m.Protocol})
+			docker.PortMappings = append(docker.PortMappings, mesos.ContainerInfo_DockerInfo_PortMapping(m))
 		}
 	}
 }

@@ -65,6 +65,13 @@ func TestGraceUnderDockerIsTheDocumentedOneInWholeSeconds(t *testing.T) {
 	}
 }
 
+func TestASlowStartUnderDockerDoesNotCostATimeoutItsGrace(t *testing.T) {
+	task := launch(t, builder(), job.Spec{Image: "web", Containerizer: job.ContainerizerDocker, Timeout: job.Duration(time.Second)})
+	if last := time.Duration(task.MaxCompletionTime.Nanoseconds); last < time.Minute {
+		t.Errorf("the task is killed without grace after %v", last)
+	}
+}
+
 func TestTheMesosContainerizerGetsTheRegistryLoginAsASecret(t *testing.T) {
 	b := builder()
 	b.OpenInput = func(job.File) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(`{"auths":{}}`)), nil }

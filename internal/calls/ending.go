@@ -23,6 +23,8 @@ const (
 	supervisorTick = job.Duration(50 * time.Millisecond)
 	// timeoutSlack is for a busy agent to run the check that starts a timeout's grace.
 	timeoutSlack = job.Duration(10 * time.Second)
+	// dockerSlack is for Docker to start a container, which max_completion_time counts and the check's delay does not.
+	dockerSlack = job.Duration(time.Minute)
 )
 
 //go:embed supervisor.sh
@@ -95,6 +97,9 @@ func killGrace(spec *job.Spec) job.Duration { return cmp.Or(spec.KillGrace, meso
 // they have no timeout.
 func limitTime(task *mesos.TaskInfo, spec *job.Spec) {
 	task.MaxCompletionTime = duration(spec.Timeout + killGrace(spec) + timeoutSlack)
+	if task.Container.GetDocker() != nil {
+		task.MaxCompletionTime.Nanoseconds += int64(dockerSlack)
+	}
 	task.HealthCheck = &mesos.HealthCheck{
 		Type: mesos.HealthCheck_COMMAND, Command: &mesos.CommandInfo{Value: new("false")},
 		DelaySeconds: seconds(spec.Timeout), GracePeriodSeconds: new(0.0), ConsecutiveFailures: new(uint32(1)),
