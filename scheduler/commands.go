@@ -5,22 +5,12 @@ import (
 	"errors"
 	"strconv"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
-
-// askAbout is ask for the job that a name or an id means.
-func askAbout[T any](ctx context.Context, s *Scheduler, ref string, do func(*core.Core, record.JobID) (T, error)) (T, error) {
-	return ask(ctx, s, func(c *core.Core) (none T, _ error) {
-		id, err := c.Find(ref)
-		if err != nil {
-			return none, err
-		}
-		return do(c, id)
-	})
-}
 
 // command applies an input to a job, and returns the job's status after it.
 func (s *Scheduler) command(ctx context.Context, ref string, input func(record.JobID) core.Input) (status.Job, error) {
@@ -28,7 +18,7 @@ func (s *Scheduler) command(ctx context.Context, ref string, input func(record.J
 		if _, err := s.try(input(id)); err != nil {
 			return status.Job{}, err
 		}
-		return c.Job(now(), id)
+		return describeJob(ctx, c, id)
 	})
 }
 
@@ -62,7 +52,13 @@ func (s *Scheduler) Delete(ctx context.Context, ref string) error {
 
 // DeleteRoute forgets the gateway's route for a model.
 func (s *Scheduler) DeleteRoute(ctx context.Context, model string) error {
-	return s.apply(ctx, core.DeleteRoute{Model: model})
+	_, err := ask(ctx, s, func(c *core.Core) (int, error) {
+		if err := c.MayChangeRoute(caller.From(ctx), model); err != nil {
+			return 0, err
+		}
+		return s.try(core.DeleteRoute{Model: model})
+	})
+	return err
 }
 
 func (s *Scheduler) apply(ctx context.Context, input core.Input) error {

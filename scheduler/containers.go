@@ -14,6 +14,8 @@ type Allowed struct {
 	Users []string
 	// Docker has "privileged", a parameter's name to allow any value, or name=value to allow that one.
 	Docker []string
+	// Volumes are the paths on agents that the jobs of users who are no admins may mount. With ":ro" that is read-only.
+	Volumes []string
 }
 
 // checkContainer refuses what an agent would accept and then not do.

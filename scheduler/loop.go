@@ -61,7 +61,7 @@ func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool, earlie
 	state, err := core.New(core.Config{
 		UnreachableGrace: s.config.UnreachableGrace, StagingTimeout: s.config.StagingTimeout,
 		RetryDelay: s.config.RetryDelay, Workers: s.config.Workers, ExecutorID: s.builder.ExecutorID, LastAlive: s.store.LastAlive(),
-		DiscoveryURL: s.builder.BaseURL, EarlierDiscoveryURL: earlierURL,
+		OneUnixUser: s.config.embedded(), DiscoveryURL: s.builder.BaseURL, EarlierDiscoveryURL: earlierURL,
 	}, now(), snapshot)
 	if err != nil {
 		return invalidf("the state in %s is damaged: %v", s.config.StateDir, err)

@@ -69,7 +69,7 @@ func (s *Scheduler) attemptWithFiles(ctx context.Context, ref string, index int)
 // SaveTaskTable writes tasks.csv, with a row for each task, into a job's folder under
 // [Config.ResultsDir]. It is for a job that has ended or been interrupted.
 func (s *Scheduler) SaveTaskTable(ctx context.Context, ref string) error {
-	id, err := ask(ctx, s, func(c *core.Core) (record.JobID, error) { return c.Find(ref) })
+	id, err := askAbout(ctx, s, ref, func(_ *core.Core, id record.JobID) (record.JobID, error) { return id, nil })
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func withSteps(jobs []status.Job, plan status.Plan) []status.Job {
 }
 
 // normalize also puts back the values that [Scheduler.Spec] has hidden.
-func (s *Scheduler) normalize(ctx context.Context, set *job.Set) error {
+func (s *Scheduler) normalize(ctx context.Context, owner string, set *job.Set) error {
 	if err := set.Normalize(); err != nil {
 		return invalidf("%v", err)
 	}
@@ -64,7 +64,7 @@ func (s *Scheduler) normalize(ctx context.Context, set *job.Set) error {
 		if _, err := jobfile.Reveal(*spec, nil); err == nil {
 			continue // nothing in it is hidden
 		}
-		earlier, err := ask(ctx, s, func(c *core.Core) (*job.Spec, error) { return c.SpecInForce(spec.Name), nil })
+		earlier, err := ask(ctx, s, func(c *core.Core) (*job.Spec, error) { return c.SpecInForce(owner, spec.Name), nil })
 		if err != nil {
 			return err
 		}

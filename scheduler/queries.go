@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/record"
@@ -43,7 +44,7 @@ func (s *Scheduler) overview() status.Overview {
 
 // Job returns the status of a job.
 func (s *Scheduler) Job(ctx context.Context, ref string) (status.Job, error) {
-	j, err := askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (status.Job, error) { return c.Job(now(), id) })
+	j, err := watch(ctx, s, ref, func(c *core.Core, id record.JobID) (status.Job, error) { return describeJob(ctx, c, id) })
 	if j.Service != nil {
 		for i := range j.Service.Instances {
 			j.Service.Instances[i].Warning = s.reach.Warning(j.Name, &j.Service.Instances[i])
@@ -54,7 +55,13 @@ func (s *Scheduler) Job(ctx context.Context, ref string) (status.Job, error) {
 
 // Jobs returns a page of jobs, newest first, or without a limit all of them.
 func (s *Scheduler) Jobs(ctx context.Context, filter status.JobFilter) (status.JobPage, error) {
-	return ask(ctx, s, func(c *core.Core) (status.JobPage, error) { return c.Jobs(now(), filter), nil })
+	return ask(ctx, s, func(c *core.Core) (status.JobPage, error) {
+		page := c.Jobs(now(), filter)
+		for i := range page.Jobs {
+			page.Jobs[i] = c.JobFor(caller.From(ctx), page.Jobs[i])
+		}
+		return page, nil
+	})
 }
 
 // Wait returns a job's status once it has ended. For a service, being ready or
@@ -62,12 +69,12 @@ func (s *Scheduler) Jobs(ctx context.Context, filter status.JobFilter) (status.J
 // error with the last status that it saw.
 func (s *Scheduler) Wait(ctx context.Context, ref string) (status.Job, error) {
 	settled, err := await(ctx, s, func(c *core.Core) (status.Job, bool, error) {
-		id, err := c.Find(ref)
+		id, err := c.FindToWatch(caller.From(ctx), ref)
 		if err != nil {
 			return status.Job{}, true, err
 		}
 		ref = idRef(id) // a later job of the same name is not the one we wait for
-		j, err := c.Job(now(), id)
+		j, err := describeJob(ctx, c, id)
 		return j, j.Settled(), err
 	})
 	if err == nil && len(settled.Failures) > 0 {
@@ -81,7 +88,7 @@ func (s *Scheduler) Wait(ctx context.Context, ref string) (status.Job, error) {
 
 // TaskMap returns the states of all tasks of a batch job, in cells.
 func (s *Scheduler) TaskMap(ctx context.Context, ref string) (status.TaskMap, error) {
-	return askAbout(ctx, s, ref, (*core.Core).TaskMap)
+	return watch(ctx, s, ref, (*core.Core).TaskMap)
 }
 
 // Agents returns a page of the agents that have made offers or run our tasks, in the order first seen.
@@ -92,29 +99,38 @@ func (s *Scheduler) Agents(ctx context.Context, offset, limit int) (status.Agent
 // FindAgents is Agents with a search and an order.
 func (s *Scheduler) FindAgents(ctx context.Context, filter status.AgentFilter) (status.AgentPage, error) {
 	filter.Limit = pageSize(filter.Limit)
-	return ask(ctx, s, func(c *core.Core) (status.AgentPage, error) { return c.Agents(filter), nil })
+	return ask(ctx, s, func(c *core.Core) (status.AgentPage, error) {
+		page := c.Agents(filter)
+		for i := range page.Agents {
+			page.Agents[i] = c.AgentFor(caller.From(ctx), page.Agents[i])
+		}
+		return page, nil
+	})
 }
 
 // Agent returns an agent with all our tasks there, and its latest offers. ref is
 // an id or a hostname. Of agents with one hostname it means the newest that is still there.
 func (s *Scheduler) Agent(ctx context.Context, ref string) (status.Agent, error) {
-	return ask(ctx, s, func(c *core.Core) (status.Agent, error) { return c.Agent(ref) })
+	return ask(ctx, s, func(c *core.Core) (status.Agent, error) {
+		agent, err := c.Agent(ref)
+		return c.AgentFor(caller.From(ctx), agent), err
+	})
 }
 
 // Task returns one task of a job.
 func (s *Scheduler) Task(ctx context.Context, ref string, index int) (status.Task, error) {
-	view, found, err := s.findTask(ctx, ref, index)
+	view, found, err := s.findTaskBy(ctx, watch, ref, index)
 	if err != nil {
 		return status.Task{}, err
 	}
-	return s.describeTask(view, found)
+	return s.describeTask(ctx, view, found)
 }
 
 // Tasks returns a page of a job's tasks: 100 by default, and at most 1,000.
 func (s *Scheduler) Tasks(ctx context.Context, ref string, filter status.TaskFilter) (status.TaskPage, error) {
 	page := status.TaskPage{Tasks: []status.Task{}}
 	limit := pageSize(filter.Limit)
-	view, found, err := s.findTasks(ctx, ref, filter.State, max(filter.From, 0), limit+1)
+	view, found, err := s.findTasks(ctx, watch, ref, filter.State, max(filter.From, 0), limit+1)
 	if err != nil {
 		return page, err
 	}
@@ -122,7 +138,7 @@ func (s *Scheduler) Tasks(ctx context.Context, ref string, filter status.TaskFil
 		page.Next, found = found[limit].Record.Index, found[:limit]
 	}
 	for _, t := range found {
-		described, err := s.describeTask(view, t)
+		described, err := s.describeTask(ctx, view, t)
 		if err != nil {
 			return page, err
 		}
@@ -131,8 +147,16 @@ func (s *Scheduler) Tasks(ctx context.Context, ref string, filter status.TaskFil
 	return page, nil
 }
 
+// findTask refuses all but the job's owner and admins.
 func (s *Scheduler) findTask(ctx context.Context, ref string, index int) (core.TaskView, core.ListedTask, error) {
-	view, found, err := s.findTasks(ctx, ref, "", max(index, 0), 1)
+	return s.findTaskBy(ctx, askAbout, ref, index)
+}
+
+// wayToTasks is askAbout or watch.
+type wayToTasks func(context.Context, *Scheduler, string, func(*core.Core, record.JobID) (core.TaskView, error)) (core.TaskView, error)
+
+func (s *Scheduler) findTaskBy(ctx context.Context, way wayToTasks, ref string, index int) (core.TaskView, core.ListedTask, error) {
+	view, found, err := s.findTasks(ctx, way, ref, "", max(index, 0), 1)
 	if err == nil && (len(found) == 0 || found[0].Record.Index != index) {
 		err = core.Refuse(ErrNotFound, "job %s has no task %d; it has %d, counted from 0", view.Name, index, view.Total)
 	}
@@ -144,8 +168,8 @@ func (s *Scheduler) findTask(ctx context.Context, ref string, index int) (core.T
 
 // findTasks joins the three places where a task can be: open in the core, ended
 // in the store, or not yet launched and so nowhere.
-func (s *Scheduler) findTasks(ctx context.Context, ref string, state status.State, from, limit int) (core.TaskView, []core.ListedTask, error) {
-	view, err := askAbout(ctx, s, ref, func(c *core.Core, id record.JobID) (core.TaskView, error) { return c.Tasks(id, state, from, limit) })
+func (s *Scheduler) findTasks(ctx context.Context, way wayToTasks, ref string, state status.State, from, limit int) (core.TaskView, []core.ListedTask, error) {
+	view, err := way(ctx, s, ref, func(c *core.Core, id record.JobID) (core.TaskView, error) { return c.Tasks(id, state, from, limit) })
 	if err != nil || from >= view.Total {
 		return view, nil, err
 	}
@@ -170,12 +194,15 @@ func (s *Scheduler) findTasks(ctx context.Context, ref string, state status.Stat
 	return view, found[:min(len(found), limit)], err
 }
 
-func (s *Scheduler) describeTask(view core.TaskView, t core.ListedTask) (described status.Task, err error) {
+func (s *Scheduler) describeTask(ctx context.Context, view core.TaskView, t core.ListedTask) (described status.Task, err error) {
 	described = status.Task{Index: t.Record.Index, State: t.State, Attempts: []status.Attempt{},
 		Message: t.Record.Message, Cached: t.Record.Cached, RanBecause: t.Record.RanBecause}
 	for i := range t.Record.Attempts {
 		attempt := &t.Record.Attempts[i]
 		described.Attempts = append(described.Attempts, core.DescribeAttempt(view.AttemptID(t.Record.Index, attempt.Number), attempt, t.Phase))
+	}
+	if !caller.From(ctx).MayActFor(view.Owner) {
+		return core.PublicTask(described), nil
 	}
 	row, err := s.inputs.Row(view.Job, view.HasItems, view.Inputs, t.Record.Index)
 	described.Item = row.Item

@@ -75,7 +75,11 @@ func (s *Scheduler) retry(ctx context.Context, ref string, mended *job.Spec, rea
 	}
 	var retry core.Retry
 	if mended != nil {
-		submit, err := s.prepare(ctx, job.Set{Jobs: []job.Spec{*mended}})
+		asOwner, err := s.asOwnerOf(ctx, ref)
+		if err != nil {
+			return status.Job{}, err
+		}
+		submit, err := s.prepare(asOwner, job.Set{Jobs: []job.Spec{*mended}})
 		if err != nil {
 			return status.Job{}, err
 		}

@@ -37,6 +37,7 @@ import (
 
 // Scheduler is a Mesos framework. Its methods are safe for concurrent use.
 // Those that take a job accept its name, meaning the latest job of that name, or its id.
+// OWNER/NAME names the job of another user of a server.
 type Scheduler struct {
 	config    Config
 	store     *store.Store

@@ -43,6 +43,7 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 	if len(key) > maxKeyLength {
 		return nil, invalidf("an idempotency key may have at most %d bytes", maxKeyLength)
 	}
+	key = ownKey(ctx, key)
 	submit, err := s.prepare(ctx, set)
 	if err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 		case err != nil:
 			return nil, err
 		case earlier.Digest == submit.Receipt.Digest:
-			return ask(ctx, s, func(c *core.Core) ([]status.Job, error) { return describeJobs(c, earlier.Jobs), nil })
+			return ask(ctx, s, func(c *core.Core) ([]status.Job, error) { return describeJobs(ctx, c, earlier.Jobs), nil })
 		case earlier.Digest != "":
 			return nil, core.Refuse(ErrConflict, "the idempotency key has been used for a different submission")
 		}
@@ -76,9 +77,9 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 		}
 		ids := make([]record.JobID, len(submit.Jobs))
 		for i := range ids {
-			ids[i], _ = c.Find(submit.Jobs[i].Spec.Name)
+			ids[i], _ = c.Find(caller.From(ctx), submit.Jobs[i].Owner+"/"+submit.Jobs[i].Spec.Name)
 		}
-		return withSteps(describeJobs(c, ids), plan), nil
+		return withSteps(describeJobs(ctx, c, ids), plan), nil
 	})
 	s.prepareFolders(jobs...)
 	return jobs, err
@@ -92,10 +93,10 @@ func (s *Scheduler) checkRoom() error {
 	return nil
 }
 
-func describeJobs(c *core.Core, ids []record.JobID) []status.Job {
+func describeJobs(ctx context.Context, c *core.Core, ids []record.JobID) []status.Job {
 	jobs := []status.Job{}
 	for _, id := range ids {
-		if described, err := c.Job(now(), id); err == nil {
+		if described, err := describeJob(ctx, c, id); err == nil {
 			jobs = append(jobs, described)
 		}
 	}
@@ -117,13 +118,17 @@ func (s *Scheduler) copyInputs(ctx context.Context, spec *job.Spec) (string, err
 }
 
 func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs func(context.Context, *job.Spec) (string, error)) (core.Submit, error) {
-	if err := s.normalize(ctx, &set); err != nil {
+	owner, err := s.submitter(ctx)
+	if err == nil {
+		err = s.normalize(ctx, owner.Name, &set)
+	}
+	if err != nil {
 		return core.Submit{}, err
 	}
-	submit := core.Submit{Routes: set.Routes}
+	submit := core.Submit{Routes: set.Routes, RouteOwner: owner.Name}
 	for i := range set.Jobs {
 		spec := &set.Jobs[i]
-		if _, err := s.config.Check(spec); err != nil {
+		if err := s.config.checkFor(&owner, spec); err != nil {
 			return submit, err
 		}
 		if err := s.secrets.check(caller.From(ctx).Name, spec); err != nil {
@@ -135,7 +140,7 @@ func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs fun
 		} else if err != nil {
 			return submit, errors.Join(ctx.Err(), invalidf("job %s: %v", spec.Name, err))
 		}
-		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Owner: caller.From(ctx).Name, Digest: versionDigest(*spec), ItemsDigest: items, ScheduledTime: s.config.ScheduledTime})
+		submit.Jobs = append(submit.Jobs, core.NewJob{Spec: *spec, Owner: owner.Name, Digest: versionDigest(*spec), ItemsDigest: items, ScheduledTime: s.config.ScheduledTime})
 		submit.Jobs[i].Spec.Schedule = nil // it is no part of any one firing
 	}
 	return submit, nil
@@ -164,7 +169,7 @@ func itemsDigest(items []string) string {
 
 func submissionDigest(submit core.Submit) string {
 	routes, _ := json.Marshal(submit.Routes) // plain strings and numbers cannot fail
-	parts := []string{string(routes)}
+	parts := []string{record.FullName(submit.RouteOwner, string(routes))}
 	for _, submitted := range submit.Jobs {
 		parts = append(parts, submitted.Digest, strconv.Itoa(submitted.Spec.Tasks()))
 	}

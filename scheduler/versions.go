@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/jobfile"
 	"example.com/mesos-scheduler/internal/record"
@@ -23,13 +24,13 @@ func (s *Scheduler) Rollback(ctx context.Context, ref string, version int) (stat
 
 // History returns the versions that a service keeps.
 func (s *Scheduler) History(ctx context.Context, ref string) (status.History, error) {
-	return askAbout(ctx, s, ref, (*core.Core).History)
+	return watch(ctx, s, ref, func(c *core.Core, id record.JobID) (status.History, error) { return c.HistoryFor(caller.From(ctx), id) })
 }
 
 // Spec returns a job's spec with its secrets hidden: the latest for version zero, or else that version
 // of a service. The name of a job that a schedule starts means that whole schedule, and an id one firing.
 func (s *Scheduler) Spec(ctx context.Context, ref string, version int) (shown status.Spec, _ error) {
-	plan, err := ask(ctx, s, func(c *core.Core) (*record.Plan, error) { return c.Plan(ref), nil })
+	plan, err := ask(ctx, s, func(c *core.Core) (*record.Plan, error) { return c.Plan(caller.From(ctx), ref) })
 	if err != nil {
 		return shown, err
 	}

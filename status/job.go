@@ -61,6 +61,10 @@ type Job struct {
 	Name  string `json:"name"`
 	Owner string `json:"owner"`
 	State State  `json:"state"`
+	// Foreign is true if the owner is not the user who asked. Redacted is true if that user is no admin
+	// either: they cannot change the job, and get nothing that quotes its spec, items, logs or outputs.
+	Foreign  bool `json:"foreign,omitempty"`
+	Redacted bool `json:"redacted,omitempty"`
 	// Waiting says why tasks wait, or is empty.
 	Waiting string `json:"waiting"`
 	// NeverFits is true if they wait because no known agent would do, even if it were idle.
@@ -138,6 +142,19 @@ type Job struct {
 
 	// Submission is what a submission has done to it. Only the answer to that has it, and not a repeated one.
 	Submission *Step `json:"submission,omitempty"`
+}
+
+// FullName returns the name as the user who asked would write it: OWNER/NAME for another's job.
+func (j Job) FullName() string { return j.Qualify(j.Name) }
+
+// Qualify is FullName for another name of the job's owner, such as its schedule's.
+func (j Job) Qualify(name string) string { return qualify(j.Foreign, j.Owner, name) }
+
+func qualify(foreign bool, owner, name string) string {
+	if foreign {
+		return owner + "/" + name
+	}
+	return name
 }
 
 // Settled reports whether there is no more to wait for: the job has ended, or

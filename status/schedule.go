@@ -8,7 +8,12 @@ import (
 
 // Schedule is the status of a schedule. Its own times are in its zone.
 type Schedule struct {
-	Name    string      `json:"name"`
+	Name  string `json:"name"`
+	Owner string `json:"owner"`
+	// Foreign and Redacted are as in Job.
+	Foreign  bool `json:"foreign,omitempty"`
+	Redacted bool `json:"redacted,omitempty"`
+
 	Cron    string      `json:"cron"`
 	Zone    string      `json:"zone"`
 	Overlap job.Overlap `json:"overlap"`
@@ -28,6 +33,9 @@ type Schedule struct {
 	// Firings are the latest, newest first. A list of schedules has fewer of them.
 	Firings []Firing `json:"firings"`
 }
+
+// FullName returns the name as the user who asked would write it: OWNER/NAME for another's schedule.
+func (s Schedule) FullName() string { return qualify(s.Foreign, s.Owner, s.Name) }
 
 // Firing is what became of one time of a schedule, or of a trigger.
 type Firing struct {

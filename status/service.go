@@ -97,6 +97,8 @@ type Directory struct {
 	Services map[string]Service
 	// Routes are sorted by model.
 	Routes []job.Route
+	// RouteOwners is by model. A route that it lacks is the first admin's.
+	RouteOwners map[string]string
 	// Models are all that the services declare, with or without a healthy instance, sorted.
 	Models []string
 }

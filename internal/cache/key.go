@@ -115,7 +115,7 @@ func (k *Keys) of(t Task) (key, error) {
 		p.add("the scheduled time", scheduledTime)
 	}
 
-	all := []string{keyFormat}
+	all := []string{record.FullName(t.Version.Owner, keyFormat)} // so each owner has keys of their own
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		all = append(all, name, p[name])
 	}
@@ -123,7 +123,7 @@ func (k *Keys) of(t Task) (key, error) {
 }
 
 func historyOf(t Task, item string) string {
-	return hashOf(t.Version.Spec.Name, cmp.Or(item, strconv.Itoa(t.Index)))
+	return hashOf(record.FullName(t.Version.Owner, t.Version.Spec.Name), cmp.Or(item, strconv.Itoa(t.Index)))
 }
 
 func partsOfSpec(spec *job.Spec) parts {

@@ -2,6 +2,7 @@
 package caller
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/mesos-scheduler/internal/record"
@@ -11,6 +12,8 @@ import (
 type Caller struct {
 	Name  string
 	Admin bool
+	// actsFor is the user for whom an admin submits, if that is another.
+	actsFor string
 }
 
 type key struct{}
@@ -28,3 +31,13 @@ func From(ctx context.Context) Caller {
 
 // MayActFor reports whether the caller may read and change what an owner has.
 func (c Caller) MayActFor(owner string) bool { return c.Admin || c.Name == owner }
+
+// ActingFor returns a context in which the caller's plain names and submissions are an owner's. It grants no right.
+func ActingFor(ctx context.Context, owner string) context.Context {
+	who := From(ctx)
+	who.actsFor = owner
+	return With(ctx, who)
+}
+
+// Owner names the user whose jobs the caller's plain names mean, and who owns what the caller submits.
+func (c Caller) Owner() string { return cmp.Or(c.actsFor, c.Name) }

@@ -119,7 +119,7 @@ func (t *task) launchOn(grant placement.Grant) {
 // launch returns what the event loop needs to start the attempt, apart from its room.
 func (a *liveAttempt) launch() Launch {
 	t := a.task
-	return Launch{Attempt: a.id(), Version: t.version.Version, Inputs: t.job.inputs, ServiceEnv: t.version.serviceAddresses(),
+	return Launch{Attempt: a.id(), Version: t.version.toRun(), Inputs: t.job.inputs, ServiceEnv: t.version.serviceAddresses(),
 		Hostname: a.address.Hostname, Worker: t.worker != nil, Waited: a.core().clock.Since(t.readySince.Time())}
 }
 

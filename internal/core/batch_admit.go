@@ -78,13 +78,13 @@ func (b *batch) askCache() {
 	b.toLookUp = nil
 	for indexes := range slices.Chunk(waiting, lookupsAtOnce) {
 		then := b.core.onceStored()
-		then.Lookups = append(then.Lookups, Lookup{Job: b.id, Version: b.current.Version, Inputs: b.inputs, Indexes: indexes})
+		then.Lookups = append(then.Lookups, Lookup{Job: b.id, Version: b.current.toRun(), Inputs: b.inputs, Indexes: indexes})
 	}
 }
 
 func (r LookedUp) apply(c *Core) error {
 	b := c.jobs.batch(r.Request.Job)
-	if b == nil || b.current.Version != r.Request.Version {
+	if b == nil || b.current.Number != r.Request.Version.Number {
 		return nil // a mended job has asked again
 	}
 	for i, index := range r.Request.Indexes {

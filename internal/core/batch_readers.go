@@ -23,7 +23,7 @@ func (x *jobIndex) sourcesInUse(jobs []NewJob) (map[string]bool, error) {
 	var changedSource func(reader *jobState) string
 	changedSource = func(reader *jobState) string {
 		for _, name := range sourcesOf(reader.spec()) {
-			source, bound := x.latest(name), reader.inputs.Source(name)
+			source, bound := x.latest(reader.ownedName().sibling(name)), reader.inputs.Source(name)
 			digest, submitted := digests[name]
 			switch {
 			case source == nil && !submitted:
@@ -39,7 +39,7 @@ func (x *jobIndex) sourcesInUse(jobs []NewJob) (map[string]bool, error) {
 		return ""
 	}
 	for i := range jobs {
-		if reader := x.unfinished(jobs[i].Spec.Name); reader != nil {
+		if reader := x.unfinished(jobs[i].ownedName()); reader != nil {
 			if name := changedSource(reader); name != "" {
 				return nil, Refuse(ErrConflict, "job %s is unfinished, and works on the outputs of an earlier job %s; cancel %[1]s or wait for it, then submit again", reader.name, name)
 			}

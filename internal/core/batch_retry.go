@@ -45,7 +45,7 @@ func (b *batch) checkRetry(parents []record.Parent, spec *job.Spec) error {
 	switch {
 	case b.core.stopping:
 		return errStopping()
-	case jobs.latest(b.name) != b.jobState:
+	case jobs.latest(b.ownedName()) != b.jobState:
 		return Refuse(ErrConflict, "job %d has been followed by a newer job named %s; retry that one", b.id, b.name)
 	case b.hasLaterFiring():
 		return Refuse(ErrConflict, "the schedule %s has fired since job %d; trigger it instead", b.scheduleName(), b.id)
@@ -151,8 +151,8 @@ func (b *batch) openOutOfTurn(index int) {
 func (b *batch) successorsOfFailedParents() []record.Parent {
 	jobs, parents := &b.core.jobs, slices.Clone(b.waitsFor)
 	for i, p := range parents {
-		old, latest := jobs.byID[p.ID], jobs.latest(p.Name)
-		if (old == nil || old.ended()) && latest != nil && latest.id > p.ID && !jobs.leadsTo([]string{p.Name}, b.name, nil) {
+		old, latest := jobs.byID[p.ID], jobs.meant(b.ownedName().sibling(p.Name))
+		if (old == nil || old.ended()) && latest != nil && latest.id > p.ID && !jobs.leadsTo([]string{p.Name}, b.jobState, nil) {
 			parents[i].ID = latest.id
 		}
 	}
@@ -169,10 +169,10 @@ func (b *batch) checkMended(mended *NewJob) error {
 		return Refuse(ErrConflict, "the count of job %s has changed from %d to %d", b.name, b.tally.Total, mended.Spec.Tasks())
 	case mended.ItemsDigest != b.current.ItemsDigest:
 		return Refuse(ErrConflict, "the items of job %s have changed, so its results no longer line up with them", b.name)
-	case b.core.jobs.leadsTo(mended.Spec.Parents(), b.name, nil):
+	case b.core.jobs.leadsTo(mended.Spec.Parents(), b.jobState, nil):
 		return Refuse(ErrInvalid, "job %s would run after a job that runs after it", b.name)
 	}
-	return b.core.checkSpec(&mended.Spec, b.jobState, nil)
+	return b.core.checkSpec(b.owner.Name, &mended.Spec, b.jobState, nil)
 }
 
 // mend gives the job a new spec. Attempts that are running keep the old one.

@@ -2,11 +2,8 @@ package core
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"example.com/mesos-scheduler/internal/record"
-	"example.com/mesos-scheduler/job"
 )
 
 // refusal is an error of a kind, whose text is for the user alone.
@@ -55,22 +52,4 @@ func (r Delete) apply(c *Core) error {
 	}
 	c.writes().DeletedJobs = append(c.writes().DeletedJobs, j.id)
 	return nil
-}
-
-func (r DeleteRoute) apply(c *Core) error {
-	if _, ok := c.routes[r.Model]; !ok {
-		return Refuse(ErrNotFound, "there is no route for the model %q", r.Model)
-	}
-	delete(c.routes, r.Model)
-	c.effects.DirectoryChanged = true
-	c.saveMeta()
-	return nil
-}
-
-func (c *Core) sortedRoutes() []job.Route {
-	var routes []job.Route
-	for _, model := range slices.Sorted(maps.Keys(c.routes)) {
-		routes = append(routes, c.routes[model])
-	}
-	return routes
 }

@@ -31,7 +31,7 @@ func (c *Core) Flush() (Batch, bool) {
 	c.unsaved = unsaved{number: pending.number + 1}
 	writes := &pending.batch.Writes
 	if pending.meta {
-		writes.Meta = &record.Meta{FrameworkID: c.connection.frameworkID, LastJobID: c.jobs.lastID, Routes: c.sortedRoutes(), Executors: c.placer.Executors()}
+		writes.Meta = &record.Meta{FrameworkID: c.connection.frameworkID, LastJobID: c.jobs.lastID, Routes: c.sortedRoutes(), RouteOwners: c.routeOwners(), Executors: c.placer.Executors()}
 	}
 	c.schedules.Flush(writes)
 	for _, j := range pending.jobs {

@@ -26,6 +26,8 @@ type Config struct {
 	LastAlive time.Time
 	// Workers is the mode of the jobs that name none. If it is empty, no job gets workers.
 	Workers job.Workers
+	// OneUnixUser is set for a cluster that cannot switch users, so that those of owners do not count.
+	OneUnixUser bool
 	// DiscoveryURL is what tasks are given as SCHEDULER_DISCOVERY_URL. EarlierDiscoveryURL
 	// is taken for that of the instances that were stored without theirs.
 	DiscoveryURL, EarlierDiscoveryURL string

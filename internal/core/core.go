@@ -29,7 +29,7 @@ type Core struct {
 	jobs      jobIndex
 	attempts  attemptIndex
 	schedules *schedule.Timetable
-	routes    map[string]job.Route
+	routes    map[string]ownedRoute
 	users     map[string]*user
 	// stopping is set by an interrupt or a teardown. Nothing is launched after it.
 	stopping bool
@@ -48,7 +48,7 @@ type Core struct {
 
 // New returns a core that goes on from what was stored.
 func New(config Config, now time.Time, stored record.Snapshot) (*Core, error) {
-	c := &Core{config: config.withDefaults(), jobs: newJobIndex(), attempts: newAttemptIndex(), routes: map[string]job.Route{}, users: map[string]*user{}}
+	c := &Core{config: config.withDefaults(), jobs: newJobIndex(), attempts: newAttemptIndex(), routes: map[string]ownedRoute{}, users: map[string]*user{}}
 	c.unsaved.number = 1
 	c.clock.MoveTo(now)
 	c.connection.start(c)

@@ -31,7 +31,7 @@ func (d *offerDesk) Displace(seat *placement.Seat, by *placement.Job) bool {
 	if a.isBeingKilled() {
 		return false
 	}
-	name := d.core.jobs.byID[by.ID].nameFor(a.task.job.owner)
+	name := d.core.jobs.byID[by.ID].nameFor(a.task.job.owner.Name)
 	w := a.task.worker
 	if w == nil {
 		a.displace(name)
@@ -51,14 +51,6 @@ func (a *liveAttempt) displace(by string) {
 	a.displacedBy = &by
 	a.task.save()
 	a.kill(attempt.Displaced)
-}
-
-// nameFor is the job's name as a user would write it.
-func (j *jobState) nameFor(reader *user) string {
-	if reader == j.owner {
-		return j.name
-	}
-	return j.owner.Name + "/" + j.name
 }
 
 // wasDisplaced reports whether an attempt that has left the cluster did so because it was displaced. It may have ended by itself first.

@@ -99,6 +99,8 @@ type Submit struct {
 	Jobs      []NewJob
 	Schedules []NewSchedule
 	Routes    []job.Route
+	// RouteOwner is as the Owner of a NewJob. All the jobs of a submission have one owner.
+	RouteOwner string
 	// Receipt, if it has a key, is stored with the jobs' ids filled in.
 	Receipt record.Receipt
 }

@@ -65,7 +65,7 @@ type jobState struct {
 // addJob adds a job that has no version yet. It is a service if the spec says so.
 func (c *Core) addJob(id record.JobID, owner string, spec *job.Spec) *jobState {
 	j := &jobState{core: c, id: id, name: spec.Name, owner: c.user(owner), open: map[int]*task{}}
-	j.placement = placement.Job{ID: id, Name: spec.Name, Owner: j.owner.placement, WaitingSince: c.clock.Now()}
+	j.placement = placement.Job{ID: id, Name: j.ownedName().full(), Owner: j.owner.placement, WaitingSince: c.clock.Now()}
 	if spec.Service != nil {
 		j.kind = newService(j, spec)
 	} else {
@@ -145,7 +145,7 @@ func (j *jobState) end() {
 	j.markChildrenChanged()
 	j.core.addEvent(j.endEvent())
 	j.core.onceStored().JobsChanged = true
-	j.core.schedules.JobEnded(j.scheduleName(), record.EndedJob{ID: j.id, Name: j.name, State: j.state()})
+	j.core.schedules.JobEnded(j.scheduleFullName(), j.ownedName().full(), record.EndedJob{ID: j.id, Name: j.name, State: j.state()})
 }
 
 // halt stops the job from launching, and cancels the tasks that wait.

@@ -10,10 +10,12 @@ import (
 
 // jobIndex finds jobs.
 type jobIndex struct {
-	byID   map[record.JobID]*jobState
-	byAge  []*jobState
-	byName map[string][]*jobState // oldest first
-	// children has, for a name, the jobs that run after it.
+	byID  map[record.JobID]*jobState
+	byAge []*jobState
+	// byName has all jobs, and servicesByName the services of all users. The oldest is first.
+	byName         map[ownedName][]*jobState
+	servicesByName map[string][]*jobState
+	// children has, for a name, the jobs of all users that run after it.
 	children map[string][]*jobState
 	// services are those that have not ended.
 	services []*service
@@ -24,25 +26,30 @@ type jobIndex struct {
 }
 
 func newJobIndex() jobIndex {
-	return jobIndex{byID: map[record.JobID]*jobState{}, byName: map[string][]*jobState{}, children: map[string][]*jobState{}}
+	return jobIndex{byID: map[record.JobID]*jobState{}, byName: map[ownedName][]*jobState{},
+		servicesByName: map[string][]*jobState{}, children: map[string][]*jobState{}}
 }
 
 func (x *jobIndex) add(j *jobState) {
 	x.byID[j.id] = j
 	x.byAge = append(x.byAge, j)
-	x.byName[j.name] = append(x.byName[j.name], j)
+	x.byName[j.ownedName()] = append(x.byName[j.ownedName()], j)
+	if j.asService() != nil {
+		x.servicesByName[j.name] = append(x.servicesByName[j.name], j)
+	}
 }
 
 func (x *jobIndex) remove(j *jobState) {
 	delete(x.byID, j.id)
 	age := x.olderThan(j.id)
 	x.byAge = slices.Delete(x.byAge, age, age+1)
-	removeFrom(x.byName, j.name, j)
+	removeFrom(x.byName, j.ownedName(), j)
+	removeFrom(x.servicesByName, j.name, j)
 	x.unfollow(j)
 	x.totals.Replace(&j.partOfTotals, tally.Part{})
 }
 
-func removeFrom(lists map[string][]*jobState, name string, j *jobState) {
+func removeFrom[K comparable](lists map[K][]*jobState, name K, j *jobState) {
 	if lists[name] = without(lists[name], j); len(lists[name]) == 0 {
 		delete(lists, name)
 	}
@@ -75,8 +82,8 @@ func (x *jobIndex) olderThan(id record.JobID) int {
 	return count
 }
 
-// latest returns the job that a name means, or nil.
-func (x *jobIndex) latest(name string) *jobState {
+// latest returns a user's newest job of a name, or nil.
+func (x *jobIndex) latest(name ownedName) *jobState {
 	if named := x.byName[name]; len(named) > 0 {
 		return named[len(named)-1]
 	}
@@ -84,7 +91,7 @@ func (x *jobIndex) latest(name string) *jobState {
 }
 
 // unfinished returns the latest job of a name if it has not ended, or nil.
-func (x *jobIndex) unfinished(name string) *jobState {
+func (x *jobIndex) unfinished(name ownedName) *jobState {
 	if j := x.latest(name); j != nil && !j.ended() {
 		return j
 	}

@@ -42,7 +42,7 @@ func (a *liveAttempt) startSaving() {
 	c.clock.Clear(&a.task.alarm)
 	v, failed := a.task.version, a.Ending().Way != attempt.Succeeded
 	collect := Collect{Attempt: a.id(), Sandbox: SandboxOf(a.id(), new(a.record())), Patterns: v.Spec.Outputs,
-		Failed: failed, Version: v.Version, Inputs: v.job.inputs}
+		Failed: failed, Version: v.toRun(), Inputs: v.job.inputs}
 	if failed {
 		collect.Patterns = v.Spec.KeepFailed
 	}

@@ -13,16 +13,16 @@ import (
 
 // parentsOf returns the jobs that a spec must wait for, by what their names mean
 // now, and the names of the services among them.
-func (x *jobIndex) parentsOf(spec *job.Spec) (parents []record.Parent, services []string) {
+func (x *jobIndex) parentsOf(owner string, spec *job.Spec) (parents []record.Parent, services []string) {
 	whole := *spec
 	whole.EachTask = "" // its tasks wait one by one
 	for _, name := range whole.Parents() {
-		parent := x.latest(name)
+		parent := x.meant(ownedName{owner, name})
 		if parent == nil {
 			continue // it was there at submission, and has been pruned since
 		}
 		parents = append(parents, record.Parent{ID: parent.id, Name: name})
-		if x.service(name) != nil && spec.When[name] == "" {
+		if parent.asService() != nil && spec.When[name] == "" {
 			services = append(services, name)
 		}
 	}
@@ -39,9 +39,9 @@ func sourcesOf(spec *job.Spec) []string {
 // bindParents ties a new spec to the jobs that its names mean now.
 func (j *jobState) bindParents() {
 	jobs := &j.core.jobs
-	j.waitsFor, j.servicesUsed = jobs.parentsOf(j.spec())
+	j.waitsFor, j.servicesUsed = jobs.parentsOf(j.owner.Name, j.spec())
 	if name := j.spec().EachTask; name != "" {
-		j.readFrom(record.Parent{ID: jobs.latest(name).id, Name: name})
+		j.readFrom(record.Parent{ID: jobs.latest(j.ownedName().sibling(name)).id, Name: name})
 	}
 }
 
@@ -68,22 +68,26 @@ func (j *jobState) reader(matches func(*jobState) bool) *jobState {
 	return nil
 }
 
-// leadsTo reports whether following parents from the names reaches target. Jobs that are being submitted count as there.
-func (x *jobIndex) leadsTo(names []string, target string, together map[string]*NewJob) bool {
-	seen := map[string]bool{}
-	var reaches func(name string) bool
-	reaches = func(name string) bool {
-		if name == target || seen[name] {
-			return name == target
-		}
-		seen[name] = true
-		if submitted := together[name]; submitted != nil {
-			return slices.ContainsFunc(submitted.Spec.Parents(), reaches)
-		}
-		j := x.unfinished(name)
-		return j != nil && slices.ContainsFunc(j.spec().Parents(), reaches)
+// leadsTo reports whether following parents from names of target's owner reaches
+// target, perhaps by way of other users' services. Jobs that are being submitted count as there.
+func (x *jobIndex) leadsTo(names []string, target *jobState, together map[string]*NewJob) bool {
+	seen := map[ownedName]bool{}
+	var reaches func(owner string, names []string) bool
+	reaches = func(owner string, names []string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			n := ownedName{owner, name}
+			j, submitted := x.meant(n), together[name]
+			if j == target || n == target.ownedName() || seen[n] {
+				return !seen[n]
+			}
+			seen[n] = true
+			if submitted != nil && (owner == target.owner.Name || (submitted.Spec.Service != nil && (j == nil || j.asService() != nil))) {
+				return reaches(target.owner.Name, submitted.Spec.Parents())
+			}
+			return j != nil && !j.ended() && reaches(j.owner.Name, j.spec().Parents())
+		})
 	}
-	return slices.ContainsFunc(names, reaches)
+	return reaches(target.owner.Name, names)
 }
 
 func (j *jobState) markChildrenChanged() {
@@ -184,7 +188,7 @@ func (j *jobState) reopen() {
 		j.idle.known += j.core.clock.Since(j.endedAt)
 	}
 	if j.ended() {
-		j.core.schedules.JobReopened(j.scheduleName(), j.id)
+		j.core.schedules.JobReopened(j.scheduleFullName(), j.id)
 	}
 	j.endedAt, j.readyAt = time.Time{}, time.Time{}
 	j.save()
@@ -193,10 +197,10 @@ func (j *jobState) reopen() {
 		if reader := jobs.batch(child.id); reader != nil {
 			reader.sourceReopened(j)
 		}
-		if child.halted != record.HaltParent && child.halted != record.HaltSkipped {
+		if child.owner != j.owner || (child.halted != record.HaltParent && child.halted != record.HaltSkipped) {
 			continue
 		}
-		if halt, _ := jobs.judgeParents(child.waitsFor, child.spec()); halt == "" && jobs.latest(child.name) == child && !child.hasLaterFiring() && child.missingSource() == "" {
+		if halt, _ := jobs.judgeParents(child.waitsFor, child.spec()); halt == "" && jobs.latest(child.ownedName()) == child && !child.hasLaterFiring() && child.missingSource() == "" {
 			child.reopen()
 		}
 	}

@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,20 +14,6 @@ import (
 
 // The queries change nothing that a later step depends on. What they return
 // shares no memory that the core will change.
-
-// Find returns the id of the job that a name or a number means.
-func (c *Core) Find(ref string) (record.JobID, error) {
-	if j := c.jobs.latest(ref); j != nil {
-		return j.id, nil
-	}
-	if id, err := strconv.ParseUint(ref, 10, 64); err == nil && c.jobs.byID[record.JobID(id)] != nil {
-		return record.JobID(id), nil
-	}
-	if s := c.schedules.Starting(ref); s != nil {
-		return 0, Refuse(ErrNotFound, "there is no job %q until the schedule %s fires; trigger fires it now", ref, s.Name())
-	}
-	return 0, Refuse(ErrNotFound, "there is no job %q", ref)
-}
 
 // Job returns the status of a job.
 func (c *Core) Job(now time.Time, id record.JobID) (status.Job, error) {
@@ -51,7 +36,7 @@ func (c *Core) Jobs(now time.Time, filter status.JobFilter) status.JobPage {
 	var newer []record.JobID
 	page := status.JobPage{Jobs: []status.Job{}}
 	for _, j := range slices.Backward(c.jobs.byAge) {
-		if !matchesSearch(search, j.name, j.spec().Labels) || (filter.Services && (j.spec().Service == nil || c.jobs.latest(j.name) != j)) {
+		if !matchesSearch(search, j.placement.Name, j.spec().Labels) || (filter.Services && !j.isLatestService()) {
 			continue
 		}
 		state := j.state()
@@ -71,6 +56,11 @@ func (c *Core) Jobs(now time.Time, filter status.JobFilter) status.JobPage {
 	}
 	page.Counts = counted.Jobs
 	return page
+}
+
+// isLatestService reports whether no later service, and no later job of its owner, has taken its name.
+func (j *jobState) isLatestService() bool {
+	return j.asService() != nil && j.core.jobs.service(j.name).jobState == j && j.core.jobs.latest(j.ownedName()) == j
 }
 
 func (j *jobState) report() status.Job {
@@ -93,7 +83,7 @@ func (j *jobState) report() status.Job {
 		described.WaitingSince = j.placement.WaitingSince
 		described.NeverFits = slices.ContainsFunc(j.versions, func(v *version) bool { return v.demand.Waits() && j.core.placer.NeverFits(v.demand) })
 	}
-	describeContainer(&described, spec)
+	describeContainer(&described, &j.current.toRun().Spec)
 	j.failures.Describe(&described)
 	j.kind.describe(&described)
 	return described

@@ -20,13 +20,13 @@ func (j *jobState) consequencesOfCancel() (cancelled, stranded []string) {
 		for _, child := range children[parent.name] {
 			// A job with a version to fall back on loses only its change.
 			if child.needs(parent) && !falls[child] && !child.ended() && child.halted == "" && child.kind.fallback() == nil {
-				falling, falls[child], cancelled = append(falling, child), true, append(cancelled, child.name)
+				falling, falls[child], cancelled = append(falling, child), true, append(cancelled, child.nameFor(j.owner.Name))
 			}
 		}
 	}
 	for _, child := range children[j.name] {
-		if !falls[child] && !child.ended() && child.halted == "" && slices.Contains(child.servicesUsed, j.name) {
-			stranded = append(stranded, child.name)
+		if j.asService() != nil && !falls[child] && !child.ended() && child.halted == "" && slices.Contains(child.servicesUsed, j.name) {
+			stranded = append(stranded, child.nameFor(j.owner.Name))
 		}
 	}
 	return cancelled, stranded

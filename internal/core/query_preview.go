@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/mesos-scheduler/internal/jobfile"
@@ -11,7 +10,7 @@ import (
 
 // Preview returns what a submission would do now, or the error that it would meet.
 func (c *Core) Preview(submit Submit) (status.Plan, error) {
-	if err := cmp.Or(c.checkSchedules(&submit), c.checkSubmission(submit.Jobs)); err != nil {
+	if err := c.checkSubmit(&submit); err != nil {
 		return status.Plan{}, err
 	}
 	inUse, err := c.jobs.sourcesInUse(submit.Jobs)
@@ -21,9 +20,9 @@ func (c *Core) Preview(submit Submit) (status.Plan, error) {
 	plan := status.Plan{Jobs: []status.Step{}}
 	for _, submitted := range submit.Jobs {
 		step := status.Step{Name: submitted.Spec.Name, Action: status.ActionNone}
-		if c.jobs.unfinished(step.Name) == nil && !inUse[step.Name] {
+		if j := c.jobs.unfinished(submitted.ownedName()); j == nil && !inUse[step.Name] {
 			step.Action = status.ActionCreate
-		} else if s := c.jobs.service(step.Name); s != nil {
+		} else if s := j.asService(); s != nil {
 			step = s.preview(submitted)
 		}
 		plan.Jobs = append(plan.Jobs, step)
@@ -34,7 +33,7 @@ func (c *Core) Preview(submit Submit) (status.Plan, error) {
 	for _, route := range submit.Routes {
 		step := status.Step{Name: route.Model, Action: status.ActionCreate}
 		if earlier, found := c.routes[route.Model]; found {
-			step.Action, step.Changes = status.ActionUpdate, jobfile.DiffRoutes(earlier, route)
+			step.Action, step.Changes = status.ActionUpdate, jobfile.DiffRoutes(earlier.Route, route)
 		}
 		if step.Action == status.ActionUpdate && step.Changes == nil {
 			step.Action = status.ActionNone
@@ -71,7 +70,7 @@ func (s *service) changesBy(submitted NewJob) []status.Change {
 // previewSchedule puts the name of any job but the schedule's own before the keys of its changes.
 func (c *Core) previewSchedule(submitted NewSchedule) status.Step {
 	step := status.Step{Name: submitted.Jobs[0].Spec.Name, Action: status.ActionCreate}
-	earlier := c.schedules.Named(step.Name)
+	earlier := c.schedules.Named(submitted.Jobs[0].ownedName().full())
 	if earlier == nil {
 		return step
 	}

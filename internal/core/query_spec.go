@@ -29,16 +29,17 @@ func (c *Core) Spec(id record.JobID, number int) (record.Version, error) {
 	return scaled, nil
 }
 
-// SpecInForce returns the spec that a submission under a name would meet, or nil.
-func (c *Core) SpecInForce(name string) *job.Spec {
-	if plan := c.Plan(name); plan != nil {
+// SpecInForce returns the spec that an owner's submission under a name would meet, or nil.
+func (c *Core) SpecInForce(owner, name string) *job.Spec {
+	if s := c.starter(ownedName{owner, name}); s != nil {
+		plan := s.Plan()
 		for i := range plan.Jobs {
 			if plan.Jobs[i].Spec.Name == name {
 				return &plan.Jobs[i].Spec
 			}
 		}
 	}
-	if j := c.jobs.unfinished(name); j != nil {
+	if j := c.jobs.unfinished(ownedName{owner, name}); j != nil {
 		return j.spec()
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 type TaskView struct {
 	Job      record.JobID
 	Name     string
+	Owner    string
 	HasItems bool
 	Version  *record.Version
 	Inputs   *record.Inputs
@@ -44,7 +45,7 @@ func (c *Core) Tasks(id record.JobID, state status.State, from, limit int) (Task
 	if err != nil {
 		return TaskView{}, err
 	}
-	view := TaskView{Job: id, Name: j.name, HasItems: j.hasPlainItems(), Version: j.current.Version, Inputs: j.inputs,
+	view := TaskView{Job: id, Name: j.name, Owner: j.owner.Name, HasItems: j.hasPlainItems(), Version: j.current.Version, Inputs: j.inputs,
 		Total: max(j.tally.Total, j.nextIndex), Launched: j.nextIndex, Unlaunched: j.kind.unopened().State}
 	if state.Ended() || from >= j.nextIndex {
 		return view, nil

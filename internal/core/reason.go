@@ -11,12 +11,18 @@ import (
 
 // waitingReason says why the job's tasks wait, or returns "" if none does.
 func (j *jobState) waitingReason() string {
+	whole := func(text string) string { return text }
+	return j.explainWait(whole, whole)
+}
+
+// explainWait passes each cause that it quotes, and each message that may hold one, through a filter.
+func (j *jobState) explainWait(cause, message func(string) string) string {
 	c := j.core
 	switch {
 	case j.ended():
 		return ""
 	case j.lastSavingError != "" && (j.tally.In(status.Running) > j.placement.Running() || j.kind.hasWorkers()):
-		return "outputs cannot be saved yet: " + j.lastSavingError
+		return "outputs cannot be saved yet: " + cause(j.lastSavingError)
 	case !j.mayLaunch():
 		return ""
 	case len(j.waitsFor) > 0:
@@ -26,7 +32,7 @@ func (j *jobState) waitingReason() string {
 		}
 		return "runs after " + strings.Join(names, ", ")
 	case j.kind.sourceReason() != "":
-		return j.kind.sourceReason()
+		return message(j.kind.sourceReason())
 	case j.kind.counts().Pending == 0:
 		return j.unreachableReason()
 	case j.current.unavailableService() != "":
@@ -34,7 +40,7 @@ func (j *jobState) waitingReason() string {
 	case !c.connection.connected:
 		return "not connected to the master"
 	case j.paused():
-		return "launches fail on every agent, and are tried again shortly: " + withLastLine(j.lastRetryCause, j.pause.lastLine)
+		return "launches fail on every agent, and are tried again shortly: " + cause(withLastLine(j.lastRetryCause, j.pause.lastLine))
 	case j.atMaxRunning():
 		return fmt.Sprintf("at max_running (%d)", j.spec().MaxRunning)
 	}
@@ -48,7 +54,7 @@ func (j *jobState) waitingReason() string {
 			}
 		}
 	}
-	return "backing off before a retry, after " + j.lastRetryCause
+	return "backing off before a retry, after " + cause(j.lastRetryCause)
 }
 
 // unreachableReason explains why the last tasks of a job hang on an unreachable agent.

@@ -20,7 +20,7 @@ import (
 func (c *Core) restore(stored record.Snapshot) error {
 	c.connection.frameworkID, c.jobs.lastID = stored.Meta.FrameworkID, stored.Meta.LastJobID
 	for _, route := range stored.Meta.Routes {
-		c.routes[route.Model] = route
+		c.putRoute(route, stored.Meta.RouteOwners[route.Model])
 	}
 	for _, u := range stored.Users {
 		c.loadUser(u)

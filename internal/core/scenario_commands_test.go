@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
@@ -21,7 +22,7 @@ import (
 func (s *script) do(line string) {
 	verb, rest, _ := strings.Cut(line, " ")
 	first, second, _ := strings.Cut(rest, " ")
-	id, _ := s.core.Find(first)
+	id, _ := s.core.Find(caller.Caller{Name: record.FirstAdmin, Admin: true}, first)
 	switch verb {
 	case "given": // COMMAND | COMMAND ...: sets the scene, and shows no replies
 		s.muted = true

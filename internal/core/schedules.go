@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core/schedule"
 	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/record"
@@ -22,7 +23,7 @@ type NewSchedule struct {
 	Jobs []NewJob
 }
 
-// Trigger fires a schedule now.
+// Trigger fires a schedule now. It and the commands below take the name that [Core.FindSchedule] returns.
 type Trigger struct{ Schedule string }
 
 // Pause keeps a schedule from firing at its times, until [Resume].
@@ -62,7 +63,7 @@ func (c *Core) withSchedule(name string, do func(*schedule.Schedule)) error {
 	return err
 }
 
-// schedule returns the schedule of a name, or an error for the user.
+// schedule returns the schedule of a full name, or an error for the user.
 func (c *Core) schedule(name string) (*schedule.Schedule, error) {
 	if s := c.schedules.Named(name); s != nil {
 		return s, nil
@@ -73,7 +74,15 @@ func (c *Core) schedule(name string) (*schedule.Schedule, error) {
 	return nil, Refuse(ErrNotFound, "there is no schedule %q", name)
 }
 
-// Schedule returns the status of a schedule.
+// starter returns the schedule that starts a user's jobs of a name, or nil.
+func (c *Core) starter(name ownedName) *schedule.Schedule {
+	if name.owner == "" || strings.Contains(name.name, "/") { // as a full name, either could be another user's
+		return nil
+	}
+	return c.schedules.Starting(name.full())
+}
+
+// Schedule returns the status of the schedule of a full name.
 func (c *Core) Schedule(name string) (described status.Schedule, err error) {
 	err = c.withSchedule(name, func(s *schedule.Schedule) { described = s.Describe() })
 	return described, err
@@ -82,15 +91,22 @@ func (c *Core) Schedule(name string) (described status.Schedule, err error) {
 // Schedules returns a page of schedules.
 func (c *Core) Schedules(filter status.ScheduleFilter) status.SchedulePage {
 	search := strings.ToLower(filter.Search)
-	return c.schedules.List(filter, func(spec *job.Spec) bool { return matchesSearch(search, spec.Name, spec.Labels) })
+	return c.schedules.List(filter, func(owner string, spec *job.Spec) bool {
+		return matchesSearch(search, record.FullName(owner, spec.Name), spec.Labels)
+	})
 }
 
-// Plan returns that of the schedule which starts the jobs of a name, or nil.
-func (c *Core) Plan(jobName string) *record.Plan {
-	if s := c.schedules.Starting(jobName); s != nil {
-		return s.Plan()
+// Plan returns that of the schedule which starts the jobs that a name means, or nil. It refuses as [Core.FindSchedule] does.
+func (c *Core) Plan(who caller.Caller, ref string) (*record.Plan, error) {
+	name, _ := parseRef(who, ref)
+	s := c.starter(name)
+	if s == nil {
+		return nil, nil
 	}
-	return nil
+	if err := mayHaveSchedule(who, s.Name()); err != nil {
+		return nil, err
+	}
+	return s.Plan(), nil
 }
 
 // checkSchedules sees that each name stays that of one thing: a schedule's firings, or else other jobs.
@@ -103,20 +119,20 @@ func (c *Core) checkSchedules(submit *Submit) error {
 		for i := range submitted.Jobs {
 			together[submitted.Jobs[i].Spec.Name] = &submitted.Jobs[i]
 		}
-		if s := c.schedules.Named(submitted.Jobs[0].Spec.Name); s != nil {
+		if s := c.schedules.Named(submitted.Jobs[0].ownedName().full()); s != nil {
 			replaced[s] = true
 		} else if added++; c.schedules.Len()+added > limits.Schedules {
 			return Refuse(ErrConflict, "that would be over the limit of %d schedules; delete some", limits.Schedules)
 		}
 	}
-	checkName := func(name string) error {
-		if s := c.schedules.Starting(name); s != nil && !replaced[s] {
-			return Refuse(ErrConflict, "jobs named %s are started by the schedule %s; trigger that, delete it, or choose another name", name, s.Name())
+	checkName := func(name ownedName) error {
+		if s := c.starter(name); s != nil && !replaced[s] {
+			return Refuse(ErrConflict, "jobs named %s are started by the schedule %s; trigger that, delete it, or choose another name", name.name, s.Name())
 		}
 		return nil
 	}
 	for i := range submit.Jobs {
-		if err := checkName(submit.Jobs[i].Spec.Name); err != nil {
+		if err := checkName(submit.Jobs[i].ownedName()); err != nil {
 			return err
 		}
 	}
@@ -125,11 +141,11 @@ func (c *Core) checkSchedules(submit *Submit) error {
 			return Refuse(ErrInvalid, "the schedule of %s: %v", submitted.Jobs[0].Spec.Name, err)
 		}
 		for i := range submitted.Jobs {
-			spec := &submitted.Jobs[i].Spec
-			if j := c.jobs.unfinished(spec.Name); j != nil && j.scheduleName() == "" {
+			name, spec := submitted.Jobs[i].ownedName(), &submitted.Jobs[i].Spec
+			if j := c.jobs.unfinished(name); j != nil && j.scheduleName() == "" {
 				return errNameTaken(j)
 			}
-			if err := cmp.Or(checkName(spec.Name), c.checkSpec(spec, nil, together)); err != nil {
+			if err := cmp.Or(checkName(name), c.checkSpec(name.owner, spec, nil, together)); err != nil {
 				return err
 			}
 		}
@@ -139,7 +155,7 @@ func (c *Core) checkSchedules(submit *Submit) error {
 
 func (c *Core) putSchedules(schedules []NewSchedule) {
 	for _, submitted := range schedules {
-		plan := &record.Plan{When: submitted.When, Submitted: c.clock.Now()}
+		plan := &record.Plan{Owner: submitted.Jobs[0].Owner, When: submitted.When, Submitted: c.clock.Now()}
 		for _, j := range submitted.Jobs {
 			plan.Jobs = append(plan.Jobs, record.PlannedJob{Spec: j.Spec, Digest: j.Digest, ItemsDigest: j.ItemsDigest})
 		}
@@ -158,18 +174,21 @@ func (j *jobState) scheduleName() string {
 	return j.inputs.Schedule
 }
 
+// scheduleFullName is the name by which the timetable knows that schedule.
+func (j *jobState) scheduleFullName() string { return record.FullName(j.owner.Name, j.scheduleName()) }
+
 // hasLaterFiring keeps a retry from making two firings overlap.
 func (j *jobState) hasLaterFiring() bool {
-	s := j.core.schedules.Named(j.scheduleName())
+	s := j.core.schedules.Named(j.scheduleFullName())
 	return s != nil && s.HasFiredSince(j.id)
 }
 
 // neededBySchedule returns a schedule whose firings run after this job, or nil.
 func (j *jobState) neededBySchedule() *schedule.Schedule {
-	if j.core.jobs.latest(j.name) != j {
+	if j.core.jobs.latest(j.ownedName()) != j {
 		return nil
 	}
-	return j.core.schedules.Needing(j.name)
+	return j.core.schedules.Needing(j.ownedName().full())
 }
 
 // firings is the core as package schedule sees it.
@@ -179,10 +198,10 @@ func (f firings) Start(plan *record.Plan, due time.Time) (record.JobID, error) {
 	c, together := f.core, map[string]*NewJob{}
 	for i := range plan.Jobs {
 		planned := &plan.Jobs[i]
-		together[planned.Spec.Name] = &NewJob{Spec: planned.Spec, Digest: planned.Digest, ItemsDigest: planned.ItemsDigest, ScheduledTime: due}
+		together[planned.Spec.Name] = &NewJob{Spec: planned.Spec, Owner: plan.Owner, Digest: planned.Digest, ItemsDigest: planned.ItemsDigest, ScheduledTime: due}
 	}
 	for i := range plan.Jobs {
-		if err := c.checkSpec(&plan.Jobs[i].Spec, nil, together); err != nil {
+		if err := c.checkSpec(cmp.Or(plan.Owner, record.FirstAdmin), &plan.Jobs[i].Spec, nil, together); err != nil {
 			return 0, err
 		}
 	}
@@ -190,7 +209,7 @@ func (f firings) Start(plan *record.Plan, due time.Time) (record.JobID, error) {
 	for i := range plan.Jobs {
 		planned := &plan.Jobs[i]
 		j := c.createJob(*together[planned.Spec.Name])
-		j.changeInputs().Schedule, j.tally.Total = plan.Name(), planned.Tasks
+		j.changeInputs().Schedule, j.tally.Total = plan.Jobs[0].Spec.Name, planned.Tasks
 		if j.current.HasItems = planned.Items != 0; j.current.HasItems {
 			c.writes().Items = append(c.writes().Items, record.Items{Job: j.id, CopyOf: planned.Items})
 		}
@@ -212,8 +231,9 @@ func (f firings) Late(name string, due time.Time) {
 	f.core.addEvent(f.core.scheduleEvent(name, status.EventFiringMissed, "missed the firing of "+due.Format(time.RFC3339)+", and makes up for it"))
 }
 
-func (f firings) Unfinished(name string) record.JobID {
-	if j := f.core.jobs.unfinished(name); j != nil {
+func (f firings) Unfinished(fullName string) record.JobID {
+	owner, name := record.SplitName(fullName)
+	if j := f.core.jobs.unfinished(ownedName{owner, name}); j != nil {
 		return j.id
 	}
 	return 0

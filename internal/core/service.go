@@ -45,20 +45,28 @@ func newService(j *jobState, spec *job.Spec) *service {
 	return s
 }
 
-// service returns the latest job of a name if that is a service, or nil.
+// service returns the latest service of a name, whoever owns it, or nil.
 func (x *jobIndex) service(name string) *service {
-	if j := x.latest(name); j != nil {
-		s, _ := j.kind.(*service)
-		return s
+	if named := x.servicesByName[name]; len(named) > 0 {
+		return named[len(named)-1].asService()
 	}
 	return nil
+}
+
+// asService returns nil for a batch job, and for no job.
+func (j *jobState) asService() *service {
+	if j == nil {
+		return nil
+	}
+	s, _ := j.kind.(*service)
+	return s
 }
 
 func (s *service) checkResubmission(submitted NewJob, together map[string]*NewJob) error {
 	switch {
 	case submitted.Spec.Service == nil:
 		return errNameTaken(s.jobState)
-	case s.core.jobs.leadsTo(submitted.Spec.Parents(), s.name, together):
+	case s.core.jobs.leadsTo(submitted.Spec.Parents(), s.jobState, together):
 		return Refuse(ErrInvalid, "service %s would run after a job that runs after it", s.name)
 	}
 	return nil

@@ -75,8 +75,11 @@ func (r Rollback) apply(c *Core) error {
 		return err
 	case c.stopping:
 		return errStopping()
-	case c.jobs.leadsTo(stored.Spec.Parents(), s.name, nil):
+	case c.jobs.leadsTo(stored.Spec.Parents(), s.jobState, nil):
 		return Refuse(ErrConflict, "version %d of %s would run after a job that runs after it", r.Version, s.name)
+	}
+	if err := c.checkModels(s.owner.Name, modelsOf(&stored.Spec)...); err != nil {
+		return Refuse(ErrConflict, "version %d of %s serves a model that another user has taken since", r.Version, s.name)
 	}
 	return s.rollBackTo(stored)
 }

@@ -15,7 +15,7 @@ import (
 
 // Directory returns the services that have not ended, and the routes.
 func (c *Core) Directory() *status.Directory {
-	directory := &status.Directory{Recovered: c.reconciler.everInStep, Services: map[string]status.Service{}, Routes: c.sortedRoutes()}
+	directory := &status.Directory{Recovered: c.reconciler.everInStep, Services: map[string]status.Service{}, Routes: c.sortedRoutes(), RouteOwners: c.routeOwners()}
 	for _, s := range c.jobs.services {
 		directory.Services[s.name] = s.status()
 		for _, v := range s.versions {
@@ -98,7 +98,7 @@ func (v *version) servicesUsed() []string {
 	if v == v.job.current {
 		return v.job.servicesUsed
 	}
-	_, services := v.job.core.jobs.parentsOf(&v.Spec)
+	_, services := v.job.core.jobs.parentsOf(v.job.owner.Name, &v.Spec)
 	return services
 }
 
@@ -120,7 +120,7 @@ func (v *version) serviceAddresses() map[string]string {
 	}
 	env := map[string]string{}
 	for _, name := range services {
-		for _, t := range v.job.core.jobs.latest(name).openTasks() {
+		for _, t := range v.job.core.jobs.service(name).openTasks() {
 			if t.takesRequests() {
 				for port, address := range t.current.addresses() {
 					variable := job.ServiceVariable(name, port)

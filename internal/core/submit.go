@@ -14,7 +14,7 @@ import (
 // apply adds the jobs, all or none. If a job's name is that of an unfinished one,
 // the kind of that job (batch or service) decides what the new spec does to it.
 func (s Submit) apply(c *Core) error {
-	if err := cmp.Or(c.checkSchedules(&s), c.checkSubmission(s.Jobs)); err != nil {
+	if err := c.checkSubmit(&s); err != nil {
 		return err
 	}
 	inUse, err := c.jobs.sourcesInUse(s.Jobs)
@@ -23,7 +23,7 @@ func (s Submit) apply(c *Core) error {
 	}
 	var changed []*jobState
 	for _, submitted := range s.Jobs {
-		j := c.jobs.latest(submitted.Spec.Name)
+		j := c.jobs.latest(submitted.ownedName())
 		if j == nil || (j.ended() && !inUse[j.name]) {
 			j = c.createJob(submitted)
 			c.submitted(j.event(status.EventSubmit, "submitted"))
@@ -38,10 +38,10 @@ func (s Submit) apply(c *Core) error {
 	}
 	c.putSchedules(s.Schedules)
 	for _, route := range s.Routes {
-		if !reflect.DeepEqual(c.routes[route.Model], route) {
+		if !reflect.DeepEqual(c.routes[route.Model].Route, route) {
 			c.submitted(record.Event{Kind: status.EventSubmit, Text: "submitted the route of the model " + route.Model})
 		}
-		c.routes[route.Model] = route
+		c.putRoute(route, s.RouteOwner)
 		c.effects.DirectoryChanged = true
 	}
 	c.saveMeta()
@@ -73,6 +73,10 @@ func (c *Core) createJob(submitted NewJob) *jobState {
 	return j
 }
 
+func (c *Core) checkSubmit(s *Submit) error {
+	return cmp.Or(c.checkSharedNames(s), c.checkSchedules(s), c.checkSubmission(s.Jobs))
+}
+
 func (c *Core) checkSubmission(jobs []NewJob) error {
 	if c.stopping {
 		return errStopping()
@@ -82,8 +86,8 @@ func (c *Core) checkSubmission(jobs []NewJob) error {
 		together[jobs[i].Spec.Name] = &jobs[i]
 	}
 	for _, submitted := range jobs {
-		j := c.jobs.unfinished(submitted.Spec.Name)
-		err := c.checkSpec(&submitted.Spec, j, together)
+		j := c.jobs.unfinished(submitted.ownedName())
+		err := c.checkSpec(submitted.ownedName().owner, &submitted.Spec, j, together)
 		switch {
 		case err != nil || j == nil:
 		case j.halted != "":
@@ -101,20 +105,20 @@ func (c *Core) checkSubmission(jobs []NewJob) error {
 // checkSpec checks a spec that is new, or that is to replace the one of j.
 // together has the jobs of the same submission. A parent is a job that the spec
 // runs after; it may be a deleted one only if j had that parent already.
-func (c *Core) checkSpec(spec *job.Spec, j *jobState, together map[string]*NewJob) error {
+func (c *Core) checkSpec(owner string, spec *job.Spec, j *jobState, together map[string]*NewJob) error {
 	if _, err := offers.NeedOf(spec); err != nil {
 		return Refuse(ErrInvalid, "job %s: %v", spec.Name, err)
 	}
 	for _, parent := range spec.Parents() {
-		if together[parent] == nil && c.jobs.latest(parent) == nil && (j == nil || !slices.Contains(j.spec().Parents(), parent)) {
-			return Refuse(ErrInvalid, "job %s runs after %q, but there is no job of that name", spec.Name, parent)
+		if together[parent] == nil && c.jobs.meant(ownedName{owner, parent}) == nil && (j == nil || !slices.Contains(j.spec().Parents(), parent)) {
+			return Refuse(ErrInvalid, "job %s runs after %q, but there is no job of that name%s", spec.Name, parent, c.onlyOwnParents(parent))
 		}
 	}
 	for _, source := range sourcesOf(spec) {
 		switch submitted := together[source]; {
-		case (submitted != nil && submitted.Spec.Service != nil) || (submitted == nil && c.jobs.service(source) != nil):
+		case (submitted != nil && submitted.Spec.Service != nil) || (submitted == nil && c.jobs.meant(ownedName{owner, source}).asService() != nil):
 			return Refuse(ErrInvalid, "job %s reads the outputs of %s, which is a service and has none", spec.Name, source)
-		case submitted == nil && c.jobs.latest(source) == nil:
+		case submitted == nil && c.jobs.latest(ownedName{owner, source}) == nil:
 			return Refuse(ErrInvalid, "job %s reads the outputs of %s, which has been deleted", spec.Name, source)
 		}
 	}

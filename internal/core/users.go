@@ -89,3 +89,11 @@ func (c *Core) Users(now time.Time) []status.User {
 	}
 	return users
 }
+
+// Owner returns what is known of a user, and whether that is more than the name.
+func (c *Core) Owner(name string) (_ record.User, known bool) {
+	if u := c.users[name]; u != nil {
+		return u.User, true
+	}
+	return record.User{Name: name, Admin: name == record.FirstAdmin}, name == record.FirstAdmin
+}

@@ -17,12 +17,27 @@ type version struct {
 	// workerDemand is made when it first wants a worker. openTasks includes its workers.
 	workerDemand *placement.Demand
 	openTasks    int
+	// asUser is the copy that toRun has last made.
+	asUser *record.Version
+}
+
+// toRun returns the spec with the Unix user that its owner has now. Only an admin's own choice goes before that.
+func (v *version) toRun() *record.Version {
+	owner := v.job.owner
+	if owner.UnixUser == "" || v.job.core.config.OneUnixUser || (owner.Admin && v.Spec.User != "") {
+		return v.Version
+	}
+	if v.asUser == nil || v.asUser.Spec.User != owner.UnixUser {
+		v.asUser = new(*v.Version)
+		v.asUser.Spec.User = owner.UnixUser
+	}
+	return v.asUser
 }
 
 // addVersion stores a new spec, which the command has checked.
 func (j *jobState) addVersion(submitted NewJob) *version {
 	j.lastVersion++
-	stored := &record.Version{Job: j.id, Number: j.lastVersion, Spec: submitted.Spec,
+	stored := &record.Version{Job: j.id, Number: j.lastVersion, Owner: j.owner.Name, Spec: submitted.Spec,
 		HasItems: len(submitted.Spec.Each) > 0, Digest: submitted.Digest, ItemsDigest: submitted.ItemsDigest}
 	stored.Spec.Each = nil
 	j.core.writes().Versions = append(j.core.writes().Versions, stored)

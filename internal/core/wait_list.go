@@ -74,5 +74,5 @@ func (l *waitList) Aversion(agent *placement.Agent) int {
 
 // ExecutorID names the version's custom executor.
 func (l *waitList) ExecutorID(resources []mesos.Resource) string {
-	return l.version.job.core.config.ExecutorID(l.version.Version, resources)
+	return l.version.job.core.config.ExecutorID(l.version.toRun(), resources)
 }

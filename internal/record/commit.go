@@ -56,6 +56,8 @@ type Meta struct {
 	FrameworkID string      `json:"framework_id,omitempty"`
 	LastJobID   JobID       `json:"last_job_id"`
 	Routes      []job.Route `json:"routes,omitempty"`
+	// RouteOwners is by model. A route that it lacks is the first admin's.
+	RouteOwners map[string]string `json:"route_owners,omitempty"`
 	// Executors are stored because an idle one shows in no reconciliation.
 	Executors []Executor `json:"executors,omitempty"`
 }

@@ -177,6 +177,8 @@ type LeftBehind struct {
 type Version struct {
 	Job    JobID `json:"job"`
 	Number int   `json:"number"`
+	// Owner is that of its job. Empty means the first admin.
+	Owner string `json:"owner,omitempty"`
 	// Spec is without its items, which are stored apart. Its JSON is that of the API.
 	Spec        job.Spec `json:"spec"`
 	HasItems    bool     `json:"has_items,omitempty"`

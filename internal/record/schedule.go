@@ -9,14 +9,16 @@ import (
 
 // Plan is what a schedule starts, and when. It is replaced and never changed, so it may be shared.
 type Plan struct {
-	When job.Schedule `json:"when"`
+	// Owner also owns its firings. Empty means the first admin.
+	Owner string       `json:"owner,omitempty"`
+	When  job.Schedule `json:"when"`
 	// Jobs begin with the one that the schedule is named after.
 	Jobs      []PlannedJob `json:"jobs"`
 	Submitted time.Time    `json:"submitted"`
 }
 
-// Name returns that of the schedule.
-func (p *Plan) Name() string { return p.Jobs[0].Spec.Name }
+// Name returns the [FullName] of the schedule.
+func (p *Plan) Name() string { return FullName(p.Owner, p.Jobs[0].Spec.Name) }
 
 // PlannedJob is a job that each firing makes.
 type PlannedJob struct {
@@ -34,6 +36,7 @@ const FirstPlannedItems JobID = 1 << 52
 
 // Schedule is a schedule's progress.
 type Schedule struct {
+	// Name is a [FullName].
 	Name string `json:"name"`
 	// Next is the first time that has not been dealt with. It is zero while the schedule is paused.
 	Next time.Time `json:"next,omitzero"`

@@ -13,7 +13,7 @@ import (
 const listedFirings = 5
 
 // List returns a page of the schedules that the filter's result fits, and of whose jobs one matches.
-func (t *Timetable) List(filter status.ScheduleFilter, matches func(*job.Spec) bool) status.SchedulePage {
+func (t *Timetable) List(filter status.ScheduleFilter, matches func(owner string, spec *job.Spec) bool) status.SchedulePage {
 	page := status.SchedulePage{Schedules: []status.Schedule{}}
 	for _, s := range t.byName {
 		if (filter.LastResult != "" && filter.LastResult != s.state.LastResult) || !s.hasJob(matches) {
@@ -26,9 +26,9 @@ func (t *Timetable) List(filter status.ScheduleFilter, matches func(*job.Spec) b
 	return page
 }
 
-func (s *Schedule) hasJob(matches func(*job.Spec) bool) bool {
+func (s *Schedule) hasJob(matches func(owner string, spec *job.Spec) bool) bool {
 	for i := range s.plan.Jobs {
-		if matches(&s.plan.Jobs[i].Spec) {
+		if matches(s.plan.Owner, &s.plan.Jobs[i].Spec) {
 			return true
 		}
 	}
@@ -40,7 +40,8 @@ func (s *Schedule) Describe() status.Schedule { return s.describe(remembered + 1
 
 func (s *Schedule) describe(firings int) status.Schedule {
 	state, when := &s.state, s.plan.When
-	described := status.Schedule{Name: state.Name, Cron: when.Cron, Zone: when.Zone, Overlap: when.Overlap, Missed: when.Missed,
+	owner, name := record.SplitName(state.Name)
+	described := status.Schedule{Name: name, Owner: owner, Cron: when.Cron, Zone: when.Zone, Overlap: when.Overlap, Missed: when.Missed,
 		Labels: s.plan.Jobs[0].Spec.Labels, Paused: s.paused(), Submitted: s.plan.Submitted,
 		LastResult: state.LastResult, LastSuccess: state.LastSuccess, SkippedInARow: state.SkippedInARow, Firings: []status.Firing{}}
 	if !s.paused() {

@@ -101,7 +101,7 @@ func (s *Schedule) fire(firing record.Firing, missed bool) {
 func (s *Schedule) inTheWay() (ids []record.JobID) {
 	jobs := s.table.jobs
 	for i := range s.plan.Jobs {
-		if id := jobs.Unfinished(s.plan.Jobs[i].Spec.Name); id != 0 {
+		if id := jobs.Unfinished(s.fullName(s.plan.Jobs[i].Spec.Name)); id != 0 {
 			ids = append(ids, id)
 		}
 	}
@@ -191,8 +191,8 @@ func (s *Schedule) firingOf(id record.JobID) *record.Firing {
 	return nil
 }
 
-// JobEnded is told of every job's end, with the name of the schedule that started it, if any.
-func (t *Timetable) JobEnded(schedule string, ended record.EndedJob) {
+// JobEnded is told of every job's end, with its full name and that of the schedule that started it, if any.
+func (t *Timetable) JobEnded(schedule, fullName string, ended record.EndedJob) {
 	s := t.Named(schedule)
 	if firing := s.firingOf(ended.ID); firing != nil {
 		if ended.State == status.Failed || ended.State == status.Cancelled {
@@ -207,7 +207,7 @@ func (t *Timetable) JobEnded(schedule string, ended record.EndedJob) {
 		s.save()
 	}
 	s.startWaiting()
-	t.Starting(ended.Name).startWaiting()
+	t.Starting(fullName).startWaiting()
 }
 
 // JobReopened takes back a job's end, for a retry.

@@ -22,8 +22,11 @@ type Schedule struct {
 	unsaved, unsavedPlan bool
 }
 
-// Name is also that of its first job.
+// Name is the full name of its first job.
 func (s *Schedule) Name() string { return s.state.Name }
+
+// fullName is that of a job of the schedule's owner.
+func (s *Schedule) fullName(job string) string { return record.FullName(s.plan.Owner, job) }
 
 // Plan returns what its next firing will start.
 func (s *Schedule) Plan() *record.Plan { return s.plan }
@@ -61,7 +64,7 @@ func (s *Schedule) follow(plan *record.Plan, times cron.Times) {
 	t := s.table
 	s.plan, s.times = plan, times
 	for i := range plan.Jobs {
-		t.starters[plan.Jobs[i].Spec.Name] = s
+		t.starters[s.fullName(plan.Jobs[i].Spec.Name)] = s
 	}
 	for parent := range outsideParents(plan) {
 		t.followers[parent] = append(t.followers[parent], s)
@@ -72,8 +75,8 @@ func (s *Schedule) dropPlan() {
 	t := s.table
 	for i := range s.plan.Jobs {
 		planned := &s.plan.Jobs[i]
-		if t.starters[planned.Spec.Name] == s { // or else the same submission has moved the job
-			delete(t.starters, planned.Spec.Name)
+		if t.starters[s.fullName(planned.Spec.Name)] == s { // or else the same submission has moved the job
+			delete(t.starters, s.fullName(planned.Spec.Name))
 		}
 		if planned.Items != 0 {
 			t.jobs.Writes().DroppedItems = append(t.jobs.Writes().DroppedItems, planned.Items)
@@ -91,11 +94,11 @@ func outsideParents(plan *record.Plan) map[string]bool {
 	parents := map[string]bool{}
 	for i := range plan.Jobs {
 		for _, parent := range plan.Jobs[i].Spec.Parents() {
-			parents[parent] = true
+			parents[record.FullName(plan.Owner, parent)] = true
 		}
 	}
 	for i := range plan.Jobs {
-		delete(parents, plan.Jobs[i].Spec.Name)
+		delete(parents, record.FullName(plan.Owner, plan.Jobs[i].Spec.Name))
 	}
 	return parents
 }

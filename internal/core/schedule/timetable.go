@@ -1,6 +1,8 @@
 // Package schedule is the part of the core that knows when jobs are due. A
 // schedule costs one alarm between its firings. What it decides is stored in the
 // same commit as the jobs that it starts, so no firing is lost or repeated.
+//
+// Every name that it takes is a [record.FullName].
 package schedule
 
 import (

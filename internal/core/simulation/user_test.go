@@ -1,12 +1,14 @@
 package simulation
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
@@ -129,7 +131,7 @@ func (w *world) submit(jobs []core.NewJob) {
 		return
 	}
 	if p := w.process; p != nil {
-		if _, err := p.core.Find(jobs[0].Spec.Name); err != nil {
+		if _, err := p.core.Find(caller.Caller{Name: cmp.Or(jobs[0].Owner, record.FirstAdmin)}, jobs[0].Spec.Name); err != nil {
 			w.logSpecs("submit", jobs...)
 			p.step(core.Submit{Jobs: jobs})
 		}
@@ -188,7 +190,7 @@ func (w *world) change(spec job.Spec, j *record.Job) {
 		return
 	}
 	w.user.changes++
-	changed := core.NewJob{Spec: spec, Digest: fmt.Sprint(spec.Name, "-", w.user.changes)}
+	changed := core.NewJob{Spec: spec, Owner: j.Owner, Digest: fmt.Sprint(spec.Name, "-", w.user.changes)}
 	// Only a service that has worked is given a broken version, so that there is one to go back to.
 	if j.Stable != 0 && w.chance(0.3) {
 		changed.Spec.Command.Shell = brokenServer
