@@ -145,10 +145,10 @@ type Job struct {
 }
 
 // FullName returns the name as the user who asked would write it: OWNER/NAME for another's job.
-func (j Job) FullName() string { return j.Qualify(j.Name) }
+func (j *Job) FullName() string { return j.Qualify(j.Name) }
 
 // Qualify is FullName for another name of the job's owner, such as its schedule's.
-func (j Job) Qualify(name string) string { return qualify(j.Foreign, j.Owner, name) }
+func (j *Job) Qualify(name string) string { return qualify(j.Foreign, j.Owner, name) }
 
 func qualify(foreign bool, owner, name string) string {
 	if foreign {

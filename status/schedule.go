@@ -35,7 +35,7 @@ type Schedule struct {
 }
 
 // FullName returns the name as the user who asked would write it: OWNER/NAME for another's schedule.
-func (s Schedule) FullName() string { return qualify(s.Foreign, s.Owner, s.Name) }
+func (s *Schedule) FullName() string { return qualify(s.Foreign, s.Owner, s.Name) }
 
 // Firing is what became of one time of a schedule, or of a trigger.
 type Firing struct {

@@ -24,7 +24,7 @@ const submitPatience = time.Minute
 func (c *Client) Submit(ctx context.Context, key string, set job.Set) ([]status.Job, error) {
 	outcomeUnknown := false
 	list, err := backoff.Retry(ctx, func() (jobList, error) {
-		list, err := post[jobList](ctx, c, request{path: "/jobs", idempotencyKey: key}, set)
+		list, err := post[jobList](ctx, c, request{path: "/jobs", query: c.ownerQuery(), idempotencyKey: key}, set)
 		outcomeUnknown = errors.Is(err, scheduler.ErrUnreachable) && (outcomeUnknown || mayHaveArrived(err))
 		if err != nil && !outcomeUnknown {
 			return list, backoff.Permanent(err)

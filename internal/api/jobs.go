@@ -53,11 +53,11 @@ func (h *handler) submit(r *http.Request, set job.Set) (jobList, error) {
 	if len(set.Jobs)+len(set.Routes) == 0 {
 		return jobList{}, badRequest(`there is nothing to submit; send {"jobs": [...]}`)
 	}
-	jobs, err := h.scheduler.SubmitOnce(r.Context(), r.Header.Get("Idempotency-Key"), set)
+	jobs, err := h.scheduler.SubmitOnce(forOwner(r), r.Header.Get("Idempotency-Key"), set)
 	if err != nil {
 		return jobList{}, err
 	}
-	schedules, err := h.schedulesOf(r.Context(), &set)
+	schedules, err := h.schedulesOf(forOwner(r), &set)
 	return jobList{Jobs: jobs, Schedules: schedules}, err
 }
 

@@ -32,6 +32,9 @@ func (h *handler) taskTable(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if err := OwnersOnly(&j, "table of tasks"); err != nil {
+		return err
+	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": j.Name + "-" + results.TableName}))
 	return h.stream(w, func(out io.Writer) error {

@@ -23,6 +23,9 @@ const Connections = 16
 // Client talks to a server. Its errors wrap those of package scheduler, with
 // ErrUnreachable and ErrRefused meaning the server. It is safe for concurrent use.
 type Client struct {
+	// owner is whom an admin submits for.
+	owner string
+
 	url   string
 	token func() (string, error)
 	// prompt gives up on a server that takes a request and says nothing. patient is for requests that wait by design.

@@ -20,7 +20,7 @@ type rollbackRequest struct {
 }
 
 func (h *handler) plan(r *http.Request, set job.Set) (status.Plan, error) {
-	return h.scheduler.Plan(r.Context(), set)
+	return h.scheduler.Plan(forOwner(r), set)
 }
 
 func (h *handler) restart(r *http.Request) (status.Job, error) {
@@ -59,7 +59,7 @@ func (h *handler) jobFile(w http.ResponseWriter, r *http.Request) error {
 
 // Plan returns what Submit would do. The inputs must have their hashes, but need not have been uploaded.
 func (c *Client) Plan(ctx context.Context, set job.Set) (status.Plan, error) {
-	return post[status.Plan](ctx, c, request{path: "/plan"}, set)
+	return post[status.Plan](ctx, c, request{path: "/plan", query: c.ownerQuery()}, set)
 }
 
 // Restart replaces every instance of a service.

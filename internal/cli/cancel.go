@@ -51,7 +51,7 @@ func (c *cancelCmd) Run(ctx context.Context) error {
 	case j.State.Ended():
 		fmt.Println(plain.Line(verdict(j)))
 	default:
-		fmt.Printf("%s: cancelled; stopping %s\n", j.Name, count(j.Tasks.Running, "task"))
+		fmt.Printf("%s: cancelled; stopping %s\n", j.FullName(), count(j.Tasks.Running, "task"))
 	}
 	if len(before.CancelsToo) > 0 {
 		fmt.Println("stopped with it:", strings.Join(before.CancelsToo, ", "))

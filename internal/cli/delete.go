@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/mesos-scheduler/internal/api"
@@ -55,11 +56,11 @@ func (c *deleteCmd) Run(ctx context.Context) error {
 	case noJob && isRoute:
 		return deleteRoute(ctx, client, name)
 	case noJob:
-		return usagef("there is no job or route %q", name)
+		return usagef("there is no job or route %q%s", name, hintOf(err))
 	case err != nil:
 		return err
-	case j.Schedule != "" && name == j.Name:
-		return usagef("%s is no schedule; its latest job is a firing of %s, which is deleted by its id, %d", name, j.Schedule, j.ID)
+	case j.Schedule != "" && name != api.Ref(&j):
+		return usagef("%s is no schedule; its latest job is a firing of %s, which is deleted by its id, %d", name, j.Qualify(j.Schedule), j.ID)
 	case isRoute && name != api.Ref(&j):
 		return usagef("%s is both a job and a route; add --route, or give the job's id, which is %d", name, j.ID)
 	}
@@ -71,7 +72,7 @@ func (c *deleteCmd) Run(ctx context.Context) error {
 	if err := client.Delete(ctx, api.Ref(&j)); err != nil {
 		return err
 	}
-	fmt.Printf("%s: deleted job %d\n", j.Name, j.ID)
+	fmt.Printf("%s: deleted job %d\n", j.FullName(), j.ID)
 	return nil
 }
 
@@ -92,4 +93,12 @@ func deleteRoute(ctx context.Context, client *api.Client, model string) error {
 	}
 	fmt.Printf("%s: deleted the route\n", plain.Line(model))
 	return nil
+}
+
+// hintOf returns what the server has added to its word that a name is not there, such as who else has it.
+func hintOf(err error) string {
+	if _, hint, found := strings.Cut(err.Error(), "; "); found {
+		return "; " + hint
+	}
+	return ""
 }

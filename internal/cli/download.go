@@ -28,7 +28,7 @@ type downloadCmd struct {
 }
 
 func (*downloadCmd) Help() string {
-	return `It saves the outputs of the tasks that have succeeded so far, the files that keep_failed matched in those that failed, and tasks.csv. A file appears only once it is whole. What an earlier job of that name left in the folder is moved aside, and your own files stay.
+	return `It saves the outputs of the tasks that have succeeded so far, the files that keep_failed matched in those that failed, and tasks.csv. A file appears only once it is whole. What an earlier job of that name left in the folder is moved aside, and your own files stay. Another user's job goes to DIR/<owner>/<job>/.
 
 Example:
 
@@ -52,6 +52,9 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	j := &d.job
+	if err := api.OwnersOnly(j, "outputs"); err != nil {
+		return err
+	}
 	if j.Service == nil {
 		if d.folder, err = c.openFolder(j); err != nil {
 			return usagef("--into: %w", err)
@@ -68,11 +71,11 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 		}
 	}
 	if j.Service != nil {
-		fmt.Println(plain.Line(j.Name + ": a service has no outputs, so there is nothing to save"))
+		fmt.Println(plain.Line(j.FullName() + ": a service has no outputs, so there is nothing to save"))
 		return nil
 	}
 	if len(j.Outputs)+len(j.KeepFailed) == 0 {
-		fmt.Println(plain.Line(j.Name + ": the job names no outputs, so there is nothing to save but " + filepath.Join(c.Into, j.Name, results.TableName)))
+		fmt.Println(plain.Line(j.FullName() + ": the job names no outputs, so there is nothing to save but " + filepath.Join(c.Into, j.FullName(), results.TableName)))
 		return nil
 	}
 	for _, warning := range outputWarnings(j) {
@@ -81,19 +84,30 @@ func (c *downloadCmd) Run(ctx context.Context) (err error) {
 	if len(j.Outputs) > 0 && j.Tasks.Succeeded < j.Tasks.Total {
 		warn("only tasks that succeeded have outputs: " + taskTally(j.Tasks))
 	}
-	fmt.Println(plain.Line(fmt.Sprintf("%s: saved %s, %s, in %s", j.Name, count(int(d.files.Load()), "file"),
-		humanize.IBytes(uint64(d.bytes.Load())), filepath.Join(c.Into, j.Name))))
+	fmt.Println(plain.Line(fmt.Sprintf("%s: saved %s, %s, in %s", j.FullName(), count(int(d.files.Load()), "file"),
+		humanize.IBytes(uint64(d.bytes.Load())), filepath.Join(c.Into, j.FullName()))))
 	if c.Flat {
-		return results.CheckFlat(c.Into, j.Name, j.Submitted)
+		return results.CheckFlat(c.parentFolder(j), j.Name, j.Submitted)
 	}
 	return nil
 }
 
+// parentFolder keeps another user's job apart from the caller's own of that name.
+func (c *downloadCmd) parentFolder(j *status.Job) string {
+	if j.Foreign {
+		return filepath.Join(c.Into, j.Owner)
+	}
+	return c.Into
+}
+
 // openFolder refuses a link that leads out of --into, since it is the server that names the job.
 func (c *downloadCmd) openFolder(j *status.Job) (*results.Folder, error) {
+	if j.Foreign && !filepath.IsLocal(j.Owner) {
+		return nil, fmt.Errorf("the server names the owner %q, which is no name of a folder", j.Owner)
+	}
 	if into, err := os.OpenRoot(c.Into); err == nil {
 		defer into.Close()
-		if _, err := into.Stat(j.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if _, err := into.Stat(j.FullName()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
@@ -101,7 +115,7 @@ func (c *downloadCmd) openFolder(j *status.Job) (*results.Folder, error) {
 	if c.Flat {
 		layout = results.Flat
 	}
-	return results.OpenFolder(c.Into, j.Name, j.Submitted, layout)
+	return results.OpenFolder(c.parentFolder(j), j.Name, j.Submitted, layout)
 }
 
 func (d *download) saveAll(ctx context.Context) error {

@@ -49,6 +49,6 @@ func (f *pauseFlags) send(ctx context.Context, command func(*api.Client, context
 	case f.JSON:
 		return printJSON(schedule)
 	}
-	fmt.Printf("%s: %s\n", schedule.Name, nextText(&schedule))
+	fmt.Printf("%s: %s\n", schedule.FullName(), nextText(&schedule))
 	return nil
 }

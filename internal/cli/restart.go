@@ -30,7 +30,7 @@ func (c *restartCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(c.notices(), "%s: restarting %s of version %d\n", j.Name, count(j.Service.Wanted, "instance"), j.Service.Version)
+	fmt.Fprintf(c.notices(), "%s: restarting %s of version %d\n", j.FullName(), count(j.Service.Wanted, "instance"), j.Service.Version)
 	jobs := []status.Job{j}
 	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])
 }

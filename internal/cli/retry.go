@@ -55,12 +55,12 @@ func (c *retryCmd) Run(ctx context.Context) error {
 		again = len(slices.Compact(slices.Sorted(slices.Values(c.Tasks))))
 	}
 	if again > 0 {
-		fmt.Fprintf(c.notices(), "%s: running %s again\n", after.Name, count(again, "task"))
+		fmt.Fprintf(c.notices(), "%s: running %s again\n", after.FullName(), count(again, "task"))
 	} else {
-		fmt.Fprintf(c.notices(), "%s: no task has failed or been cancelled\n", after.Name)
+		fmt.Fprintf(c.notices(), "%s: no task has failed or been cancelled\n", after.FullName())
 	}
 	if after.Outdated != "" && !c.Wait { // the verdict has it
-		warn(after.Name + ": " + after.Outdated)
+		warn(after.FullName() + ": " + after.Outdated)
 	}
 	jobs := []status.Job{after}
 	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])

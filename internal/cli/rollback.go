@@ -54,11 +54,11 @@ func (c *rollbackCmd) Run(ctx context.Context) error {
 	}
 	switch from, to := before.Service, j.Service; {
 	case from.Version != to.Version:
-		fmt.Fprintf(c.notices(), "%s: going from version %d to version %d\n", j.Name, from.Version, to.Version)
+		fmt.Fprintf(c.notices(), "%s: going from version %d to version %d\n", j.FullName(), from.Version, to.Version)
 	case from.Rollout == status.RolloutStopped:
-		fmt.Fprintf(c.notices(), "%s: trying version %d again\n", j.Name, to.Version)
+		fmt.Fprintf(c.notices(), "%s: trying version %d again\n", j.FullName(), to.Version)
 	default:
-		fmt.Fprintf(c.notices(), "%s: version %d is the current one already\n", j.Name, to.Version)
+		fmt.Fprintf(c.notices(), "%s: version %d is the current one already\n", j.FullName(), to.Version)
 	}
 	jobs := []status.Job{j}
 	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])

@@ -31,7 +31,7 @@ func (c *scaleCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(c.notices(), "%s: keeping %s\n", j.Name, count(c.Instances, "instance"))
+	fmt.Fprintf(c.notices(), "%s: keeping %s\n", j.FullName(), count(c.Instances, "instance"))
 	jobs := []status.Job{j}
 	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -41,15 +42,15 @@ func (c *submitCmd) reportSchedules(ctx context.Context, client *api.Client, set
 		if set.Jobs[i].Schedule == nil {
 			continue
 		}
-		schedule, err := client.Schedule(ctx, set.Jobs[i].Name)
+		schedule, err := client.Schedule(ctx, path.Join(c.Owner, set.Jobs[i].Name))
 		if errors.Is(err, scheduler.ErrNotFound) {
 			continue // it has been deleted since this key was first used
 		} else if err != nil {
 			return err
 		}
-		fmt.Fprintf(c.notices(), "%s: a schedule of %s, %s\n", schedule.Name, count(len(schedule.Jobs), "job"), nextText(&schedule))
+		fmt.Fprintf(c.notices(), "%s: a schedule of %s, %s\n", schedule.FullName(), count(len(schedule.Jobs), "job"), nextText(&schedule))
 		if c.waits() {
-			warn("--wait does not wait for a schedule; for one firing, use: scheduler trigger --wait " + schedule.Name)
+			warn("--wait does not wait for a schedule; for one firing, use: scheduler trigger --wait " + schedule.FullName())
 		}
 	}
 	return nil
@@ -105,17 +106,17 @@ func (p *page) schedules(schedules []status.Schedule) {
 		for _, firing := range s.Firings {
 			states = append(states, string(firing.State))
 		}
-		return []string{s.Name, shorten(s.Cron), s.Zone, strings.TrimPrefix(nextText(s), "next at "), p.ago(s.LastSuccess), strings.Join(states, ", ")}
+		return []string{s.FullName(), shorten(s.Cron), s.Zone, strings.TrimPrefix(nextText(s), "next at "), p.ago(s.LastSuccess), strings.Join(states, ", ")}
 	})
 }
 
 func (p *page) schedule(s *status.Schedule) {
-	next := "paused; go on with: scheduler resume " + s.Name
+	next := "paused; go on with: scheduler resume " + s.FullName()
 	if !s.Paused {
 		next = s.Next.Format(time.RFC3339) + ", " + p.ago(s.Next)
 	}
 	p.facts([][]string{
-		{"Schedule", s.Name},
+		{"Schedule", s.FullName()},
 		{"When", s.Cron + " in " + s.Zone},
 		{"Next", next},
 		{"Starts", shorten(strings.Join(s.Jobs, ", "))},
@@ -142,5 +143,5 @@ func firedText(j *status.Job) string {
 	if j.Schedule == "" {
 		return ""
 	}
-	return "by the schedule " + j.Schedule + ", for " + j.ScheduledTime.Format(time.RFC3339)
+	return "by the schedule " + j.Qualify(j.Schedule) + ", for " + j.ScheduledTime.Format(time.RFC3339)
 }

@@ -28,6 +28,7 @@ type serveCmd struct {
 	WaitForNetwork bool `env:"SCHEDULER_WAIT_FOR_NETWORK" help:"If the master's name does not resolve or has no route at the start, keep trying in place of exiting with 3."`
 
 	AllowUser   []string `env:"SCHEDULER_ALLOW_USER" placeholder:"USER" help:"Unix users that a job may name, besides that of --user."`
+	AllowVolume []string `env:"SCHEDULER_ALLOW_VOLUME" placeholder:"PATH[:ro]" help:"Paths on agents that users who are no admins may mount, with :ro only read-only."`
 	AllowDocker []string `env:"SCHEDULER_ALLOW_DOCKER" placeholder:"NAME[=VALUE]" help:"Docker parameters that a job may set, such as shm-size or cap-add=NET_ADMIN, and the word privileged."`
 
 	SecretsKeyFile    string `env:"SCHEDULER_SECRETS_KEY_FILE" placeholder:"FILE" help:"The key that secrets are encrypted with, created with the first (default: secrets.key in the state)."`
@@ -101,7 +102,7 @@ func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 		return config, err
 	}
 	config.LogEvents = true
-	config.Allowed = &scheduler.Allowed{Users: c.AllowUser, Docker: c.AllowDocker}
+	config.Allowed = &scheduler.Allowed{Users: c.AllowUser, Docker: c.AllowDocker, Volumes: c.AllowVolume}
 	config.Retention, config.StateDir = time.Duration(c.Retention), c.State
 	if c.State == "" {
 		home, err := stateHome()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -84,6 +85,9 @@ func (c *statusCmd) printTable(ctx context.Context, client *api.Client) error {
 	if err != nil {
 		return err
 	}
+	if err := api.OwnersOnly(&j, "table of tasks"); err != nil {
+		return err
+	}
 	out, done := new(screen).logWriter(os.Stdout)
 	defer done()
 	return results.WriteTable(out, client.Tasks(ctx, api.Ref(&j), status.State(c.Only)))
@@ -155,13 +159,13 @@ func (c *statusCmd) showJob(ctx context.Context, client *api.Client, page *page)
 	if c.JSON {
 		return printJSON(j)
 	}
-	if j.Name == c.Job {
+	if j.Name == path.Base(c.Job) {
 		if err := c.showSchedules(ctx, client, page); err != nil && !errors.Is(err, scheduler.ErrNotFound) {
 			return err
 		}
 	}
 	page.job(&j)
-	if index, attempt, found := taskToLookAt(&j); found {
+	if index, attempt, found := taskToLookAt(&j); found && !j.Redacted {
 		task, err := client.Task(ctx, api.Ref(&j), index)
 		if err != nil {
 			return err
@@ -185,6 +189,9 @@ func (c *statusCmd) showTask(ctx context.Context, client *api.Client, page *page
 		return printJSON(task)
 	}
 	manifest, err := client.Manifest(ctx, c.Job, *c.Index)
+	if errors.Is(err, scheduler.ErrForbidden) {
+		err = nil // the attempts of another's task are shown without its outputs
+	}
 	page.task(strings.TrimSpace(c.Job), &task, manifest)
 	return err
 }

@@ -54,7 +54,7 @@ func (p *page) jobs(jobs []status.Job) {
 		} else if len(j.Failures) > 0 && !wentWell(j) {
 			note = cmp.Or(note, failureText(&j.Failures[0]))
 		}
-		return []string{strconv.FormatUint(j.ID, 10), j.Name, string(j.State), tasks, unlessZero(j.Tasks.OnAgents()), unlessZero(j.Tasks.Failed),
+		return []string{strconv.FormatUint(j.ID, 10), j.FullName(), string(j.State), tasks, unlessZero(j.Tasks.OnAgents()), unlessZero(j.Tasks.Failed),
 			p.ago(j.Submitted), p.jobTook(j), shorten(note)}
 	})
 }
@@ -64,7 +64,7 @@ func (p *page) job(j *status.Job) {
 	if j.State == status.Skipped || j.BehindParent {
 		stopped = "Why"
 	}
-	rows := [][]string{{"Job", fmt.Sprintf("%s (id %d)", j.Name, j.ID)}, {"State", string(j.State)}, {stopped, j.Message}}
+	rows := [][]string{{"Job", fmt.Sprintf("%s (id %d)", j.FullName(), j.ID)}, {"State", string(j.State)}, {stopped, j.Message}}
 	if j.Service == nil {
 		rows = append(rows, []string{"Tasks", taskTally(j.Tasks)}, []string{"Cache", cacheLine(j)})
 	} else {
@@ -75,6 +75,7 @@ func (p *page) job(j *status.Job) {
 		{"Waiting", j.Waiting},
 		{"Outdated", j.Outdated},
 		{"No retry", j.NoRetry},
+		{"Hidden", hiddenText(j)},
 		{"Labels", labelsText(j.Labels)},
 		{"Command", shorten(strings.Join(strings.Fields(j.Command), " "))},
 		{"Image", shorten(j.Container.String())},
@@ -112,6 +113,13 @@ func (p *page) job(j *status.Job) {
 		return []string{unlessZero(group.Count), shorten(group.Cause), examplesText(j, group)}
 	})
 	p.failures(j)
+}
+
+func hiddenText(j *status.Job) string {
+	if j.Redacted {
+		return "its spec, items, logs and outputs, which are for " + j.Owner + " and admins"
+	}
+	return ""
 }
 
 func labelsText(labels map[string]string) string {

@@ -22,6 +22,7 @@ type submitCmd struct {
 	waitFlags      `embed:""`
 	DryRun         bool   `short:"n" help:"Show what would change, and upload and submit nothing."`
 	IdempotencyKey string `placeholder:"KEY" help:"A later submit with this key changes nothing, even once the jobs have ended."`
+	Owner          string `placeholder:"USER" help:"As an admin, submit for this user, or change their service, schedule or route."`
 	clientFlags    `embed:""`
 }
 
@@ -48,6 +49,7 @@ func (c *submitCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	client.SubmitFor(c.Owner)
 	if c.DryRun {
 		return c.dryRun(ctx, client, document.Set)
 	}
@@ -67,7 +69,7 @@ func (c *submitCmd) Run(ctx context.Context) error {
 		} else if j.Service != nil {
 			size = fmt.Sprintf("%s of version %d", count(j.Service.Wanted, "instance"), j.Service.Version)
 		}
-		fmt.Fprintf(out, "%s: job %d, %s, %s\n", j.Name, j.ID, size, j.State)
+		fmt.Fprintf(out, "%s: job %d, %s, %s\n", j.FullName(), j.ID, size, j.State)
 		printChanges(out, j.Submission)
 	}
 	if err := c.reportSchedules(ctx, client, &document.Set); err != nil {

@@ -44,13 +44,13 @@ func (c *triggerCmd) Run(ctx context.Context) error {
 		var cancel context.CancelFunc
 		ctx, cancel = c.limit(ctx)
 		defer cancel()
-		fmt.Fprintf(c.notices(), "%s: the firing waits, since %s\n", schedule.Name, firing.Reason)
+		fmt.Fprintf(c.notices(), "%s: the firing waits, since %s\n", schedule.FullName(), firing.Reason)
 		if firing, err = c.awaitStart(ctx, client, firing); err != nil {
 			return timedOutOr(ctx, err)
 		}
 	}
 	if firing.State == status.Skipped {
-		return fmt.Errorf("the firing of %s was skipped: %s", schedule.Name, firing.Reason)
+		return fmt.Errorf("the firing of %s was skipped: %s", schedule.FullName(), firing.Reason)
 	}
 	jobs := []status.Job{}
 	for id := firing.FirstJob; id != 0 && id <= firing.LastJob; id++ {
@@ -58,7 +58,7 @@ func (c *triggerCmd) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(c.notices(), "%s: job %d, %s\n", j.Name, j.ID, j.State)
+		fmt.Fprintf(c.notices(), "%s: job %d, %s\n", j.FullName(), j.ID, j.State)
 		jobs = append(jobs, j)
 	}
 	return finish(ctx, client, &c.waitFlags, jobs, jobs)
@@ -78,7 +78,7 @@ func (c *triggerCmd) awaitStart(ctx context.Context, client *api.Client, firing 
 		}
 		i := slices.IndexFunc(schedule.Firings, func(f status.Firing) bool { return f.Triggered && f.Time.Equal(firing.Time) })
 		if i < 0 {
-			return firing, fmt.Errorf("the schedule %s no longer has a record of the firing", schedule.Name)
+			return firing, fmt.Errorf("the schedule %s no longer has a record of the firing", schedule.FullName())
 		}
 		firing = schedule.Firings[i]
 	}

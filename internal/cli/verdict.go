@@ -33,13 +33,13 @@ func verdict(j *status.Job) string {
 	if j.State == status.Skipped {
 		return skippedVerdict(j)
 	}
-	line := fmt.Sprintf("%s: %s", j.Name, j.State)
+	line := fmt.Sprintf("%s: %s", j.FullName(), j.State)
 	switch {
 	case j.TotalUnknown:
 	case j.Service == nil:
 		line += strings.TrimSuffix("; "+taskTally(j.Tasks)+"; "+cacheLine(j), "; ")
 	case !j.State.Ended():
-		line = fmt.Sprintf("%s: %s", j.Name, serviceHealth(j.Service))
+		line = fmt.Sprintf("%s: %s", j.FullName(), serviceHealth(j.Service))
 		switch j.Service.Rollout {
 		case status.RolloutDone:
 		case status.RolloutStopped:
@@ -55,27 +55,27 @@ func verdict(j *status.Job) string {
 		line += "; warning: " + j.Outdated
 	}
 	if len(j.Failures) > 0 && !wentWell(j) {
-		line += "; see: scheduler status " + j.Name
+		line += "; see: scheduler status " + j.FullName()
 	}
 	return line
 }
 
-func skippedVerdict(j *status.Job) string { return j.Name + ": skipped, as " + j.Message }
+func skippedVerdict(j *status.Job) string { return j.FullName() + ": skipped, as " + j.Message }
 
 // runVerdict is the line with which a run ends. Unlike a wait, a run has stopped
 // what was unfinished, and has saved the outputs.
 func runVerdict(j *status.Job, outputsDir string) string {
 	if j.Service != nil && !j.State.Ended() {
-		return j.Name + ": stopped"
+		return j.FullName() + ": stopped"
 	}
 	if j.State == status.Skipped {
 		return skippedVerdict(j)
 	}
-	line := j.Name + ": " + tally(j.Tasks, taskGroup{j.Tasks.Running + j.Tasks.Pending, "left"})
+	line := j.FullName() + ": " + tally(j.Tasks, taskGroup{j.Tasks.Running + j.Tasks.Pending, "left"})
 	if j.TotalUnknown {
-		line = j.Name + ": no task ran"
+		line = j.FullName() + ": no task ran"
 	} else if j.State == status.Succeeded {
-		line = fmt.Sprintf("%s: %s succeeded", j.Name, count(j.Tasks.Total, "task"))
+		line = fmt.Sprintf("%s: %s succeeded", j.FullName(), count(j.Tasks.Total, "task"))
 	}
 	if j.State.Ended() && !j.Started.IsZero() {
 		line += " in " + roughly(j.Took(j.Ended)).String()

@@ -65,7 +65,7 @@ func (b *batch) retry(r Retry) error {
 			return err
 		}
 		if spec = &r.Mended.Spec; !sameParents(spec, b.spec()) {
-			parents, services = jobs.parentsOf(spec)
+			parents, services = jobs.parentsOf(b.owner.Name, spec)
 		}
 	}
 	if b.state() == status.Succeeded {

@@ -18,7 +18,6 @@ import (
 	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/core/schedule"
 	"example.com/mesos-scheduler/internal/record"
-	"example.com/mesos-scheduler/job"
 )
 
 // Core holds all that a scheduler knows. It is not safe for concurrent use.

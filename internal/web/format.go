@@ -41,6 +41,7 @@ func functions() template.FuncMap {
 		"latest":          latestAttempt,
 		"jobURL":          jobURL,
 		"taskURL":         taskURL,
+		"segment":         url.PathEscape,
 		"modelURL":        func(name string) string { return "/models/" + url.PathEscape(name) },
 		"agentURL":        agentURL,
 		"health":          healthTone,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,14 +37,27 @@ type jobPage struct {
 }
 
 // CanCancel reports whether the job goes on, and nothing has stopped it yet.
-func (p jobPage) CanCancel() bool { return !p.Job.State.Ended() && p.Job.Message == "" }
+func (p jobPage) CanCancel() bool {
+	return !p.Job.Redacted && !p.Job.State.Ended() && p.Job.Message == ""
+}
 
 // Retriable returns how many tasks a retry would run again.
 func (p jobPage) Retriable() int {
-	if p.Job.Service != nil || p.Job.NoRetry != "" || (!p.Job.State.Ended() && p.Job.Message != "") {
+	if p.Job.Redacted || p.Job.Service != nil || p.Job.NoRetry != "" || (!p.Job.State.Ended() && p.Job.Message != "") {
 		return 0
 	}
 	return p.Job.Tasks.Failed + p.Job.Tasks.Cancelled
+}
+
+// ParentURL leads to the job that a name in the job's `after` means, which may be another user's service.
+func (p jobPage) ParentURL(name string) string {
+	if p.Pipeline != nil {
+		newestFirst := slices.SortedFunc(slices.Values(p.Pipeline.Jobs), func(a, b status.Job) int { return cmp.Compare(b.ID, a.ID) })
+		if parent := parentOf(&p.Job, name, newestFirst); parent != nil && parent.Owner != p.Job.Owner {
+			return jobURL(parent.ID)
+		}
+	}
+	return "/jobs/" + url.PathEscape(p.Job.Qualify(name))
 }
 
 // Timed returns how many tasks are in the run times.

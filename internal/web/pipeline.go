@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -64,7 +65,11 @@ func (d *Dashboard) jobsNear(ctx context.Context, current *status.Job, reach int
 	known := near.Jobs
 	for _, name := range current.After[:min(len(current.After), reach)] {
 		if parentOf(current, name, known) == nil { // it is older, as a service often is
-			if parent, err := d.scheduler.Job(ctx, name); err == nil {
+			parent, err := d.scheduler.Job(ctx, current.Qualify(name))
+			if errors.Is(err, scheduler.ErrNotFound) && current.Foreign {
+				parent, err = d.scheduler.Job(ctx, name) // a third user's service
+			}
+			if err == nil {
 				known = append(known, parent)
 			} else if !errors.Is(err, scheduler.ErrNotFound) {
 				return nil, err
@@ -75,13 +80,20 @@ func (d *Dashboard) jobsNear(ctx context.Context, current *status.Job, reach int
 }
 
 // parentOf returns the job that a name meant when a child was submitted. known has the newest first.
-func parentOf(child *status.Job, name string, known []status.Job) *status.Job {
+func parentOf(child *status.Job, name string, known []status.Job) (service *status.Job) {
 	for i := range known {
 		if j := &known[i]; j.Name == name && (j.ID < child.ID || j.Submitted.Equal(child.Submitted)) {
-			return j
+			if j.Service != nil {
+				service = cmp.Or(service, j)
+			}
+			if j.Owner == child.Owner && j.Service == nil {
+				return j
+			} else if j.Owner == child.Owner {
+				break
+			}
 		}
 	}
-	return nil
+	return service
 }
 
 // tiedTo returns a job and those that it is tied to, nearest first. Jobs are not tied by using one service.

@@ -56,7 +56,7 @@ func (d *Dashboard) scheduleAction(command func(context.Context, string) (status
 			d.fail(w, r, err)
 			return
 		}
-		http.Redirect(w, r, "/schedules/"+url.PathEscape(schedule.Name), http.StatusSeeOther)
+		http.Redirect(w, r, "/schedules/"+url.PathEscape(schedule.FullName()), http.StatusSeeOther)
 	}
 }
 

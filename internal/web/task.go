@@ -62,6 +62,9 @@ func (d *Dashboard) task(r *http.Request) (p taskPage, err error) {
 	if p.Task, err = d.scheduler.Task(r.Context(), idRef(p.Job), index); err != nil {
 		return p, err
 	}
+	if p.Job.Redacted {
+		return p, nil
+	}
 	route := "/api/v1" + taskURL(p.Job.ID, index)
 	if p.Log, err = chooseLog(r, route, p.Task); err != nil {
 		return p, err

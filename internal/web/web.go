@@ -122,7 +122,7 @@ func (d *Dashboard) action(command func(context.Context, string) (status.Job, er
 
 func render[T any](d *Dashboard, w http.ResponseWriter, code int, parsed *template.Template, data frame[T]) {
 	var html bytes.Buffer
-	if err := parsed.Execute(&html, data); err != nil {
+	if err := parsed.Execute(&html, &data); err != nil {
 		d.logger.Error("cannot render a page", "error", err)
 		http.Error(w, "The page cannot be rendered. The scheduler's log says why.", http.StatusInternalServerError)
 		return
