@@ -140,9 +140,10 @@ paths:
         A job that is identical to an unfinished one is that job. A different one under its name
         is a 409, unless both are services, in which case it rolls out.
       parameters:
+        - $ref: "#/components/parameters/owner"
         - name: Idempotency-Key
           in: header
-          description: A repeat with the same key changes nothing. Another submission with that key is a 409.
+          description: A repeat by the same user with the same key changes nothing. Another submission with that key is a 409.
           schema: {type: string, maxLength: 255}
       requestBody:
         required: true
@@ -218,6 +219,7 @@ paths:
       operationId: plan
       summary: What a submission would do
       description: It stores nothing, and refuses what the submission would, except that inputs need not have been uploaded.
+      parameters: [$ref: "#/components/parameters/owner"]
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Submission"}}}
@@ -576,8 +578,9 @@ components:
         of its spec, logs or outputs, and to what is for admins. An admin may do all.
 
   parameters:
-    job: {name: job, in: path, required: true, description: "An id, or a name, which means the latest job of that name", schema: {type: string}}
-    schedule: {name: schedule, in: path, required: true, description: The name of the job that has it, schema: {type: string}}
+    job: {name: job, in: path, required: true, description: "An id; a name, which means the caller's latest job of that name or else a service; or OWNER%2FNAME", schema: {type: string}}
+    owner: {name: owner, in: query, description: The user for whom an admin submits, schema: {type: string}}
+    schedule: {name: schedule, in: path, required: true, description: "The name of the job that has it, or OWNER%2FNAME for another user's", schema: {type: string}}
     user: {name: user, in: path, required: true, description: "Up to 64 ASCII letters, digits, '-', '_' and '.'", schema: {type: string}}
     version: {name: version, in: query, description: A version of a service; the default is the current, schema: {type: integer, minimum: 0}}
     index: {name: index, in: path, required: true, description: Counted from 0, schema: {type: integer, minimum: 0}}
@@ -853,6 +856,9 @@ components:
       required: [name, cron, zone, overlap, missed, jobs, paused, submitted, firings]
       properties:
         name: {type: string}
+        owner: {type: string}
+        foreign: {type: boolean, description: The owner is not the caller}
+        redacted: {type: boolean, description: "The caller is no admin either, and cannot change it or read its spec"}
         cron: {type: string}
         zone: {type: string}
         overlap: {type: string, enum: [skip, wait, replace]}
@@ -909,6 +915,8 @@ components:
         resources: {$ref: "#/components/schemas/Resources"}
         priority: {type: integer}
         owner: {type: string}
+        foreign: {type: boolean, description: The owner is not the caller}
+        redacted: {type: boolean, description: "The caller is no admin either, so all that quotes its spec, items, logs or outputs is left out"}
         preemptible: {type: boolean, description: "Its tasks may be killed to make room for other work"}
         displaced: {type: integer, description: "How many attempts were"}
         after: {type: array, items: {type: string}}

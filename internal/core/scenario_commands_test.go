@@ -22,7 +22,11 @@ import (
 func (s *script) do(line string) {
 	verb, rest, _ := strings.Cut(line, " ")
 	first, second, _ := strings.Cut(rest, " ")
-	id, _ := s.core.Find(caller.Caller{Name: record.FirstAdmin, Admin: true}, first)
+	var id record.JobID
+	for _, u := range s.core.Users(time.Time{}) { // no two users of a scenario share a name
+		found, _ := s.core.Find(caller.Caller{Name: u.Name}, first)
+		id = max(id, found)
+	}
 	switch verb {
 	case "given": // COMMAND | COMMAND ...: sets the scene, and shows no replies
 		s.muted = true

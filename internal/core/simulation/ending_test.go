@@ -47,7 +47,7 @@ func (w *world) unfinished() string {
 			w.failf("a task of %s has not run, though its parent task has succeeded", j.Name)
 		}
 		if w.waitsForAnInstancesPort(j) {
-			w.user.cancelled[j.Name] = true
+			w.user.cancelled[record.FullName(j.Owner, j.Name)] = true
 			p.step(core.Cancel{Job: record.JobID(j.ID)})
 		}
 		if !w.isDone(j) {
@@ -88,7 +88,7 @@ func (w *world) isDone(j *status.Job) bool {
 	}
 	for _, name := range j.After {
 		// It waits, and says so, for someone to bring a service back. So do its children.
-		if stored := w.storedJob(name); stored != nil {
+		if stored := w.storedJob(j.Owner, name); stored != nil {
 			parent, _ := w.process.core.Job(w.clock(), stored.ID)
 			if (parent.State.Ended() && j.Waiting == "service "+name+" has no healthy instance") || (parent.Waiting != "" && (j.Waiting == "runs after "+name || j.Waiting == "each task runs after its task of "+name)) {
 				return true

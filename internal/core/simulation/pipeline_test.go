@@ -120,7 +120,7 @@ func (r *referee) checkWhen(launch *core.Launch, parent *record.Job, when job.Wh
 func (r *referee) checkRetryRules(t *record.Task) {
 	j := r.disk.Jobs[t.Job]
 	spec := r.specOf(j.ID, j.Version)
-	if len(t.Attempts) == 0 || r.user.retried[j.Name] {
+	if len(t.Attempts) == 0 || r.user.retried[fullName(&j)] {
 		return
 	}
 	last := t.Attempts[len(t.Attempts)-1]
@@ -139,7 +139,7 @@ func (r *referee) checkRetryRules(t *record.Task) {
 // neglectedFollower names a task that stays cancelled for the sake of a parent task which has succeeded since.
 func (w *world) neglectedFollower(j *record.Job) bool {
 	parent := j.Inputs.Source(w.referee.specOf(j.ID, j.Version).EachTask)
-	if parent == 0 || (j.Halt != "" && j.Halt != record.HaltParent) || w.user.stopped[j.Name] {
+	if parent == 0 || (j.Halt != "" && j.Halt != record.HaltParent) || w.user.stopped[fullName(j)] {
 		return false
 	}
 	for index := range j.Total {

@@ -148,7 +148,7 @@ func (r *referee) checkFloors(directory *status.Directory) {
 	for i := range r.user.specs {
 		name := r.user.specs[i].Name
 		service, ok := directory.Services[name]
-		if j := r.storedJob(name); !ok || j == nil || r.user.cancelled[name] || r.crashed[name] || r.user.specs[i].Preemptible {
+		if j := r.storedService(name); !ok || j == nil || r.user.cancelled[fullName(j)] || r.crashed[name] || r.user.specs[i].Preemptible {
 			continue
 		}
 		healthy, floor := r.reallyHealthy(name, &service), min(r.floors[name], service.Wanted)
@@ -245,7 +245,7 @@ func (r *referee) checkJob(j *record.Job) {
 		r.failf("job %s has the tally %+v, and its tasks %+v", j.Name, j.Tally, counts)
 	case !j.Ended.IsZero() && counts.Pending+counts.Running > 0:
 		r.failf("job %s has ended before its tasks", j.Name)
-	case spec.MaxFailures > 0 && counts.Failed >= spec.MaxFailures && j.Halt == "" && !r.user.retried[j.Name]:
+	case spec.MaxFailures > 0 && counts.Failed >= spec.MaxFailures && j.Halt == "" && !r.user.retried[fullName(j)]:
 		r.failf("job %s goes on past max_failures", j.Name)
 	}
 	grouped := 0
@@ -257,7 +257,7 @@ func (r *referee) checkJob(j *record.Job) {
 	if spec.Service == nil && grouped != counts.Failed {
 		r.failf("job %s has %d failed tasks, and the groups %+v", j.Name, counts.Failed, j.Failures)
 	}
-	r.user.stopped[j.Name] = r.user.stopped[j.Name] || (j.Halt != "" && j.Halt != record.HaltParent)
+	r.user.stopped[fullName(j)] = r.user.stopped[fullName(j)] || (j.Halt != "" && j.Halt != record.HaltParent)
 	if j.Halt == record.HaltSkipped {
 		r.seen["job skipped"]++
 	}

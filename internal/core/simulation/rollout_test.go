@@ -25,7 +25,7 @@ func (w *world) addPace(service *job.Service) {
 func (w *world) planOperations(spec job.Spec) {
 	for range pick(w, 0, 2, 5) {
 		w.after(w.between(0, w.stormEnds), func() {
-			if j := w.storedJob(spec.Name); w.process != nil && j != nil {
+			if j := w.storedService(spec.Name); w.process != nil && j != nil {
 				pick(w, w.restart, w.rollBack, w.change, w.change)(spec, j)
 			}
 		})

@@ -33,7 +33,7 @@ func (w *world) planSchedule(jobs []core.NewJob) bool {
 	if k.name != "" || slices.ContainsFunc(jobs, func(j core.NewJob) bool { return j.Spec.Service != nil }) || !w.chance(0.2) {
 		return false
 	}
-	k.name, k.jobs = jobs[0].Spec.Name, jobs
+	k.name, k.jobs = record.FullName(jobs[0].Owner, jobs[0].Spec.Name), jobs
 	w.after(w.between(0, w.stormEnds/4), w.submitSchedule)
 	for range w.random.IntN(6) {
 		w.after(w.between(0, w.stormEnds), w.meddleWithSchedule)
@@ -201,7 +201,7 @@ func (p *process) checkPunctual() {
 func (w *world) parentOf(child record.JobID, name string) *record.Job {
 	own := w.disk.Jobs[child]
 	if own.Inputs == nil || own.Inputs.Schedule == "" {
-		return w.storedJob(name)
+		return w.storedJob(own.Owner, name)
 	}
 	place := func(name string) record.JobID {
 		return record.JobID(slices.IndexFunc(w.timekeeper.jobs, func(j core.NewJob) bool { return j.Spec.Name == name }))

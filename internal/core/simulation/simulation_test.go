@@ -55,6 +55,7 @@ func TestSimulation(t *testing.T) {
 		"worker of auto", "task run in a worker", "task returned", "channel cut", "result handed in again", "worker lost with tasks",
 		"firing skipped", "firing triggered", "missed firing run", "firing after the clock was set back",
 		"firing waits under wait", "firing waits under replace", "firing waits under skip",
+		"name of two users", "job after another user's service", "firing of a user",
 		"user at quota", "user beyond quota", "attempt displaced", "displaced for a quota",
 		"event job_succeeded", "event job_failed", "event job_cancelled", "event job_skipped", "event firing_missed", "event rollout_stopped",
 		"worker killed for memory", "auto gave up on workers",

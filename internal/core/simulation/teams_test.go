@@ -1,8 +1,8 @@
 package simulation
 
 import (
-	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/mesos-scheduler/internal/core"
@@ -80,6 +80,7 @@ func (r *referee) cpusOf(owner string, alsoPreemptible bool) (cpus float64) {
 // checkTeam follows each commit.
 func (r *referee) checkTeam(writes *record.Writes) {
 	for i := range writes.Jobs {
+		r.checkOwnInputs(&writes.Jobs[i])
 		r.team.everHalted[writes.Jobs[i].ID] = r.team.everHalted[writes.Jobs[i].ID] || writes.Jobs[i].Halt != ""
 	}
 	if quota := r.disk.Users["ann"].Quota.CPUs; quota != nil && len(writes.Tasks) > 0 {
@@ -107,7 +108,10 @@ func (r *referee) checkTeam(writes *record.Writes) {
 func (r *referee) checkDisplacement(victim *record.Job, t *record.Task, a *record.Attempt) {
 	r.seen["attempt displaced"]++
 	r.team.lastDisplacement[a.Agent.ID] = r.now
-	by := r.storedJob(path.Base(a.DisplacedBy))
+	by := r.storedJob(victim.Owner, a.DisplacedBy)
+	if owner, name, namesOwner := strings.Cut(a.DisplacedBy, "/"); namesOwner {
+		by = r.storedJob(owner, name)
+	}
 	if by == nil { // deleted in the same commit
 		return
 	}
@@ -150,7 +154,7 @@ func (r *referee) checkVictim(t *record.Task) {
 // checkKill sees that with no fault about, a batch job's task is killed only by a halt or to make room.
 func (r *referee) checkKill(id record.AttemptID) {
 	j, ok := r.disk.Jobs[id.Job]
-	if r.calm && ok && j.Total > 0 && !id.IsWorker() && !r.team.everHalted[id.Job] && !r.user.cancelled[j.Name] && !r.team.displaced[id] {
+	if r.calm && ok && j.Total > 0 && !id.IsWorker() && !r.team.everHalted[id.Job] && !r.user.cancelled[fullName(&j)] && !r.team.displaced[id] {
 		r.failf("%s is killed for no reason", id)
 	}
 }

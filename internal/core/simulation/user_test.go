@@ -18,10 +18,12 @@ import (
 // user submits jobs and meddles with them.
 type user struct {
 	specs []job.Spec
+	// owners has that of each spec.
+	owners []string
 	// unsubmitted counts the groups of jobs that are not on disk yet.
 	unsubmitted int
 	changes     int
-	// cancelled and retried are by job name.
+	// cancelled and retried are by full name.
 	cancelled, retried map[string]bool
 	// stopped names the jobs that have ever been halted for a reason of their own, or had single tasks retried.
 	stopped  map[string]bool
@@ -41,16 +43,18 @@ func (w *world) planWork() {
 			w.addContainer(&spec)
 			w.addPipelineKeys(&spec, jobs)
 			owner := w.chooseOwner(&spec, jobs)
+			w.shareName(&spec, owner)
 			if spec.Service != nil {
 				w.addPace(spec.Service)
 				w.planOperations(spec)
 			}
-			w.user.specs = append(w.user.specs, spec)
+			w.user.specs, w.user.owners = append(w.user.specs, spec), append(w.user.owners, owner)
 			jobs = append(jobs, core.NewJob{Spec: spec, Owner: owner, Digest: spec.Name})
 		}
 		if w.planSchedule(jobs) {
 			continue
 		}
+		w.useOthersService(&jobs[0], len(w.user.specs)-len(jobs))
 		w.user.unsubmitted++
 		w.after(time.Duration(group)*w.between(0, w.stormEnds/2), func() { w.submit(jobs) })
 	}
@@ -126,7 +130,7 @@ func (w *world) inventCrowdingJob(name string, service bool) job.Spec {
 
 // submit tries until the jobs are on disk, which is when a real submit is answered.
 func (w *world) submit(jobs []core.NewJob) {
-	if w.storedJob(jobs[0].Spec.Name) != nil {
+	if w.storedJob(jobs[0].Owner, jobs[0].Spec.Name) != nil {
 		w.user.unsubmitted--
 		return
 	}
@@ -146,19 +150,10 @@ func (w *world) logSpecs(verb string, jobs ...core.NewJob) {
 	}
 }
 
-// storedJob finds the latest job of a name.
-func (w *world) storedJob(name string) *record.Job {
-	for id := w.disk.Meta.LastJobID; id > 0; id-- {
-		if j := w.disk.Jobs[id]; j.Name == name {
-			return new(j)
-		}
-	}
-	return nil
-}
-
 func (w *world) meddle() {
-	spec, p := pick(w, w.user.specs...), w.process
-	j := w.storedJob(spec.Name)
+	chosen, p := w.random.IntN(len(w.user.specs)), w.process
+	spec := w.user.specs[chosen]
+	j := w.storedJob(w.user.owners[chosen], spec.Name)
 	if p == nil || j == nil {
 		return
 	}
@@ -167,13 +162,13 @@ func (w *world) meddle() {
 	var input core.Input
 	switch choice := w.random.IntN(10); {
 	case choice == 0 || (choice < 3 && spec.Service == nil):
-		input, w.user.cancelled[j.Name] = core.Cancel{Job: j.ID}, true
-		w.after(w.between(0, 5*time.Second), func() { w.retry(spec.Name, nil) })
+		input, w.user.cancelled[fullName(j)] = core.Cancel{Job: j.ID}, true
+		w.after(w.between(0, 5*time.Second), func() { w.retry(fullName(j), nil) })
 	case choice == 3 && spec.Service == nil && w.user.unsubmitted == 0:
 		input = core.Delete{Job: j.ID}
 	case spec.Service == nil:
 		changed.Spec.Command.Shell, changed.Spec.Resources.MemMiB = quick, 64
-		w.retry(spec.Name, pick(w, nil, &changed))
+		w.retry(fullName(j), pick(w, nil, &changed))
 		return
 	case choice < 4:
 		input = core.Scale{Job: j.ID, Instances: 1 + w.random.IntN(3-len(spec.Constraints))}
@@ -203,7 +198,7 @@ func (w *world) change(spec job.Spec, j *record.Job) {
 
 // retry waits for the retry before it to be stored, as the real command does.
 func (w *world) retry(name string, mended *core.NewJob) {
-	p, j := w.process, w.storedJob(name)
+	p, j := w.process, w.storedJob(record.SplitName(name))
 	if p == nil || j == nil || p.committing != nil || w.now > w.stormEnds {
 		return
 	}
