@@ -185,7 +185,7 @@ func TestAnAdminsMendedRetryStaysTheOwners(t *testing.T) {
 
 func TestServicesModelsAndRoutesHaveOneNameForAll(t *testing.T) {
 	r := open(t, scheduler.Config{})
-	route := job.Set{Routes: []job.Route{{Model: "chat", Targets: []job.RouteTarget{{Model: "llama", Weight: 1}}}}}
+	route := job.Set{Routes: []job.Route{{Model: "chat", Targets: map[string]int{"llama": 1}}}}
 	r.as("ann").submit(idleService("web", "llama"))
 	_, err := r.Submit(r.as("ann").ctx, route)
 	r.check(err)

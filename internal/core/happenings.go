@@ -26,8 +26,9 @@ func (j *jobState) event(kind status.EventKind, text string) record.Event {
 	return record.Event{Kind: kind, JobID: uint64(j.id), Name: j.name, Owner: j.owner.Name, Text: text}
 }
 
-func (c *Core) scheduleEvent(name string, kind status.EventKind, text string) record.Event {
-	return record.Event{Kind: kind, Name: name, Owner: record.FirstAdmin, Text: text}
+func (c *Core) scheduleEvent(fullName string, kind status.EventKind, text string) record.Event {
+	owner, name := record.SplitName(fullName)
+	return record.Event{Kind: kind, Name: name, Owner: owner, Text: text}
 }
 
 // endEvent is for a job that has just ended.

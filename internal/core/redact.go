@@ -44,7 +44,7 @@ func (c *Core) JobFor(who caller.Caller, whole status.Job) status.Job {
 	j := c.jobs.byID[record.JobID(whole.ID)]
 	public := status.Job{
 		ID: whole.ID, Name: whole.Name, Owner: whole.Owner, Foreign: true, Redacted: true, State: whole.State, Labels: whole.Labels,
-		NeverFits: whole.NeverFits, WaitingSince: whole.WaitingSince, Message: publicMessage(j.haltMessage),
+		NeverFits: whole.NeverFits, WaitingSince: whole.WaitingSince, Message: publicMessage(j.haltMessage), CancelledBy: whole.CancelledBy,
 		BehindParent: whole.BehindParent, TotalUnknown: whole.TotalUnknown, Tasks: whole.Tasks,
 		User: whole.User, Ports: whole.Ports, Resources: whole.Resources, Priority: whole.Priority, After: whole.After, When: whole.When,
 		Preemptible: whole.Preemptible, Displaced: whole.Displaced, Schedule: whole.Schedule, ScheduledTime: whole.ScheduledTime,
