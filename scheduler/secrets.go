@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"example.com/mesos-scheduler/internal/cache"
 	"example.com/mesos-scheduler/internal/caller"
@@ -16,9 +15,6 @@ import (
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
-
-// usersInRefusal is how many jobs the refusal to delete a secret names.
-const usersInRefusal = 5
 
 // SecretsConfig says where the values of jobs' secrets come from. All fields are
 // optional, but a job with secrets needs [Config.WorkerBinary], which starts its tasks.
@@ -48,12 +44,12 @@ func (s Secrets) Set(ctx context.Context, name, value string) error {
 	if s.scheduler.config.Secrets.LookUp != nil {
 		return core.Refuse(ErrConflict, "this scheduler takes secrets from its environment, and stores none")
 	}
-	return s.vault.Set(caller.From(ctx).Name, name, value)
+	return s.vault.Set(caller.From(ctx).Name, name, value, s.commit(ctx))
 }
 
 // List returns the secrets, by name.
 func (s Secrets) List(ctx context.Context) ([]status.Secret, error) {
-	inUse, err := s.inUse(ctx)
+	inUse, err := ask(ctx, s.scheduler, func(c *core.Core) (map[string][]string, error) { return c.SecretsInUse(caller.From(ctx).Name), nil })
 	list := s.vault.List(caller.From(ctx).Name)
 	for i := range list {
 		list[i].UsedBy = inUse[list[i].Name]
@@ -63,37 +59,29 @@ func (s Secrets) List(ctx context.Context) ([]status.Secret, error) {
 
 // Delete forgets a secret. One that an unfinished job or a schedule uses is ErrConflict.
 func (s Secrets) Delete(ctx context.Context, name string) error {
-	inUse, err := s.inUse(ctx)
-	if err != nil {
-		return err
-	}
-	if jobs := inUse[name]; jobs != nil {
-		if len(jobs) > usersInRefusal {
-			jobs = append(jobs[:usersInRefusal], "and others")
-		}
-		return core.Refuse(ErrConflict, "secret %s is in use by %s; cancel or delete what uses it, or submit that without it", name, strings.Join(jobs, ", "))
-	}
-	return s.vault.Delete(caller.From(ctx).Name, name)
+	return s.vault.Delete(caller.From(ctx).Name, name, s.commit(ctx))
 }
 
-func (s Secrets) inUse(ctx context.Context) (map[string][]string, error) {
-	return ask(ctx, s.scheduler, func(c *core.Core) (map[string][]string, error) { return c.SecretsInUse(caller.From(ctx).Name), nil })
+// commit is not cancelled with ctx, since the vault must learn whether the change was made.
+func (s Secrets) commit(ctx context.Context) secrets.Commit {
+	return func(secret record.Secret) error {
+		return s.scheduler.apply(context.WithoutCancel(ctx), core.ChangeSecret{Secret: secret})
+	}
 }
 
 func (s *Scheduler) openSecrets() error {
 	config := s.config.Secrets
-	vault, err := secrets.OpenVault(s.store, cmp.Or(config.KeyFile, filepath.Join(s.config.StateDir, secrets.KeyInState)))
+	stored, err := s.store.Secrets()
+	vault := secrets.NewVault(stored, cmp.Or(config.KeyFile, filepath.Join(s.config.StateDir, secrets.KeyInState)))
 	if err == nil && config.KeyFile != "" {
 		err = vault.CheckKey()
 	}
-	if lost := err; errors.Is(lost, secrets.ErrKeyLost) {
+	if errors.Is(err, secrets.ErrKeyLost) {
 		if !config.ForgetLost {
-			return invalidf("%v; name the right file with --secrets-key-file, or give up all secrets with --forget-lost-secrets", lost)
+			return invalidf("%v; name the right file with --secrets-key-file, or give up all secrets with --forget-lost-secrets", err)
 		}
-		var forgotten int
-		if forgotten, err = vault.DeleteAll(); err == nil {
-			s.config.Logger.Warn("all secrets have been deleted, and must be set again", "secrets", forgotten, "cause", lost)
-		}
+		s.config.Logger.Warn("deleting all secrets, which must be set again", "secrets", len(stored), "cause", err)
+		vault, err = secrets.NewVault(nil, config.KeyFile), s.store.ForgetSecrets()
 	}
 	if err != nil {
 		return invalidf("%v", err)

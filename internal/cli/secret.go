@@ -24,9 +24,7 @@ type secretCmd struct {
 }
 
 type secretSetCmd struct {
-	Name string `arg:"" name:"NAME" help:"What job files call it."`
-	// Value is taken only to be refused, in words that do not repeat it.
-	Value       []string `arg:"" optional:"" hidden:""`
+	Name        string `arg:"" name:"NAME" help:"What job files call it."`
 	clientFlags `embed:""`
 }
 
@@ -40,7 +38,7 @@ Examples:
 }
 
 func (c *secretSetCmd) Run(ctx context.Context) error {
-	if c.Value != nil || strings.Contains(c.Name, "=") {
+	if strings.Contains(c.Name, "=") {
 		return usagef("give the value on standard input, since others can see a command line: scheduler secret set NAME < FILE")
 	}
 	if err := job.CheckSecretName(c.Name); err != nil {

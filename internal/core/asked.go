@@ -80,6 +80,8 @@ func (c *Core) eventOf(command Input) record.Event {
 		if !c.stopping {
 			return record.Event{Kind: status.EventInterrupt, Text: "interrupted all jobs"}
 		}
+	case ChangeSecret:
+		return r.event()
 	case Teardown:
 		if !c.connection.tearingDown {
 			return record.Event{Kind: status.EventTeardown, Text: "tore the framework down"}

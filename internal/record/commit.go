@@ -10,6 +10,7 @@ import (
 type Writes struct {
 	Meta            *Meta
 	Users           []User
+	Secrets         []Secret
 	Receipts        []Receipt
 	Items           []Items
 	Versions        []*Version
@@ -31,7 +32,7 @@ type Writes struct {
 
 // Empty reports whether there is nothing to commit.
 func (w *Writes) Empty() bool {
-	return w.Meta == nil && len(w.Users)+len(w.Receipts)+len(w.Items)+len(w.Versions)+len(w.DroppedVersions)+
+	return w.Meta == nil && len(w.Users)+len(w.Secrets)+len(w.Receipts)+len(w.Items)+len(w.Versions)+len(w.DroppedVersions)+
 		len(w.Jobs)+len(w.Tasks)+len(w.Manifests)+len(w.Amendments)+len(w.DeletedJobs)+
 		len(w.DeletedSchedules)+len(w.Plans)+len(w.Schedules)+len(w.DroppedItems)+len(w.Events) == 0
 }

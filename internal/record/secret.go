@@ -10,3 +10,6 @@ type Secret struct {
 	Sealed  []byte    `json:"sealed"`
 	Changed time.Time `json:"changed"`
 }
+
+// Deleted reports whether it stands for the deletion of a secret, in [Writes].
+func (s *Secret) Deleted() bool { return s.Sealed == nil }

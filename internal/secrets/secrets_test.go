@@ -27,30 +27,47 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func newVault(t *testing.T) (vault *secrets.Vault, stored *store.Store, keyFile string) {
+// testVault keeps its records in a store of its own.
+type testVault struct {
+	*secrets.Vault
+	store   *store.Store
+	keyFile string
+}
+
+func newVault(t *testing.T) *testVault {
 	stored, err := store.Open(t.TempDir())
 	check(t, err)
 	t.Cleanup(func() { check(t, stored.Close()) })
-	keyFile = filepath.Join(t.TempDir(), "key")
-	vault, err = secrets.OpenVault(stored, keyFile)
-	check(t, err)
-	return vault, stored, keyFile
+	v := &testVault{store: stored, keyFile: filepath.Join(t.TempDir(), "key")}
+	v.reopen(t)
+	return v
 }
 
+func (v *testVault) reopen(t *testing.T) {
+	stored, err := v.store.Secrets()
+	check(t, err)
+	v.Vault = secrets.NewVault(stored, v.keyFile)
+}
+
+func (v *testVault) commit(secret record.Secret) error {
+	return v.store.Commit(&record.Writes{Secrets: []record.Secret{secret}})
+}
+
+func (v *testVault) set(owner, name, value string) error { return v.Set(owner, name, value, v.commit) }
+
 func TestEachUserHasTheirOwnSecrets(t *testing.T) {
-	vault, stored, keyFile := newVault(t)
-	check(t, errors.Join(vault.Set("ann", "key", "one"), vault.Set("bob", "key", "two"), vault.Set("bob", "other", "three"), vault.Delete("bob", "other")))
-	if info, err := os.Stat(keyFile); err != nil || info.Mode().Perm() != 0o600 {
+	vault := newVault(t)
+	check(t, errors.Join(vault.set("ann", "key", "one"), vault.set("bob", "key", "two"), vault.set("bob", "other", "three"), vault.Delete("bob", "other", vault.commit)))
+	if info, err := os.Stat(vault.keyFile); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the key file is %v, %v", info, err)
 	}
-	vault, err := secrets.OpenVault(stored, keyFile)
-	check(t, err)
+	vault.reopen(t)
 	for owner, want := range map[string]string{"ann": "one", "bob": "two"} {
 		if got, err := vault.Value(owner, "key"); got != want || len(vault.List(owner)) != 1 {
 			t.Errorf("%s has %q, %v among %v", owner, got, err, vault.List(owner))
 		}
 	}
-	if err := vault.Delete("eve", "key"); !errors.Is(err, core.ErrNotFound) {
+	if err := vault.Delete("eve", "key", vault.commit); !errors.Is(err, core.ErrNotFound) {
 		t.Errorf("deleting another's secret: %v", err)
 	}
 	if _, err := vault.Value("ann", "KEY"); err == nil || !strings.Contains(err.Error(), "(there is key)") {
@@ -59,22 +76,21 @@ func TestEachUserHasTheirOwnSecrets(t *testing.T) {
 }
 
 func TestALostKeyIsNeverReplaced(t *testing.T) {
-	vault, stored, keyFile := newVault(t)
-	check(t, errors.Join(vault.Set("ann", "key", "one"), os.Remove(keyFile)))
-	vault, err := secrets.OpenVault(stored, keyFile)
-	check(t, err)
-	if err := vault.Set("ann", "other", "two"); !errors.Is(err, secrets.ErrKeyLost) {
+	vault := newVault(t)
+	check(t, errors.Join(vault.set("ann", "key", "one"), os.Remove(vault.keyFile)))
+	vault.reopen(t)
+	if err := vault.set("ann", "other", "two"); !errors.Is(err, secrets.ErrKeyLost) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAFingerprintFollowsTheValueAndTheKey(t *testing.T) {
-	fingerprint := func(vault *secrets.Vault, value string) string {
-		check(t, vault.Set("ann", "key", value))
+	fingerprint := func(vault *testVault, value string) string {
+		check(t, vault.set("ann", "key", value))
 		return vault.Fingerprint("ann", "key")
 	}
-	vault, _, _ := newVault(t)
-	other, _, _ := newVault(t)
+	vault := newVault(t)
+	other := newVault(t)
 	first, between := fingerprint(vault, "one"), time.Now()
 	if vault.ChangedSince("ann", "key", between) {
 		t.Error("it counts as changed")
@@ -102,8 +118,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestOnlyWhoWritesToTheSandboxGetsTheValues(t *testing.T) {
 	const value = "it's \"hunter2\"\n$HOME é"
-	vault, _, _ := newVault(t)
-	check(t, vault.Set("ann", "key", value))
+	vault := newVault(t)
+	check(t, vault.set("ann", "key", value))
 	mux, sandbox := http.NewServeMux(), t.TempDir()
 	server := httptest.NewServer(mux)
 	defer server.Close()

@@ -2,7 +2,7 @@
 //
 // A [Source] has the values: a server's [Vault], or the [Environment] of a run.
 // [Delivery] gives them to the process that package launcher starts on an agent.
-// No value passes through the core or through Mesos. docs/secrets.md says why.
+// No value passes through Mesos, and the core sees only sealed ones. docs/secrets.md says why.
 package secrets
 
 import (
@@ -22,16 +22,11 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-// Store is where a vault's records last.
-type Store interface {
-	Secrets() ([]record.Secret, error)
-	PutSecret(record.Secret) error
-	DeleteSecrets(...record.Secret) error
-}
+// Commit returns once a change is on disk, or has been refused.
+type Commit func(record.Secret) error
 
 // Vault keeps secrets encrypted under a key file. It is safe for concurrent use.
 type Vault struct {
-	store   Store
 	keyFile string
 
 	mu sync.Mutex
@@ -40,14 +35,13 @@ type Vault struct {
 	byOwner map[string]map[string]record.Secret
 }
 
-// OpenVault does not read the key file yet, so that a state can be torn down without it.
-func OpenVault(store Store, keyFile string) (*Vault, error) {
-	v := &Vault{store: store, keyFile: keyFile, byOwner: map[string]map[string]record.Secret{}}
-	stored, err := store.Secrets()
+// NewVault does not read the key file yet, so that a state can be torn down without it.
+func NewVault(stored []record.Secret, keyFile string) *Vault {
+	v := &Vault{keyFile: keyFile, byOwner: map[string]map[string]record.Secret{}}
 	for _, secret := range stored {
 		v.remember(secret)
 	}
-	return v, err
+	return v
 }
 
 func (v *Vault) remember(secret record.Secret) {
@@ -97,8 +91,8 @@ func (v *Vault) all() (secrets []record.Secret) {
 	return secrets
 }
 
-// Set returns once the value is on disk. The first secret creates the key file, unless there is one.
-func (v *Vault) Set(owner, name, value string) error {
+// Set adds or replaces a secret. The first secret creates the key file, unless there is one.
+func (v *Vault) Set(owner, name, value string, commit Commit) error {
 	if err := job.CheckSecretName(name); err != nil {
 		return core.Refuse(core.ErrInvalid, "%v", err)
 	}
@@ -122,7 +116,7 @@ func (v *Vault) Set(owner, name, value string) error {
 	}
 	secret := record.Secret{Owner: owner, Name: name, Changed: time.Now()}
 	v.key.seal(&secret, value)
-	if err := v.store.PutSecret(secret); err != nil {
+	if err := commit(secret); err != nil {
 		return err
 	}
 	v.remember(secret)
@@ -141,31 +135,16 @@ func (v *Vault) List(owner string) []status.Secret {
 }
 
 // Delete forgets one secret.
-func (v *Vault) Delete(owner, name string) error {
+func (v *Vault) Delete(owner, name string, commit Commit) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	secret, found := v.byOwner[owner][name]
-	if !found {
+	if _, found := v.byOwner[owner][name]; !found {
 		return core.Refuse(core.ErrNotFound, "you have no secret %.128q%s", name, v.otherSpelling(owner, name))
 	}
-	return v.forget([]record.Secret{secret})
-}
-
-// DeleteAll forgets the secrets of every user, and returns how many there were.
-func (v *Vault) DeleteAll() (int, error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	all := v.all()
-	return len(all), v.forget(all)
-}
-
-func (v *Vault) forget(secrets []record.Secret) error {
-	if err := v.store.DeleteSecrets(secrets...); err != nil {
+	if err := commit(record.Secret{Owner: owner, Name: name}); err != nil {
 		return err
 	}
-	for _, secret := range secrets {
-		delete(v.byOwner[secret.Owner], secret.Name)
-	}
+	delete(v.byOwner[owner], name)
 	return nil
 }
 

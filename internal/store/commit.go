@@ -35,6 +35,7 @@ func (s *Store) Commit(w *record.Writes) error {
 		versions := bucket(tx, versionsBucket)
 		tasks := taskWriter{tx: tx, open: bucket(tx, openBucket)}
 		each(&err, w.Users, func(u *record.User) error { return put(bucket(tx, usersBucket), []byte(u.Name), u) })
+		each(&err, w.Secrets, func(secret *record.Secret) error { return putSecret(tx, secret) })
 		each(&err, w.Receipts, func(r *record.Receipt) error { return put(bucket(tx, receiptsBucket), []byte(r.Key), r) })
 		each(&err, w.Items, func(items *record.Items) error { return putItems(tx, items) })
 		each(&err, w.Versions, func(v **record.Version) error { return put(versions, pairKey((*v).Job, (*v).Number), *v) })

@@ -6,8 +6,6 @@ import (
 	"example.com/mesos-scheduler/internal/record"
 )
 
-func secretID(secret *record.Secret) []byte { return []byte(secret.Owner + "/" + secret.Name) }
-
 // Secrets returns those of all users.
 func (s *Store) Secrets() (secrets []record.Secret, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
@@ -19,15 +17,21 @@ func (s *Store) Secrets() (secrets []record.Secret, err error) {
 	return secrets, err
 }
 
-// PutSecret adds or replaces a secret.
-func (s *Store) PutSecret(secret record.Secret) error {
-	return s.update(func(tx *bolt.Tx) error { return put(bucket(tx, secretsBucket), secretID(&secret), &secret) })
+func putSecret(tx *bolt.Tx, secret *record.Secret) error {
+	key := []byte(secret.Owner + "/" + secret.Name)
+	if secret.Deleted() {
+		return bucket(tx, secretsBucket).Delete(key)
+	}
+	return put(bucket(tx, secretsBucket), key, secret)
 }
 
-// DeleteSecrets forgets secrets, all or none.
-func (s *Store) DeleteSecrets(secrets ...record.Secret) error {
-	return s.update(func(tx *bolt.Tx) (err error) {
-		each(&err, secrets, func(secret *record.Secret) error { return bucket(tx, secretsBucket).Delete(secretID(secret)) })
+// ForgetSecrets deletes those of all users.
+func (s *Store) ForgetSecrets() error {
+	return s.update(func(tx *bolt.Tx) error {
+		if err := tx.DeleteBucket([]byte(secretsBucket)); err != nil {
+			return err
+		}
+		_, err := tx.CreateBucket([]byte(secretsBucket))
 		return err
 	})
 }

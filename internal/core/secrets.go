@@ -2,12 +2,41 @@ package core
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
 )
 
-// Recipient is an attempt or a worker that asks for its job's secrets. The core never sees a value.
+// usersInRefusal is how many jobs the refusal to delete a secret names.
+const usersInRefusal = 5
+
+// ChangeSecret stores a sealed secret, or deletes one that has no value. The core keeps nothing
+// of it: it is a command so that it shares a commit with its event.
+type ChangeSecret struct{ Secret record.Secret }
+
+func (r ChangeSecret) apply(c *Core) error {
+	if r.Secret.Deleted() {
+		if jobs := c.SecretsInUse(r.Secret.Owner)[r.Secret.Name]; jobs != nil {
+			if len(jobs) > usersInRefusal {
+				jobs = append(jobs[:usersInRefusal], "and others")
+			}
+			return Refuse(ErrConflict, "secret %s is in use by %s; cancel or delete what uses it, or submit that without it", r.Secret.Name, strings.Join(jobs, ", "))
+		}
+	}
+	c.writes().Secrets = append(c.writes().Secrets, r.Secret)
+	return nil
+}
+
+func (r ChangeSecret) event() record.Event {
+	if r.Secret.Deleted() {
+		return record.Event{Kind: status.EventSecret, Text: "deleted the secret " + r.Secret.Name}
+	}
+	return record.Event{Kind: status.EventSecret, Text: "set the secret " + r.Secret.Name}
+}
+
+// Recipient is an attempt or a worker that asks for its job's secrets.
 type Recipient struct {
 	Owner   string
 	Version *record.Version
