@@ -13,7 +13,7 @@ type withSecretsCmd struct {
 
 func (c *withSecretsCmd) Run(ctx context.Context, command taskCommand) error {
 	if c.OfTask != nil {
-		return launcher.HealthCheck(command, c.OfTask)
+		return launcher.HealthCheck(ctx, command, c.OfTask)
 	}
 	return launcher.Task(ctx, command)
 }

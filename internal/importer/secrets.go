@@ -18,7 +18,9 @@ func (d *draft) addEnv(object *value) {
 			d.addVariable(given.key, given)
 		}
 	}
-	declared.take() // the others are for volumes and registries, which say so themselves
+	for _, secret := range declared.fields() {
+		secret.get("source").take() // the others are for volumes and registries, which say so themselves
+	}
 }
 
 // addSecret names a secret after its path in the old store, so that jobs which shared one still do.

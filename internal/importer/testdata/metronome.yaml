@@ -1,5 +1,6 @@
 # From the Metronome job ops.sweep
 # Removes old uploads
+# Note: S3_KEY needs the value of the secret /ops/s3, which no definition holds; set it with: scheduler secret set ops-s3
 # Note: left out, since they change nothing about what runs: id, kind, maxLaunchDelay
 name: ops.sweep
 labels: {team: ops}
@@ -12,3 +13,4 @@ workdir: image
 resources: {cpus: 0.1, mem: 64MiB}
 constraints: [hostname == store-1]
 env: {DAYS: "30"}
+secrets: {S3_KEY: ops-s3}

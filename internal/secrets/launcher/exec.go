@@ -11,10 +11,14 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
-// pidFile names the task's first process, once that has its secrets.
-const pidFile = Folder + "/pid"
+const (
+	// pidFile names the task's first process, once that has its secrets.
+	pidFile  = Folder + "/pid"
+	taskPoll = 50 * time.Millisecond
+)
 
 // Task replaces this process with a task's command, which has the secrets. It returns only if it fails.
 func Task(ctx context.Context, argv []string) error {
@@ -30,16 +34,15 @@ func Task(ctx context.Context, argv []string) error {
 
 // HealthCheck replaces this process with a check, which has some of the task's variables. It copies
 // them from the running task, so it agrees with that, and an absent scheduler fails no check.
-func HealthCheck(argv, variables []string) error {
-	pid, err := os.ReadFile(inSandbox(pidFile))
-	if err != nil {
-		return errors.New("the task does not have its secrets yet")
+func HealthCheck(ctx context.Context, argv, variables []string) error {
+	environment, err := taskEnvironment(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
-	environment, err := os.ReadFile("/proc/" + string(pid) + "/environ")
 	if err != nil && runtime.GOOS == "linux" { // most checks need no secret, so this one may still pass
 		fmt.Fprintln(os.Stderr, "scheduler: the health check runs without the job's secrets:", err)
 	}
-	for entry := range strings.SplitSeq(string(environment), "\x00") {
+	for entry := range strings.SplitSeq(environment, "\x00") {
 		if name, value, _ := strings.Cut(entry, "="); slices.Contains(variables, name) {
 			if err := os.Setenv(name, value); err != nil {
 				return err
@@ -47,6 +50,21 @@ func HealthCheck(argv, variables []string) error {
 		}
 	}
 	return become(argv)
+}
+
+// taskEnvironment waits until the launcher has become the command, since the first check starts along with it.
+func taskEnvironment(ctx context.Context) (string, error) {
+	for ; ctx.Err() == nil; time.Sleep(taskPoll) {
+		pid, _ := os.ReadFile(inSandbox(pidFile))
+		if len(pid) == 0 {
+			continue
+		}
+		environment, err := os.ReadFile("/proc/" + string(pid) + "/environ")
+		if err != nil || (len(environment) > 0 && !strings.Contains(string(environment), URLVariable+"=")) {
+			return string(environment), err
+		}
+	}
+	return "", ctx.Err()
 }
 
 // become runs a program as execvp does, which Mesos uses.
