@@ -35,7 +35,7 @@ func (s *Scheduler) openInput(file job.File) (io.ReadCloser, error) {
 
 func (s *Scheduler) openCache() {
 	config := s.config.Cache
-	keys := &cache.Keys{Finder: s.inputs, User: s.config.User, OpenOutput: s.openOutput, OpenInput: s.openInput, Secret: s.secrets.fingerprint}
+	keys := &cache.Keys{Finder: s.inputs, User: s.config.User, OpenOutput: s.openOutput, OpenInput: s.openInput, Secrets: s.secrets.source}
 	s.cache = cache.New(cache.Config{Folder: cache.Folder(cmp.Or(config.Dir, filepath.Join(s.config.StateDir, cache.InState))),
 		Limit: cmp.Or(config.MaxBytes, cache.DefaultLimit), Refresh: config.Refresh, Keys: keys, Results: s.results, Logger: s.config.Logger})
 	s.closers = append(s.closers, func() error { s.cache.Close(); return nil })

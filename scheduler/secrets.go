@@ -129,12 +129,6 @@ func (s Secrets) check(owner string, spec *job.Spec) error {
 	return nil
 }
 
-// fingerprint stands for a secret in the key of a task's results.
-func (s Secrets) fingerprint(t cache.Task, name string) (string, error) {
-	j, err := s.scheduler.store.Job(t.Version.Job)
-	return s.source.Fingerprint(cmp.Or(j.Owner, record.FirstAdmin), name), err
-}
-
 // mayHaveChanged keeps out of the cache what may have been made with another value than its key would say.
 func (s Secrets) mayHaveChanged(t cache.Task) bool {
 	return slices.ContainsFunc(t.Version.Spec.SecretNames(), func(name string) bool {

@@ -131,7 +131,7 @@ func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs fun
 		if err := s.config.checkFor(&owner, spec); err != nil {
 			return submit, err
 		}
-		if err := s.secrets.check(caller.From(ctx).Name, spec); err != nil {
+		if err := s.secrets.check(owner.Name, spec); err != nil {
 			return submit, err
 		}
 		items, err := takeInputs(ctx, spec)

@@ -12,7 +12,6 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/inputs"
-	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/secrets"
 	"example.com/mesos-scheduler/job"
 )
@@ -54,8 +53,7 @@ func (d *DryRun) Forecast(ctx context.Context, specs []*job.Spec) ([]Forecast, e
 		return nil, err
 	}
 	d.jobs = &imaginedJobs{folder: d.Folder, sources: map[string]job.File{}, entryOf: map[string]string{}}
-	d.keys = &Keys{Finder: inputs.NewFinder(d.tables, d.jobs), User: d.User, OpenInput: d.jobs.openInput, OpenOutput: d.jobs.openOutput}
-	d.keys.Secret = func(_ Task, name string) (string, error) { return d.Secrets.Fingerprint(record.FirstAdmin, name), nil }
+	d.keys = &Keys{Finder: inputs.NewFinder(d.tables, d.jobs), User: d.User, Secrets: d.Secrets, OpenInput: d.jobs.openInput, OpenOutput: d.jobs.openOutput}
 	var forecasts []Forecast
 	for _, spec := range specs {
 		j := d.jobs.add(spec)

@@ -12,6 +12,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/inputs"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/internal/secrets"
 	"example.com/mesos-scheduler/job"
 )
 
@@ -33,8 +34,7 @@ type Keys struct {
 	// OpenInput and OpenOutput give the bytes in which scripts are looked for.
 	OpenInput  func(job.File) (io.ReadCloser, error)
 	OpenOutput inputs.OutputOpener
-	// Secret returns what stands for the value of one of a task's secrets.
-	Secret func(t Task, name string) (string, error)
+	Secrets    secrets.Source
 
 	mu sync.Mutex
 	// searched remembers, by hash, what the inputs that tasks share mention.
@@ -93,11 +93,7 @@ func (k *Keys) of(t Task) (key, error) {
 	p.addVariables(own.Env)
 	p.addFiles(own.Files)
 	for variable, name := range spec.Secrets {
-		fingerprint, err := k.Secret(t, name)
-		if err != nil {
-			return key{}, err
-		}
-		p.add("the secret in "+variable, fingerprint)
+		p.add("the secret in "+variable, k.Secrets.Fingerprint(cmp.Or(t.Version.Owner, record.FirstAdmin), name))
 	}
 	for _, file := range handover.Files {
 		p.add(file.Path, "output", file.SHA256, strconv.FormatBool(file.Executable))

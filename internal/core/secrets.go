@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -71,6 +72,9 @@ func (c *Core) SecretsInUse(owner string) map[string][]string {
 		}
 	}
 	for _, plan := range c.schedules.Plans() {
+		if cmp.Or(plan.Owner, record.FirstAdmin) != owner {
+			continue
+		}
 		for i := range plan.Jobs {
 			note(&plan.Jobs[i].Spec)
 		}
