@@ -100,6 +100,12 @@ groups:
         annotations:
           summary: "{{ $value }} services of {{ $labels.instance }} are past the limit on series, so no alert covers them."
 
+      - alert: WebhookBehind
+        expr: mesos_scheduler_webhook_delay_seconds > 600
+        labels: {severity: warning}
+        annotations:
+          summary: "The webhook of {{ $labels.instance }} is over 10 minutes behind, so failures go unheard. The scheduler's log says why."
+
       - alert: GatewayRequestsFail
         # A request that finds no instance is never dispatched, so it is added to the total here.
         expr: |

@@ -298,3 +298,18 @@ tests:
           - exp_labels: {severity: warning, job: mesos-scheduler, instance: a, schedule: stuck}
             exp_annotations:
               summary: "stuck has skipped 8 firings in a row. `scheduler status stuck` says why."
+
+  - name: a webhook that takes nothing for a while
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_webhook_delay_seconds{job="mesos-scheduler",instance="a"}'
+        values: 0+60x14 0x5
+    alert_rule_test:
+      - {alertname: WebhookBehind, eval_time: 9m, exp_alerts: []}
+      - alertname: WebhookBehind
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: mesos-scheduler, instance: a}
+            exp_annotations:
+              summary: "The webhook of a is over 10 minutes behind, so failures go unheard. The scheduler's log says why."
+      - {alertname: WebhookBehind, eval_time: 17m, exp_alerts: []}

@@ -87,6 +87,8 @@ type Config struct {
 	Metrics *metrics.Scheduler
 	// LogEvents writes each event to the Logger, once it is stored.
 	LogEvents bool
+	// WebhookURL, if set, is sent each event that needs a person, at least once, from the first Open that has it.
+	WebhookURL string
 	// OnAttemptEnd, if set, hears of each attempt's end once it is stored. It is
 	// called on the event loop, so it must neither block nor call the Scheduler.
 	// A task whose results came from the cache is reported as a success of attempt 0.

@@ -8,12 +8,23 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-func (s *Scheduler) openEvents() {
+func (s *Scheduler) openEvents() error {
+	if s.config.WebhookURL != "" {
+		if err := events.CheckWebhookURL(s.config.WebhookURL); err != nil {
+			return invalidf("%v", err)
+		}
+	}
 	logger := s.config.Logger
 	if !s.config.LogEvents {
 		logger = slog.New(slog.DiscardHandler)
 	}
 	s.events = events.NewLog(s.store, logger)
+	webhook, err := s.events.OpenWebhook(events.WebhookConfig{URL: s.config.WebhookURL, DashboardURL: s.config.WebURL,
+		Logger: s.config.Logger, Metrics: s.config.Metrics})
+	if webhook != nil {
+		s.workers.Go(func() { webhook.Run(s.ctx) })
+	}
+	return err
 }
 
 // Events returns a page of the record of who did what, and of what became of jobs.

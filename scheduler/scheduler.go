@@ -107,7 +107,9 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s.openCache()
-	s.openEvents()
+	if err := s.openEvents(); err != nil {
+		return nil, err
+	}
 	s.config.Metrics.WatchRoom(func() bool { return s.checkRoom() != nil })
 	listener, err := s.listenForAgents(before.ArtifactPort)
 	if err != nil {

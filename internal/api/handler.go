@@ -38,6 +38,7 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/overview", answer(h.overview)},
 		{http.MethodGet, "/agents", answer(h.agents)},
 		{http.MethodGet, "/agents/{agent}", answer(h.agent)},
+		{http.MethodGet, "/events", answer(h.events)},
 		{http.MethodPost, "/teardown", forAdmins("tear the framework down", perform(h.teardown))},
 
 		{http.MethodGet, "/users", answer(h.users)},

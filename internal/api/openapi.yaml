@@ -405,6 +405,22 @@ paths:
           description: The range is outside the file
         default: {$ref: "#/components/responses/Problem"}
 
+  /events:
+    get:
+      operationId: listEvents
+      summary: Who did what, and what became of jobs. A page has the oldest first; without after, it has the latest events
+      parameters:
+        - {name: job, in: query, description: "An id, or NAME or OWNER/NAME for all jobs and schedules that have had the name", schema: {type: string}}
+        - {name: after, in: query, description: "The first events after this id; 0 is the start, and an answer's next goes on", schema: {type: integer, minimum: 0}}
+        - {name: before, in: query, description: The last events before this id, schema: {type: integer, minimum: 0}}
+        - {name: wait, in: query, description: "With after: how long to wait for an event if there is none, up to 10m", schema: {$ref: "#/components/schemas/Duration"}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of events
+          content: {application/json: {schema: {$ref: "#/components/schemas/EventPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /schedules:
     get:
       operationId: listSchedules
@@ -845,6 +861,25 @@ components:
       properties:
         jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
         schedules: {type: array, description: "Those of the submission, whose jobs are not among jobs", items: {$ref: "#/components/schemas/Schedule"}}
+    EventPage:
+      type: object
+      required: [events, more, next]
+      properties:
+        events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        more: {type: boolean, description: "The limit has left some out: later ones with after, and otherwise earlier ones"}
+        next: {type: integer, description: The after that goes on from this page}
+    Event:
+      type: object
+      required: [id, time, kind, text]
+      properties:
+        id: {type: integer, description: "From 1, in the order of the events"}
+        time: {type: string, format: date-time}
+        kind: {type: string, example: job_failed, description: "docs/events.md lists them, and later releases may add some"}
+        user: {type: string, description: Who made the change; absent for what the scheduler did or saw by itself}
+        job_id: {type: integer}
+        name: {type: string, description: Of the job or the schedule}
+        owner: {type: string, description: Of the job or the schedule}
+        text: {type: string}
     SchedulePage:
       type: object
       required: [schedules, total]

@@ -142,6 +142,7 @@ func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
 		"OutputList": reflect.TypeFor[status.Manifest](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
 		"SecretList": reflect.TypeFor[api.SecretList](), "SecretValue": reflect.TypeFor[api.SecretValue](),
+		"EventPage":    reflect.TypeFor[status.EventPage](),
 		"SchedulePage": reflect.TypeFor[status.SchedulePage](),
 	} {
 		compareFields(t, name, goType, schemas[name].Value)
@@ -210,6 +211,8 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	must(r.client.Secrets(r.ctx))(t)
 	check(t, r.client.DeleteSecret(r.ctx, "key"))
 	check(t, r.client.DeleteRoute(r.ctx, "org/chat"))
+	must(r.client.Events(r.ctx, status.EventFilter{}))(t)
+	must(r.client.Events(r.ctx, status.EventFilter{Job: "batch", After: new(uint64), Limit: 2}))(t)
 	check(t, r.client.Teardown(r.ctx))
 
 	for _, e := range api.Endpoints() {

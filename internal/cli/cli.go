@@ -27,6 +27,7 @@ type commands struct {
 	Show     showCmd     `cmd:"" group:"Use a server" help:"Print a job's spec as a job file."`
 	Wait     waitCmd     `cmd:"" group:"Use a server" help:"Wait for jobs to end, or for services to be healthy."`
 	Logs     logsCmd     `cmd:"" group:"Use a server" help:"Print what tasks have written."`
+	Events   eventsCmd   `cmd:"" group:"Use a server" help:"List who did what, and how jobs ended."`
 	Download downloadCmd `cmd:"" group:"Use a server" help:"Save the outputs of a job."`
 	Cancel   cancelCmd   `cmd:"" group:"Use a server" help:"Stop a job or a service."`
 	Retry    retryCmd    `cmd:"" group:"Use a server" help:"Run a job's failed and cancelled tasks again."`

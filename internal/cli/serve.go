@@ -25,6 +25,8 @@ type serveCmd struct {
 	State     string       `env:"SCHEDULER_STATE" placeholder:"DIR" help:"Where jobs, outputs and the token are kept (default: ~/.local/state/mesos-scheduler/serve)."`
 	Retention job.Duration `env:"SCHEDULER_RETENTION" default:"7d" placeholder:"TIME" help:"How long ended jobs and their outputs are kept; 0 is until deleted (default: ${default})."`
 
+	WebhookFile string `env:"SCHEDULER_WEBHOOK_FILE" placeholder:"FILE" help:"Post failed jobs, stopped rollouts and crash loops to the URL in this file."`
+
 	WaitForNetwork bool `env:"SCHEDULER_WAIT_FOR_NETWORK" help:"If the master's name does not resolve or has no route at the start, keep trying in place of exiting with 3."`
 
 	AllowUser   []string `env:"SCHEDULER_ALLOW_USER" placeholder:"USER" help:"Unix users that a job may name, besides that of --user."`
@@ -102,6 +104,11 @@ func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 		return config, err
 	}
 	config.LogEvents = true
+	if c.WebhookFile != "" {
+		if config.WebhookURL, err = readWebhookURL(c.WebhookFile); err != nil {
+			return config, err
+		}
+	}
 	config.Allowed = &scheduler.Allowed{Users: c.AllowUser, Docker: c.AllowDocker, Volumes: c.AllowVolume}
 	config.Retention, config.StateDir = time.Duration(c.Retention), c.State
 	if c.State == "" {

@@ -87,10 +87,7 @@ func (c *Core) eventOf(command Input) record.Event {
 			return record.Event{Kind: status.EventTeardown, Text: "tore the framework down"}
 		}
 	case SetUser:
-		if c.users[r.User.Name] == nil {
-			return record.Event{Kind: status.EventUser, Text: "added the user " + r.User.Name}
-		}
-		return record.Event{Kind: status.EventUser, Text: "changed the user " + r.User.Name}
+		return c.userEvent(r.User)
 	default:
 		// No command goes unrecorded. Its fields are left out, since they may be secret.
 		return record.Event{Kind: status.EventOther, Text: strings.TrimPrefix(fmt.Sprintf("%T", command), "core.")}

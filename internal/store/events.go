@@ -66,7 +66,7 @@ func (s *Store) Events(filter status.EventFilter) (status.EventPage, error) {
 		if filter.Job != "" {
 			cursor, prefix = bucket(tx, eventIndexBucket).Cursor(), subjectPrefix(filter.Job)
 		}
-		for key, step := seekEvent(cursor, prefix, filter); key != nil && bytes.HasPrefix(key, prefix); key, _ = step() {
+		for key, step := seekEvent(cursor, prefix, filter); len(key) == len(prefix)+8 && bytes.HasPrefix(key, prefix); key, _ = step() {
 			if page.More = len(page.Events) == filter.Limit; page.More {
 				break
 			}

@@ -46,7 +46,7 @@ env: {PASSWORD: %[2]s}
 	b.run(t, s, walkEveryPage, followALog, downloadAnOutput, keepTyping, cancelAJob, pauseWhileHidden, loseTheServer,
 		seeAnOldFailureAsPast, seeAServiceFlap, seeAStoppedRollout, restartAndRollBack, findWhyInstancesAreDown, findAServiceThatGaveUp,
 		seeHowLongAJobTook, seeTheNewRunsLog, seeALogComeBack, openAFailedTaskOnItsError, seeWhatWasLeftBehind, seeAPipeline, seeCachedTasks,
-		tendASchedule, signInFromASharedLink, findTheGatewayOff, openOddAddresses)
+		tendASchedule, readEvents, signInFromASharedLink, findTheGatewayOff, openOddAddresses)
 	b.run(t, smallCluster(t), seeAHalfEmptyClusterAfterARestart, tellNeverFromNotNow, findAnAgent, seeADrainedAgent, seeDeadAgentsAfterAClusterRestart)
 	b.run(t, simulated(t), seeAStoppedJobAsNotDone, tellLongItemsApart, retryOnlyWhatCanRun, seeWhatACancelTakesAlong, searchJobs, pageBack)
 	b.run(t, simulated(t), seeALongPipeline)
@@ -63,6 +63,7 @@ func walkEveryPage(b *tab) {
 		"/jobs/mixed/tasks/1":  "failed",
 		"/jobs/llama":          "2 of 2 healthy",
 		"/jobs/llama/tasks/0":  "instance 0",
+		"/events":              "submitted",
 		"/services":            "Routes",
 		"/models":              "meta/llama",
 		"/models/meta%2Fllama": "Time to first byte",

@@ -29,6 +29,7 @@ type jobPage struct {
 	CellSize  int
 	Cells     []mapCell
 	Timeline  timeline
+	Events    eventList
 
 	Filter status.TaskFilter
 	Tabs   []tab
@@ -71,6 +72,9 @@ func (p jobPage) HasItems() bool {
 func (d *Dashboard) job(r *http.Request) (p jobPage, err error) {
 	ctx := r.Context()
 	if p.Job, err = d.scheduler.Job(ctx, r.PathValue("job")); err != nil {
+		return p, err
+	}
+	if p.Events, err = d.eventsOf(r, &p.Job); err != nil {
 		return p, err
 	}
 	if p.Pipeline, err = d.pipeline(ctx, p.Job); err != nil {

@@ -42,7 +42,8 @@ type Dashboard struct {
 func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, gatewayURL string, logger *slog.Logger) *Dashboard {
 	d := &Dashboard{scheduler: s, gatherer: gatherer, gatewayURL: gatewayURL, logger: logger, mux: http.NewServeMux()}
 	d.layout = template.Must(template.New("layout.html").Funcs(functions()).
-		ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/drawings.html", "templates/pipeline.html", "templates/versions.html"))
+		ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/drawings.html", "templates/pipeline.html", "templates/versions.html",
+			"templates/event_list.html"))
 	d.problem = d.parse("problem")
 
 	d.mux.Handle("GET /{$}", page(d, "overview", "overview", d.overview))
@@ -58,6 +59,7 @@ func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, gatewayURL string
 	d.mux.Handle("GET /services", page(d, "services", "services", d.services))
 	d.mux.Handle("GET /models", page(d, "models", "models", d.models))
 	d.mux.Handle("GET /models/{model...}", page(d, "models", "model", d.model))
+	d.mux.Handle("GET /events", page(d, "events", "events", d.events))
 	d.mux.Handle("GET /agents", page(d, "agents", "agents", d.agents))
 	d.mux.Handle("GET /agents/{agent}", page(d, "agents", "agent", d.agent))
 	d.mux.Handle("POST /jobs/{job}/cancel", d.action(s.Cancel))

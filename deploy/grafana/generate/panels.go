@@ -79,6 +79,10 @@ func rows() []row {
 			{"Requests", perSecond, []query{{"{{model_name}}", sumBy("model_name", rate("inference_model_request_total"))}}},
 			{"Requests refused before routing", perSecond, []query{{"{{reason}}", sumBy("reason", rate(own+"gateway_errors_total", `model_name=""`))}}},
 		}},
+		{title: "Webhook", panels: []panel{
+			{"Posts in the last hour", count, []query{{"{{result}}", sumBy("result", "increase("+series(own+"webhook_posts_total")+"[1h])")}}},
+			{"Oldest event not yet posted", seconds, []query{{"age", series(own + "webhook_delay_seconds")}}},
+		}},
 		{title: "Schedules", panels: []panel{
 			{"Schedules by last result", count, []query{{"stored", series(own + "schedules")}, {"{{result}}", sumBy("result", series(own+"schedule_last_result"))}}},
 			{"Longest since a success", seconds, []query{{"{{schedule}}", "topk(10, time() - (" + series(own+"schedule_last_success_timestamp_seconds") + " > 0))"}}},
