@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"example.com/mesos-scheduler/internal/record"
@@ -27,7 +26,7 @@ func (s *Store) Commit(w *record.Writes) error {
 		return cmp.Or(cmp.Compare(a.Attempt.Job, b.Attempt.Job), a.Attempt.Index-b.Attempt.Index)
 	})
 	var unused []string
-	err := s.update(func(tx *bolt.Tx) error {
+	err := s.update(func(tx *transaction) error {
 		var err error
 		if w.Meta != nil {
 			err = put(bucket(tx, metaBucket), []byte(coreKey), w.Meta)
@@ -72,9 +71,9 @@ func each[Record any](err *error, records []Record, write func(*Record) error) {
 	}
 }
 
-func putItems(tx *bolt.Tx, items *record.Items) error {
+func putItems(tx *transaction, items *record.Items) error {
 	b := bucket(tx, itemsBucket)
-	b.FillPercent = 1
+	b.fillPagesTo(100)
 	if items.CopyOf != 0 {
 		for _, key := range keysWithPrefix(b, jobKey(items.CopyOf)) {
 			if err := b.Put(pairKey(items.Job, numberOf(key)), b.Get(key)); err != nil {
@@ -96,8 +95,8 @@ func putItems(tx *bolt.Tx, items *record.Items) error {
 }
 
 type taskWriter struct {
-	tx   *bolt.Tx
-	open *bolt.Bucket
+	tx   *transaction
+	open *bucketInTx
 }
 
 // put keeps a task in exactly one bucket.
@@ -110,7 +109,7 @@ func (w taskWriter) put(t *record.Task) error {
 		}
 	}
 	if t.Result == "" {
-		w.open.FillPercent = 0.9
+		w.open.fillPagesTo(90)
 		return put(w.open, pairKey(t.Job, t.Index), t)
 	}
 	if err := w.open.Delete(pairKey(t.Job, t.Index)); err != nil || t.Index >= record.FirstWorkerIndex {
@@ -120,7 +119,7 @@ func (w taskWriter) put(t *record.Task) error {
 	if err != nil {
 		return err
 	}
-	ended.FillPercent = 0.9 // tasks end in roughly the order of their indexes
+	ended.fillPagesTo(90) // tasks end in roughly the order of their indexes
 	return put(ended, indexKey(t.Index), t)
 }
 
@@ -132,7 +131,7 @@ func (w taskWriter) amend(a *record.Amendment) error {
 	return w.put(&records[0])
 }
 
-func deleteJob(tx *bolt.Tx, job record.JobID) error {
+func deleteJob(tx *transaction, job record.JobID) error {
 	prefix := jobKey(job)
 	for _, result := range results() {
 		if err := bucket(tx, string(result)).DeleteBucket(prefix); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
@@ -150,7 +149,7 @@ func deleteJob(tx *bolt.Tx, job record.JobID) error {
 }
 
 // keysWithPrefix is for deleting, which would make a cursor skip keys.
-func keysWithPrefix(b *bolt.Bucket, prefix []byte) (keys [][]byte) {
+func keysWithPrefix(b *bucketInTx, prefix []byte) (keys [][]byte) {
 	cursor := b.Cursor()
 	for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
 		keys = append(keys, key)

@@ -34,7 +34,7 @@ func (s *Store) compact(afterStep func()) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	var size int64
-	if err := s.view(func(tx *bolt.Tx) error { size = tx.Size(); return nil }); err != nil {
+	if err := s.view(func(tx *transaction) error { size = tx.bolt.Size(); return nil }); err != nil {
 		return err
 	}
 	pages := freePages(s.db)
@@ -62,11 +62,16 @@ func (s *Store) compact(afterStep func()) error {
 		return errors.Join(fmt.Errorf("cannot shrink %s: %w", s.path, err), compacted.Close(), os.Remove(draft))
 	}
 	afterStep()
+	return s.switchTo(compacted)
+}
+
+// switchTo goes on with a file that has just been given the state's name. The caller holds writing.
+func (s *Store) switchTo(db *bolt.DB) error {
 	s.replacing.Lock()
 	old := s.db
-	s.db = compacted
+	s.db = db
 	s.replacing.Unlock()
 	// If the rename may be undone, no commit may rely on the new file.
-	s.broken = disk.SyncFolder(dir)
+	s.broken = disk.SyncFolder(filepath.Dir(s.path))
 	return errors.Join(s.broken, old.Close())
 }

@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"sync"
 
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 )
 
@@ -18,7 +16,7 @@ const (
 
 // WorkerSecret returns what the channel's key and the workers' tokens are derived from. The first call makes it.
 func (s *Store) WorkerSecret() (secret string, err error) {
-	err = s.update(func(tx *bolt.Tx) error {
+	err = s.update(func(tx *transaction) error {
 		if secret, err = decode[string](bucket(tx, metaBucket).Get([]byte(secretKey))); err != nil || secret != "" {
 			return err
 		}
@@ -57,7 +55,7 @@ func (s *Store) ClaimToken(worker record.AttemptID, digest string) (bool, error)
 	s.claims.waiting = nil
 	s.claims.mu.Unlock()
 	if len(batch) > 0 {
-		err := s.update(func(tx *bolt.Tx) (err error) {
+		err := s.update(func(tx *transaction) (err error) {
 			each(&err, batch, func(c **claim) error { return (*c).write(tx) })
 			return err
 		})
@@ -68,7 +66,7 @@ func (s *Store) ClaimToken(worker record.AttemptID, digest string) (bool, error)
 	return mine.first == digest, mine.err
 }
 
-func (c *claim) write(tx *bolt.Tx) (err error) {
+func (c *claim) write(tx *transaction) (err error) {
 	credentials, key := bucket(tx, credentialsBucket), attemptKey(c.worker)
 	c.first, err = decode[string](credentials.Get(key))
 	if err != nil || c.first != "" || bucket(tx, jobsBucket).Get(jobKey(c.worker.Job)) == nil {

@@ -38,12 +38,12 @@ func indexKeys(e *record.Event) (keys [][]byte) {
 	return keys
 }
 
-func putEvents(tx *bolt.Tx, events []record.Event) (err error) {
+func putEvents(tx *transaction, events []record.Event) (err error) {
 	if len(events) == 0 {
 		return nil
 	}
 	all, index := bucket(tx, eventsBucket), bucket(tx, eventIndexBucket)
-	all.FillPercent = 1 // it only grows at its end
+	all.fillPagesTo(100) // it only grows at its end
 	var keys [][]byte
 	each(&err, events, func(e *record.Event) (err error) {
 		if e.ID, err = all.NextSequence(); err != nil {
@@ -60,7 +60,7 @@ func putEvents(tx *bolt.Tx, events []record.Event) (err error) {
 // Events returns a page of events, at a cost that follows its limit. It does not wait.
 func (s *Store) Events(filter status.EventFilter) (status.EventPage, error) {
 	page := status.EventPage{Events: []status.Event{}}
-	err := s.view(func(tx *bolt.Tx) error {
+	err := s.view(func(tx *transaction) error {
 		all := bucket(tx, eventsBucket)
 		cursor, prefix := all.Cursor(), []byte(nil)
 		if filter.Job != "" {
@@ -111,7 +111,7 @@ func seekEvent(cursor *bolt.Cursor, prefix []byte, filter status.EventFilter) (k
 func (s *Store) PruneEvents(before time.Time, most uint64) error {
 	for {
 		var old []record.Event
-		err := s.view(func(tx *bolt.Tx) error {
+		err := s.view(func(tx *transaction) error {
 			all := bucket(tx, eventsBucket)
 			cursor := all.Cursor()
 			for key, value := cursor.First(); key != nil && len(old) < prunedAtOnce; key, value = cursor.Next() {
@@ -126,7 +126,7 @@ func (s *Store) PruneEvents(before time.Time, most uint64) error {
 		if err != nil || len(old) == 0 {
 			return err
 		}
-		err = s.update(func(tx *bolt.Tx) (err error) {
+		err = s.update(func(tx *transaction) (err error) {
 			each(&err, old, func(e *record.Event) (err error) {
 				each(&err, indexKeys(e), func(key *[]byte) error { return bucket(tx, eventIndexBucket).Delete(*key) })
 				return errors.Join(err, bucket(tx, eventsBucket).Delete(eventKey(nil, e.ID)))
@@ -141,7 +141,7 @@ func (s *Store) PruneEvents(before time.Time, most uint64) error {
 
 // WebhookCursor returns the id of the event after which the webhook goes on, or nil if it is off.
 func (s *Store) WebhookCursor() (cursor *uint64, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		cursor, err = decode[*uint64](bucket(tx, metaBucket).Get([]byte(webhookKey)))
 		return err
 	})
@@ -150,5 +150,5 @@ func (s *Store) WebhookCursor() (cursor *uint64, err error) {
 
 // SetWebhookCursor stores what WebhookCursor returns.
 func (s *Store) SetWebhookCursor(cursor *uint64) error {
-	return s.update(func(tx *bolt.Tx) error { return put(bucket(tx, metaBucket), []byte(webhookKey), &cursor) })
+	return s.update(func(tx *transaction) error { return put(bucket(tx, metaBucket), []byte(webhookKey), &cursor) })
 }

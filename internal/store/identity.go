@@ -1,7 +1,5 @@
 package store
 
-import bolt "go.etcd.io/bbolt"
-
 // Identity is how the scheduler last used this state. It holds no secret.
 type Identity struct {
 	// Master is empty for the embedded cluster.
@@ -19,7 +17,7 @@ type Identity struct {
 
 // Identity returns the zero Identity for a new state.
 func (s *Store) Identity() (identity Identity, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		identity, err = decode[Identity](bucket(tx, metaBucket).Get([]byte(identityKey)))
 		return err
 	})
@@ -28,5 +26,5 @@ func (s *Store) Identity() (identity Identity, err error) {
 
 // SetIdentity stores the identity.
 func (s *Store) SetIdentity(identity Identity) error {
-	return s.update(func(tx *bolt.Tx) error { return put(bucket(tx, metaBucket), []byte(identityKey), &identity) })
+	return s.update(func(tx *transaction) error { return put(bucket(tx, metaBucket), []byte(identityKey), &identity) })
 }

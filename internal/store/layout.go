@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
@@ -16,7 +14,7 @@ import (
 // Format 2. Numbers in keys are big-endian, so that keys sort by them. Every
 // value but the format is followed by its CRC-32, as bbolt checks only its own header.
 const (
-	metaBucket       = "meta"       // formatKey, coreKey, identityKey, linksKey, importKey, webhookKey
+	metaBucket       = "meta"       // formatKey, coreKey, identityKey, linksKey, positionKey, importKey, webhookKey
 	jobsBucket       = "jobs"       // job → record.Job
 	versionsBucket   = "versions"   // job, number → record.Version
 	itemsBucket      = "items"      // job, last index → items, separated by NUL
@@ -39,6 +37,8 @@ const (
 	// importKey is there while the outputs of format 1 have yet to be imported.
 	importKey  = "import"
 	webhookKey = "webhook"
+	// positionKey counts the entries that a group of peers has applied.
+	positionKey = "position"
 )
 
 // results also name buckets. Each holds a bucket per job, of index → record.Task,
@@ -57,10 +57,10 @@ func allBuckets() []string {
 	return names
 }
 
-func bucket(tx *bolt.Tx, name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
+func bucket(tx *transaction, name string) *bucketInTx { return tx.root().Bucket([]byte(name)) }
 
 // endedBucket is nil if the job has no task with that result.
-func endedBucket(tx *bolt.Tx, result status.State, job record.JobID) *bolt.Bucket {
+func endedBucket(tx *transaction, result status.State, job record.JobID) *bucketInTx {
 	return bucket(tx, string(result)).Bucket(jobKey(job))
 }
 
@@ -90,7 +90,7 @@ func unseal(value []byte) ([]byte, error) {
 	return value[:end], nil
 }
 
-func put[Record any](b *bolt.Bucket, key []byte, stored *Record) error {
+func put[Record any](b *bucketInTx, key []byte, stored *Record) error {
 	content, err := json.Marshal(stored)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ const manifestPage = 1000
 // Manifest returns the manifest of an attempt, which is empty if none is stored.
 func (s *Store) Manifest(attempt record.AttemptID) (manifest *record.Manifest, err error) {
 	manifest = &record.Manifest{Attempt: attempt}
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		cursor := bucket(tx, manifestsBucket).Cursor()
 		if key, value := cursor.Seek(attemptKey(attempt)); bytes.Equal(key, attemptKey(attempt)) {
 			manifest, _, _, err = readManifest(cursor, attempt.Name, key, value)
@@ -32,7 +32,7 @@ func (s *Store) Manifest(attempt record.AttemptID) (manifest *record.Manifest, e
 
 // Logs returns the logs in an attempt's manifest, or nil.
 func (s *Store) Logs(attempt record.AttemptID) (logs *record.Logs, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		head, err := decode[record.Manifest](bucket(tx, manifestsBucket).Get(attemptKey(attempt)))
 		logs = head.Logs
 		return err
@@ -42,7 +42,7 @@ func (s *Store) Logs(attempt record.AttemptID) (logs *record.Logs, err error) {
 
 // Output returns one entry of an attempt's manifest, and whether there is one of that path.
 func (s *Store) Output(attempt record.AttemptID, path string) (output record.Output, found bool, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		value := bucket(tx, manifestsBucket).Get(append(attemptKey(attempt), path...))
 		found = value != nil && path != ""
 		output, err = decode[record.Output](value)
@@ -58,7 +58,7 @@ func (s *Store) Manifests(job record.JobID, name string) iter.Seq2[*record.Manif
 	return func(yield func(*record.Manifest, error) bool) {
 		for from := jobKey(job); from != nil; {
 			var page []*record.Manifest
-			err := s.view(func(tx *bolt.Tx) (err error) {
+			err := s.view(func(tx *transaction) (err error) {
 				page, from, err = readManifests(tx, job, name, from)
 				return err
 			})
@@ -76,7 +76,7 @@ func (s *Store) Manifests(job record.JobID, name string) iter.Seq2[*record.Manif
 }
 
 // readManifests returns a page, and the key at which the next starts if there is one.
-func readManifests(tx *bolt.Tx, job record.JobID, name string, from []byte) (page []*record.Manifest, next []byte, err error) {
+func readManifests(tx *transaction, job record.JobID, name string, from []byte) (page []*record.Manifest, next []byte, err error) {
 	cursor, outputs := bucket(tx, manifestsBucket).Cursor(), 0
 	for key, value := cursor.Seek(from); key != nil && jobOf(key) == job; {
 		if outputs >= manifestPage {
@@ -111,16 +111,19 @@ func readManifest(cursor *bolt.Cursor, name string, head, value []byte) (_ *reco
 
 // InUse reports whether a committed manifest refers to the bytes with this hash.
 func (s *Store) InUse(sha string) (used bool, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		used = bucket(tx, referencesBucket).Get(hashKey(sha)) != nil
 		return nil
 	})
+	if err == nil && !used {
+		err = s.confirmLatest()
+	}
 	return used, err
 }
 
 // Small returns the bytes with this hash, if a manifest has brought them into the store.
 func (s *Store) Small(sha string) (content []byte, found bool, err error) {
-	err = s.view(func(tx *bolt.Tx) (err error) {
+	err = s.view(func(tx *transaction) (err error) {
 		value := bucket(tx, referencesBucket).Get(smallKey(sha))
 		if found = value != nil; found {
 			content, err = unseal(bytes.Clone(value))
@@ -142,7 +145,7 @@ func (s *Store) TakeUnused() []string {
 
 // manifestWriter adds and deletes manifests, and keeps the counts of references in step.
 type manifestWriter struct {
-	tx *bolt.Tx
+	tx *transaction
 	// changes are to the counts, by hash. They are applied at the end, in the order of their keys.
 	changes map[string]int64
 	small   map[string][]byte
@@ -150,7 +153,7 @@ type manifestWriter struct {
 
 func (w manifestWriter) put(manifest **record.Manifest) error {
 	m, b := *manifest, bucket(w.tx, manifestsBucket)
-	b.FillPercent = 0.9 // tasks end in roughly the order of their indexes
+	b.fillPagesTo(90) // tasks end in roughly the order of their indexes
 	err := w.delete(attemptKey(m.Attempt))
 	if err == nil {
 		w.countLogs(m.Logs, 1)

@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"iter"
 
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
@@ -34,7 +32,7 @@ func (s *Store) TaskOutputs(job record.JobID, index int) (*record.Manifest, erro
 
 // Version returns a spec of a job. Its Job is zero if there is none of that number.
 func (s *Store) Version(job record.JobID, number int) (version record.Version, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		version, err = decode[record.Version](bucket(tx, versionsBucket).Get(pairKey(job, number)))
 		return err
 	})
@@ -43,7 +41,7 @@ func (s *Store) Version(job record.JobID, number int) (version record.Version, e
 
 // LinkKey returns the secret that signs the URLs of outputs. The first call makes it.
 func (s *Store) LinkKey() (key []byte, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		key, err = decode[[]byte](bucket(tx, metaBucket).Get([]byte(linksKey)))
 		return err
 	})
@@ -51,5 +49,5 @@ func (s *Store) LinkKey() (key []byte, err error) {
 		return key, err
 	}
 	key = []byte(rand.Text())
-	return key, s.update(func(tx *bolt.Tx) error { return put(bucket(tx, metaBucket), []byte(linksKey), &key) })
+	return key, s.update(func(tx *transaction) error { return put(bucket(tx, metaBucket), []byte(linksKey), &key) })
 }

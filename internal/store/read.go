@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
@@ -16,7 +14,7 @@ import (
 
 // Load reads what a core starts from.
 func (s *Store) Load() (snapshot record.Snapshot, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		if snapshot.Meta, err = decode[record.Meta](bucket(tx, metaBucket).Get([]byte(coreKey))); err != nil {
 			return err
 		}
@@ -42,7 +40,7 @@ func (s *Store) Load() (snapshot record.Snapshot, err error) {
 }
 
 // unsuccessfulTasks reads only keys, and only of batch jobs: a service's retired instances pile up.
-func unsuccessfulTasks(tx *bolt.Tx, jobs []record.Job) map[record.JobID][]int {
+func unsuccessfulTasks(tx *transaction, jobs []record.Job) map[record.JobID][]int {
 	indexes := map[record.JobID][]int{}
 	for i := range jobs {
 		for _, result := range []status.State{status.Failed, status.Cancelled} {
@@ -57,7 +55,7 @@ func unsuccessfulTasks(tx *bolt.Tx, jobs []record.Job) map[record.JobID][]int {
 	return indexes
 }
 
-func readAll[Record any](tx *bolt.Tx, name string, keep func(key []byte, stored Record)) error {
+func readAll[Record any](tx *transaction, name string, keep func(key []byte, stored Record)) error {
 	if name == usersBucket && bucket(tx, name) == nil {
 		return nil // the state has yet to be upgraded
 	}
@@ -73,7 +71,7 @@ func readAll[Record any](tx *bolt.Tx, name string, keep func(key []byte, stored 
 // Item returns the item of a task of a job that has items.
 func (s *Store) Item(job record.JobID, index int) (string, error) {
 	var item string
-	err := s.view(func(tx *bolt.Tx) error {
+	err := s.view(func(tx *transaction) error {
 		key, value := bucket(tx, itemsBucket).Cursor().Seek(pairKey(job, index))
 		if key == nil || jobOf(key) != job {
 			return fmt.Errorf("job %d has no item %d", job, index)
@@ -94,7 +92,7 @@ func (s *Store) Item(job record.JobID, index int) (string, error) {
 
 // Items returns all of a job's items, or nil if they take more than so many bytes.
 func (s *Store) Items(job record.JobID, maxBytes int) (items []string, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		b := bucket(tx, itemsBucket)
 		for _, key := range keysWithPrefix(b, jobKey(job)) {
 			chunk, err := unseal(b.Get(key))
@@ -115,14 +113,14 @@ func (s *Store) EndedTasks(job record.JobID, from, end, limit int, wanted ...sta
 	if len(wanted) == 0 {
 		wanted = results()
 	}
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		records, err = endedTasks(tx, job, wanted, from, end, limit)
 		return err
 	})
 	return records, err
 }
 
-func endedTasks(tx *bolt.Tx, job record.JobID, wanted []status.State, from, end, limit int) ([]record.Task, error) {
+func endedTasks(tx *transaction, job record.JobID, wanted []status.State, from, end, limit int) ([]record.Task, error) {
 	var records []record.Task
 	for _, result := range wanted {
 		b := endedBucket(tx, result, job)
@@ -146,7 +144,7 @@ func endedTasks(tx *bolt.Tx, job record.JobID, wanted []status.State, from, end,
 
 // Job returns the record of a job. Its ID is zero if there is no such job.
 func (s *Store) Job(id record.JobID) (job record.Job, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		job, err = decode[record.Job](bucket(tx, jobsBucket).Get(jobKey(id)))
 		return err
 	})
@@ -169,7 +167,7 @@ func (s *Store) InputsInUse() (used map[string]bool, tables []string, err error)
 			used[spec.Executor.SHA256] = true
 		}
 	}
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		err := readAll(tx, jobsBucket, func(_ []byte, j record.Job) {
 			if j.Inputs != nil {
 				used[j.Inputs.Table] = true
@@ -188,5 +186,8 @@ func (s *Store) InputsInUse() (used map[string]bool, tables []string, err error)
 			}
 		}))
 	})
+	if err == nil {
+		err = s.confirmLatest()
+	}
 	return used, tables, err
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 )
 
-func putSchedules(tx *bolt.Tx, w *record.Writes) (err error) {
+func putSchedules(tx *transaction, w *record.Writes) (err error) {
 	plans, schedules := bucket(tx, plansBucket), bucket(tx, schedulesBucket)
 	// bbolt splits nodes only at the commit, so keys out of order cost quadratic time.
 	slices.SortFunc(w.Plans, func(a, b *record.Plan) int { return cmp.Compare(a.Name(), b.Name()) })
@@ -24,7 +22,7 @@ func putSchedules(tx *bolt.Tx, w *record.Writes) (err error) {
 	return err
 }
 
-func loadSchedules(tx *bolt.Tx, snapshot *record.Snapshot) error {
+func loadSchedules(tx *transaction, snapshot *record.Snapshot) error {
 	if bucket(tx, plansBucket) == nil {
 		return nil // the state has yet to be upgraded
 	}

@@ -1,14 +1,12 @@
 package store
 
 import (
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 )
 
 // Secrets returns those of all users.
 func (s *Store) Secrets() (secrets []record.Secret, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		if bucket(tx, secretsBucket) == nil {
 			return nil // the state has yet to be upgraded
 		}
@@ -17,7 +15,7 @@ func (s *Store) Secrets() (secrets []record.Secret, err error) {
 	return secrets, err
 }
 
-func putSecret(tx *bolt.Tx, secret *record.Secret) error {
+func putSecret(tx *transaction, secret *record.Secret) error {
 	key := []byte(secret.Owner + "/" + secret.Name)
 	if secret.Deleted() {
 		return bucket(tx, secretsBucket).Delete(key)
@@ -27,11 +25,11 @@ func putSecret(tx *bolt.Tx, secret *record.Secret) error {
 
 // ForgetSecrets deletes those of all users.
 func (s *Store) ForgetSecrets() error {
-	return s.update(func(tx *bolt.Tx) error {
-		if err := tx.DeleteBucket([]byte(secretsBucket)); err != nil {
+	return s.update(func(tx *transaction) error {
+		if err := tx.root().DeleteBucket([]byte(secretsBucket)); err != nil {
 			return err
 		}
-		_, err := tx.CreateBucket([]byte(secretsBucket))
+		_, err := tx.root().CreateBucketIfNotExists([]byte(secretsBucket))
 		return err
 	})
 }

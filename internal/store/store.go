@@ -38,6 +38,7 @@ const growBy = 1 << 20
 var (
 	ErrInUse   = errors.New("is in use by another scheduler; stop that one, or use another state directory")
 	ErrNewer   = errors.New("was written by a newer scheduler; use that release, or another state directory")
+	ErrReplica = errors.New("is that of a peer; serve it with --peers, or make it a single server's with: scheduler peers leave")
 	ErrDamaged = errors.New("is damaged; restore it from a backup, or move it away to start afresh")
 )
 
@@ -58,6 +59,8 @@ type Store struct {
 	unused   []string
 
 	claims claims
+	// replica is nil for the state of a single scheduler.
+	replica *replica
 }
 
 // Exists reports whether a directory holds a state.
@@ -68,6 +71,13 @@ func Exists(dir string) bool {
 
 // Open opens the state in dir, creating it if there is none, and locks it.
 func Open(dir string) (*Store, error) {
+	if IsReplica(dir) {
+		return nil, fmt.Errorf("the state in %s %w", dir, ErrReplica)
+	}
+	return open(dir)
+}
+
+func open(dir string) (*Store, error) {
 	s := &Store{path: filepath.Join(dir, fileName)}
 	if !Exists(dir) {
 		if err := create(s.path); err != nil {
@@ -133,7 +143,7 @@ func create(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(db.Update(setUpFormat), db.Close()); err != nil {
+	if err := errors.Join(db.Update(directly(setUpFormat)), db.Close()); err != nil {
 		return err
 	}
 	if !Exists(dir) { // another process may have been quicker
@@ -144,8 +154,8 @@ func create(path string) error {
 	return disk.SyncFolder(dir)
 }
 
-func (s *Store) check(tx *bolt.Tx) error {
-	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
+func (s *Store) check(tx *transaction) error {
+	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.bolt.Size() {
 		return s.damaged("it has been cut short")
 	}
 	switch format := formatOf(tx); {
@@ -187,18 +197,26 @@ func (s *Store) guard(do func() error) (err error) {
 	return err
 }
 
-func (s *Store) view(read func(*bolt.Tx) error) error {
+func (s *Store) view(read func(*transaction) error) error {
 	s.replacing.RLock()
 	defer s.replacing.RUnlock()
-	return s.guard(func() error { return s.db.View(read) })
+	return s.guard(func() error { return s.db.View(directly(read)) })
 }
 
-func (s *Store) update(write func(*bolt.Tx) error) error {
+// update is the one way in which the state changes.
+func (s *Store) update(write func(*transaction) error) error {
+	if s.replica != nil {
+		return s.propose(write)
+	}
+	return s.updateFile(write)
+}
+
+func (s *Store) updateFile(write func(*transaction) error) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	// Without the list of free pages, an Open after a crash has to walk the whole file. So a short list is stored.
 	s.db.NoFreelistSync = freePages(s.db) >= manyFreePages
-	commit := func() error { return s.db.Update(write) }
+	commit := func() error { return s.db.Update(directly(write)) }
 	err := s.broken
 	if err == nil {
 		err = s.guard(commit)

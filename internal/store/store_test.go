@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/status"
 )
@@ -130,7 +128,7 @@ func TestASecondOpenIsRefused(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	s := openIn(t, dir)
-	check(t, s.db.Update(func(tx *bolt.Tx) error { return bucket(tx, metaBucket).Put([]byte(formatKey), []byte("3")) }))
+	check(t, s.update(func(tx *transaction) error { return bucket(tx, metaBucket).Put([]byte(formatKey), []byte("3")) }))
 	check(t, s.Close())
 	if _, err := Open(dir); !errors.Is(err, ErrNewer) {
 		t.Errorf("got %v", err)

@@ -4,8 +4,6 @@ import (
 	"strconv"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-
 	"example.com/mesos-scheduler/internal/record"
 )
 
@@ -17,7 +15,7 @@ import (
 func (s *Store) Upgrade(now time.Time) (importOutputs bool, err error) {
 	var format int
 	complete := true
-	err = s.view(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *transaction) error {
 		format, importOutputs = formatOf(tx), bucket(tx, metaBucket).Get([]byte(importKey)) != nil
 		for _, name := range allBuckets() {
 			complete = complete && bucket(tx, name) != nil
@@ -27,7 +25,7 @@ func (s *Store) Upgrade(now time.Time) (importOutputs bool, err error) {
 	if err != nil || (format == Format && complete) {
 		return importOutputs, err
 	}
-	return importOutputs || format == 1, s.update(func(tx *bolt.Tx) error {
+	return importOutputs || format == 1, s.update(func(tx *transaction) error {
 		if err := setUpFormat(tx); err != nil || format != 1 {
 			return err
 		}
@@ -46,12 +44,12 @@ func (s *Store) Upgrade(now time.Time) (importOutputs bool, err error) {
 
 // OutputsImported ends the upgrade from format 1.
 func (s *Store) OutputsImported() error {
-	return s.update(func(tx *bolt.Tx) error { return bucket(tx, metaBucket).Delete([]byte(importKey)) })
+	return s.update(func(tx *transaction) error { return bucket(tx, metaBucket).Delete([]byte(importKey)) })
 }
 
-func setUpFormat(tx *bolt.Tx) error {
+func setUpFormat(tx *transaction) error {
 	for _, name := range allBuckets() {
-		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+		if _, err := tx.root().CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
 		}
 	}
@@ -59,7 +57,7 @@ func setUpFormat(tx *bolt.Tx) error {
 }
 
 // formatOf returns 0 if the state has no format version.
-func formatOf(tx *bolt.Tx) int {
+func formatOf(tx *transaction) int {
 	if bucket(tx, metaBucket) == nil {
 		return 0
 	}
