@@ -21,6 +21,7 @@ type Scheduler struct {
 	own       own
 	schedules *schedules
 	services  *services
+	users     *users
 	webhook   *webhook
 
 	// The series of each call and event type, looked up once.
@@ -47,7 +48,7 @@ func (t traffic) record(took time.Duration, err error) {
 func NewScheduler(registerer prometheus.Registerer) *Scheduler {
 	factory := promauto.With(registerer)
 	m := &Scheduler{example: newExample(factory), own: newOwn(factory), schedules: newSchedules(registerer), services: newServices(registerer),
-		webhook: newWebhook(factory), calls: map[sched.Call_Type]traffic{}, events: map[sched.Event_Type]traffic{}}
+		users: newUsers(registerer), webhook: newWebhook(factory), calls: map[sched.Call_Type]traffic{}, events: map[sched.Event_Type]traffic{}}
 	for _, call := range []sched.Call_Type{sched.Call_SUBSCRIBE, sched.Call_TEARDOWN, sched.Call_ACCEPT, sched.Call_DECLINE, sched.Call_REVIVE,
 		sched.Call_SUPPRESS, sched.Call_KILL, sched.Call_SHUTDOWN, sched.Call_ACKNOWLEDGE, sched.Call_RECONCILE} {
 		m.calls[call] = m.example.calls.of(strings.ToLower(call.String()))

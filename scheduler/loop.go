@@ -75,6 +75,7 @@ func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool, earlie
 	s.warnOfServices()
 	s.reportSchedules(&record.Writes{Schedules: snapshot.Schedules})
 	s.workers.Go(s.run)
+	s.config.Metrics.WatchUsers(s.Users().forMetrics)
 	return nil
 }
 

@@ -62,6 +62,15 @@ func (s Secrets) Delete(ctx context.Context, name string) error {
 	return s.vault.Delete(caller.From(ctx).Name, name, s.commit(ctx))
 }
 
+func (s Secrets) deleteUnused(ctx context.Context, owner string) error {
+	for _, secret := range s.vault.List(owner) {
+		if err := s.vault.Delete(owner, secret.Name, s.commit(ctx)); err != nil && !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
+	return nil
+}
+
 // commit is not cancelled with ctx, since the vault must learn whether the change was made.
 func (s Secrets) commit(ctx context.Context) secrets.Commit {
 	return func(secret record.Secret) error {

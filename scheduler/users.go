@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"time"
 
 	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
@@ -9,6 +10,9 @@ import (
 	"example.com/mesos-scheduler/internal/tokens"
 	"example.com/mesos-scheduler/status"
 )
+
+// scrapePatience keeps a stalled disk from holding up the other metrics.
+const scrapePatience = 2 * time.Second
 
 // Users tends a scheduler's users. Everyone may list them, and only an admin changes them.
 // A program that embeds the scheduler acts as the first admin, whose name is "admin".
@@ -23,9 +27,10 @@ func (u Users) List(ctx context.Context) ([]status.User, error) {
 }
 
 // Add makes a user, and returns their token. Only its hash is stored.
+// The name of a removed user comes with the jobs and schedules that it still owns.
 func (u Users) Add(ctx context.Context, name string, settings UserSettings) (token string, _ error) {
 	token, hash := tokens.New()
-	return token, u.administer(ctx, func(c *core.Core) (core.Input, error) {
+	err := u.administer(ctx, func(c *core.Core) (core.Input, error) {
 		user, err := c.NewUser(name)
 		if err != nil {
 			return nil, err
@@ -34,6 +39,26 @@ func (u Users) Add(ctx context.Context, name string, settings UserSettings) (tok
 		err = settings.applyTo(&user)
 		return core.SetUser{User: user}, err
 	})
+	if err == nil { // an earlier user's secrets that were in use at their removal may be no longer
+		err = u.scheduler.secrets.deleteUnused(ctx, name)
+	}
+	return token, err
+}
+
+// Remove ends a user's access at once, and deletes the secrets that none of their jobs needs.
+// Their jobs and schedules go on until an admin ends them.
+func (u Users) Remove(ctx context.Context, name string) error {
+	err := u.change(ctx, name, func(user *record.User) error {
+		if user.Name == record.FirstAdmin {
+			return invalidf("%s is the server's own user, and cannot be removed", name)
+		}
+		user.Removed, user.TokenHash = true, ""
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return u.scheduler.secrets.deleteUnused(ctx, name)
 }
 
 // Set changes the settings that are given, and leaves the others.
@@ -97,4 +122,17 @@ func (u Users) administer(ctx context.Context, input func(*core.Core) (core.Inpu
 		return u.scheduler.try(change)
 	})
 	return err
+}
+
+// forMetrics is nil without a team, which spares one person's scrapes the scan of all attempts.
+func (u Users) forMetrics() []status.User {
+	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
+	defer cancel()
+	users, _ := ask(ctx, u.scheduler, func(c *core.Core) ([]status.User, error) {
+		if !u.scheduler.overview().Team {
+			return nil, nil
+		}
+		return c.Users(now()), nil
+	})
+	return users
 }

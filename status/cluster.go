@@ -20,6 +20,8 @@ type Overview struct {
 	Tasks Counts `json:"tasks"`
 	// Schedules counts those that are stored, paused or not.
 	Schedules int `json:"schedules,omitempty"`
+	// Team is true once there has been a user beside the first admin.
+	Team bool `json:"team,omitempty"`
 	// Agents counts those that are active, and AgentsAway those that are drained, silent or lost.
 	Agents     int `json:"agents"`
 	AgentsAway int `json:"agents_away"`

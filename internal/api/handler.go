@@ -44,6 +44,7 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/users", answer(h.users)},
 		{http.MethodPost, "/users/{user}", answer(withBody(h.budget, maxOtherJSON, h.addUser))},
 		{http.MethodPatch, "/users/{user}", perform(h.setUser)},
+		{http.MethodDelete, "/users/{user}", perform(h.removeUser)},
 		{http.MethodPost, "/users/{user}/token", answer(h.replaceToken)},
 		{http.MethodDelete, "/users/{user}/token", perform(h.revokeToken)},
 

@@ -23,7 +23,7 @@ import (
 	"example.com/mesos-scheduler/status"
 )
 
-func inputFile(t *testing.T, name, content string) job.File {
+func inputFile(t testing.TB, name, content string) job.File {
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	return must(job.ParseFile(dir, name))(t)

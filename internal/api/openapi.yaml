@@ -516,6 +516,13 @@ paths:
       responses:
         "204": {description: The change is stored}
         default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: removeUser
+      summary: Remove a user
+      description: For admins. The user's jobs and schedules go on, and keep the secrets that they use. Other secrets are deleted.
+      responses:
+        "204": {description: The token no longer works}
+        default: {$ref: "#/components/responses/Problem"}
 
   /users/{user}/token:
     parameters:
@@ -1010,11 +1017,14 @@ components:
         you: {type: string, description: The user who has asked}
     User:
       type: object
-      required: [name, admin, quota, max_priority, in_use, share, cpu_hours, gpu_hours]
+      required: [name, admin, jobs, schedules, quota, max_priority, in_use, share, cpu_hours, gpu_hours]
       properties:
         name: {type: string}
         admin: {type: boolean}
         revoked: {type: boolean, description: They have no token}
+        removed: {type: boolean, description: "They have left, and are listed only while they own unfinished jobs or schedules"}
+        jobs: {type: integer, description: Their unfinished jobs and services}
+        schedules: {type: integer}
         unix_user: {type: string, description: "Who their tasks run as, if not the framework's user"}
         quota: {$ref: "#/components/schemas/Quota"}
         max_priority: {type: integer, description: The highest priority that counts against other users' work. An admin has no limit}
@@ -1247,6 +1257,7 @@ components:
         tasks: {$ref: "#/components/schemas/Counts"}
         agents: {type: integer, description: Those that are active}
         schedules: {type: integer}
+        team: {type: boolean, description: There has been a user beside the first admin}
         agents_away: {type: integer, description: "Those that are drained, silent or lost"}
         agents_unmeasured: {type: integer, description: "Those that are active, but have made no offer since the scheduler started"}
         in_use_away: {$ref: "#/components/schemas/Resources"}

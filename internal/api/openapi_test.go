@@ -231,6 +231,7 @@ func tendAUser(t *testing.T, r *rig) {
 	must(r.client.ReplaceToken(r.ctx, "ada"))(t)
 	check(t, r.client.RevokeToken(r.ctx, "ada"))
 	must(r.client.Users(r.ctx))(t)
+	check(t, r.client.RemoveUser(r.ctx, "ada"))
 }
 
 func tendASchedule(t *testing.T, r *rig) {

@@ -38,6 +38,10 @@ func (h *handler) setUser(r *http.Request) error {
 	return err
 }
 
+func (h *handler) removeUser(r *http.Request) error {
+	return h.scheduler.Users().Remove(r.Context(), r.PathValue("user"))
+}
+
 func (h *handler) replaceToken(r *http.Request) (NewToken, error) {
 	token, err := h.scheduler.Users().ReplaceToken(r.Context(), r.PathValue("user"))
 	return NewToken{token}, err
@@ -67,6 +71,11 @@ func (c *Client) SetUser(ctx context.Context, name string, settings scheduler.Us
 		return err
 	}
 	return c.copyTo(ctx, io.Discard, r)
+}
+
+// RemoveUser ends a user's access.
+func (c *Client) RemoveUser(ctx context.Context, name string) error {
+	return c.copyTo(ctx, io.Discard, request{method: http.MethodDelete, path: userPath(name)})
 }
 
 // ReplaceToken gives a user a new token.

@@ -6,14 +6,17 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"example.com/mesos-scheduler/internal/api"
 )
 
 type userCmd struct {
-	Add   userAddCmd   `cmd:"" help:"Add a user, and print their token."`
-	Set   userSetCmd   `cmd:"" help:"Change a user's rights or quota."`
-	Token userTokenCmd `cmd:"" help:"Replace or revoke a user's token."`
-	List  userListCmd  `cmd:"" help:"Show each user's share, quota and hours."`
+	Add    userAddCmd    `cmd:"" help:"Add a user, and print their token."`
+	Set    userSetCmd    `cmd:"" help:"Change a user's rights or quota."`
+	Token  userTokenCmd  `cmd:"" help:"Replace or revoke a user's token."`
+	Remove userRemoveCmd `cmd:"" help:"Remove a user. What they run goes on."`
+	List   userListCmd   `cmd:"" help:"Show each user's share, quota and hours."`
 }
 
 // userName is a user's name, as an argument.
@@ -134,5 +137,33 @@ func (c *userTokenCmd) Run(ctx context.Context) error {
 			return err
 		}
 		return printToken(name, token, "the old token no longer works")
+	})
+}
+
+type userRemoveCmd struct {
+	userArgument `embed:""`
+}
+
+func (*userRemoveCmd) Help() string {
+	return `Their token stops working at once, and the secrets that none of their jobs needs are deleted. Nothing is killed: an admin cancels or deletes what is left, as OWNER/NAME.`
+}
+
+func (c *userRemoveCmd) Run(ctx context.Context) error {
+	return c.send(func(client *api.Client, name string) error {
+		before, err := client.Users(ctx) // first, since an admin may remove themselves
+		if err == nil {
+			err = client.RemoveUser(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%s: removed\n", name)
+		for i := range before.Users {
+			if u := &before.Users[i]; u.Name == name && u.Jobs+u.Schedules > 0 {
+				fmt.Printf("%s and %s of theirs go on; scheduler status lists them as %s/NAME\n",
+					english.Plural(u.Jobs, "unfinished job", ""), english.Plural(u.Schedules, "schedule", ""), name)
+			}
+		}
+		return nil
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -33,13 +32,13 @@ func (c *userListCmd) Run(ctx context.Context) error {
 	case c.JSON:
 		return printJSON(all)
 	}
-	number := func(n float64) string { return humanize.CommafWithDigits(n, 3) }
+	number := func(n float64) string { return humanize.FtoaWithDigits(n, 3) }
 	size := func(mib float64) string { return humanize.IBytes(uint64(mib * (1 << 20))) }
 	var p page
-	list(&p, all.Users, []string{"USER", "SHARE", "CPUS", "MEMORY", "GPUS", "CPU HOURS", "GPU HOURS", "UNIX USER", "NOTES"}, func(u *status.User) []string {
-		return []string{u.Name, fmt.Sprintf("%.0f%%", 100*u.Share),
+	list(&p, all.Users, []string{"USER", "JOBS", "SHARE", "CPUS", "MEMORY", "GPUS", "CPU HOURS", "GPU HOURS", "UNIX USER", "NOTES"}, func(u *status.User) []string {
+		return []string{u.Name, number(float64(u.Jobs)), fmt.Sprintf("%.0f%%", 100*u.Share),
 			ofQuota(u.InUse.CPUs, u.Quota.CPUs, number), ofQuota(u.InUse.MemMiB, u.Quota.MemMiB, size), ofQuota(u.InUse.GPUs, u.Quota.GPUs, number),
-			fmt.Sprintf("%.2f", u.CPUHours), fmt.Sprintf("%.2f", u.GPUHours), u.UnixUser, userNotes(u, all.You)}
+			fmt.Sprintf("%.2f", u.CPUHours), fmt.Sprintf("%.2f", u.GPUHours), u.UnixUser, strings.Join(u.Notes(all.You), ", ")}
 	})
 	_, err = p.WriteTo(os.Stdout)
 	return err
@@ -50,20 +49,4 @@ func ofQuota(inUse float64, quota *float64, text func(float64) string) string {
 		return text(inUse)
 	}
 	return text(inUse) + " of " + text(*quota)
-}
-
-func userNotes(u *status.User, you string) string {
-	var notes []string
-	if u.Name == you {
-		notes = append(notes, "you")
-	}
-	if u.Admin {
-		notes = append(notes, "admin")
-	} else if u.MaxPriority > 0 {
-		notes = append(notes, "priority up to "+strconv.Itoa(u.MaxPriority))
-	}
-	if u.Revoked {
-		notes = append(notes, "token revoked")
-	}
-	return strings.Join(notes, ", ")
 }

@@ -13,7 +13,11 @@ import (
 func (c *Core) userEvent(next record.User) record.Event {
 	event := record.Event{Kind: status.EventUser}
 	old := c.users[next.Name]
-	if old == nil {
+	if next.Removed {
+		event.Text = "removed the user " + next.Name
+		return event
+	}
+	if old == nil || old.Removed {
 		if event.Text = "added the user " + next.Name; next.Admin {
 			event.Text += ", an admin"
 		}

@@ -131,6 +131,7 @@ func (c *Core) EndedBefore(limit time.Time) []record.JobID {
 func (c *Core) Totals() status.Overview {
 	overview := status.Overview{FrameworkID: c.connection.frameworkID, Ready: c.reconciler.inStep, Jobs: c.jobs.totals.Jobs, Tasks: c.jobs.totals.Tasks}
 	overview.Workers, overview.Schedules = c.jobs.workers, c.schedules.Len()
+	overview.Team = c.hasTeam()
 	c.placer.Describe(&overview)
 	return overview
 }

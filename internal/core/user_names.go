@@ -17,10 +17,12 @@ func (c *Core) NewUser(name string) (record.User, error) {
 		return record.User{}, Refuse(ErrInvalid,
 			"%.80q cannot name a user; use up to 64 ASCII letters, digits, '-', '_' and '.', and start with a letter or digit", name)
 	}
-	if u := c.userInAnyCase(name); u != nil {
+	switch u := c.userInAnyCase(name); {
+	case u != nil && !u.Removed:
 		return record.User{}, Refuse(ErrConflict, "there is already a user %s", u.Name)
-	}
-	if len(c.users) >= limits.Users {
+	case u != nil && u.Name != name:
+		return record.User{}, Refuse(ErrConflict, "there was a user %s; spell the name so, or choose another", u.Name)
+	case u == nil && len(c.users) >= limits.Users:
 		return record.User{}, Refuse(ErrConflict, "that would be over the limit of %d users", limits.Users)
 	}
 	return record.User{Name: name}, nil
@@ -31,6 +33,8 @@ func (c *Core) StoredUser(name string) (record.User, error) {
 	switch u := c.userInAnyCase(name); {
 	case u == nil:
 		return record.User{}, Refuse(ErrNotFound, "there is no user %.80q", name)
+	case u.Removed:
+		return record.User{}, Refuse(ErrNotFound, "the user %s has been removed", u.Name)
 	case u.Name != name:
 		return record.User{}, Refuse(ErrNotFound, "there is no user %q, but there is %s", name, u.Name)
 	default:

@@ -70,9 +70,14 @@ func (a *liveAttempt) spent(until time.Time) record.Spent {
 // Users returns all users by name. It scans the jobs, and the attempts that run.
 func (c *Core) Users(now time.Time) []status.User {
 	c.user(record.FirstAdmin)
-	spent := map[*user]record.Spent{}
+	spent, jobs, schedules := map[*user]record.Spent{}, map[*user]int{}, map[*user]int{}
 	for _, j := range c.jobs.byAge {
-		spent[j.owner] = spent[j.owner].Plus(j.spent)
+		if spent[j.owner] = spent[j.owner].Plus(j.spent); !j.ended() {
+			jobs[j.owner]++
+		}
+	}
+	for _, plan := range c.schedules.Plans() {
+		schedules[c.user(plan.Owner)]++
 	}
 	for _, a := range c.attemptsOnCluster() {
 		spent[a.task.job.owner] = spent[a.task.job.owner].Plus(a.spent(now))
@@ -80,14 +85,21 @@ func (c *Core) Users(now time.Time) []status.User {
 	var users []status.User
 	for _, name := range slices.Sorted(maps.Keys(c.users)) {
 		u := c.users[name]
+		if u.Removed && jobs[u]+schedules[u] == 0 {
+			continue
+		}
 		inUse, share := c.placer.Use(u.placement)
 		total := u.Spent.Plus(spent[u])
 		users = append(users, status.User{Name: name, Admin: u.Admin, Quota: status.Quota(u.Quota), MaxPriority: u.MaxPriority,
-			UnixUser: u.UnixUser, Revoked: u.TokenHash == "" && name != record.FirstAdmin,
-			InUse: placement.DescribeResources(inUse), Share: share,
+			UnixUser: u.UnixUser, Revoked: u.TokenHash == "" && name != record.FirstAdmin, Removed: u.Removed,
+			Jobs: jobs[u], Schedules: schedules[u], InUse: placement.DescribeResources(inUse), Share: share,
 			CPUHours: total.CPUSeconds / time.Hour.Seconds(), GPUHours: total.GPUSeconds / time.Hour.Seconds()})
 	}
 	return users
+}
+
+func (c *Core) hasTeam() bool {
+	return len(c.users) > 1 || (len(c.users) == 1 && c.users[record.FirstAdmin] == nil)
 }
 
 // Owner returns what is known of a user, and whether that is more than the name.

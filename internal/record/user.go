@@ -9,6 +9,8 @@ type User struct {
 	Admin bool   `json:"admin,omitempty"`
 	// TokenHash is empty for a user whose token is revoked, and for the first admin.
 	TokenHash string `json:"token_hash,omitempty"`
+	// Removed is set for one who has left. The record stays, since jobs may still name them.
+	Removed bool `json:"removed,omitempty"`
 	// UnixUser is who their tasks run as. Empty means the framework's user.
 	UnixUser string `json:"unix_user,omitempty"`
 	Quota    Quota  `json:"quota,omitzero"`

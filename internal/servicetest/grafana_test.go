@@ -15,6 +15,8 @@ import (
 
 	"example.com/mesos-scheduler/internal/testcluster"
 	"example.com/mesos-scheduler/internal/testenv"
+	"example.com/mesos-scheduler/scheduler"
+	"example.com/mesos-scheduler/status"
 )
 
 type grafanaDashboard struct {
@@ -50,6 +52,9 @@ func TestEveryGrafanaQueryReturnsData(t *testing.T) {
 	s.startLoad("chat")
 	s.submit("name: batch\ncommand: 'true'\ncount: 2\nmax_running: 1\nresources: {cpus: 0.1, mem: 32}")
 	s.wait("batch")
+	s.submit("name: yearly\ncommand: 'true'\nschedule: '@yearly'\nresources: {cpus: 0.1, mem: 32}")
+	must(s.Schedules().Trigger(t.Context(), "yearly"))(t)
+	must(s.Users().Add(t.Context(), "ann", scheduler.UserSettings{Quota: status.Quota{CPUs: new(1.0)}}))(t)
 
 	variables := strings.NewReplacer("$instance", s.listen, "$model", "chat", "$__rate_interval", "2m")
 	var missing []string

@@ -49,7 +49,7 @@ env: {PASSWORD: %[2]s}
 		tendASchedule, readEvents, signInFromASharedLink, findTheGatewayOff, openOddAddresses)
 	b.run(t, smallCluster(t), seeAHalfEmptyClusterAfterARestart, tellNeverFromNotNow, findAnAgent, seeADrainedAgent, seeDeadAgentsAfterAClusterRestart)
 	b.run(t, simulated(t), seeAStoppedJobAsNotDone, tellLongItemsApart, retryOnlyWhatCanRun, seeWhatACancelTakesAlong, searchJobs, pageBack)
-	b.run(t, simulated(t), seeALongPipeline)
+	b.run(t, simulated(t), seeALongPipeline, workInATeam)
 	b.run(t, withGateway(t), seeAnswersByClass, seeRefusedRequestsInTheRate, findTheGatewaysAddress, keepTheNameClearOnAPhone)
 }
 

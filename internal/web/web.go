@@ -18,6 +18,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
@@ -34,6 +35,7 @@ type Dashboard struct {
 	logger     *slog.Logger
 	layout     *template.Template
 	mux        *http.ServeMux
+	patterns   []string
 	problem    *template.Template
 	history    history
 }
@@ -46,35 +48,44 @@ func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, gatewayURL string
 			"templates/event_list.html"))
 	d.problem = d.parse("problem")
 
-	d.mux.Handle("GET /{$}", page(d, "overview", "overview", d.overview))
-	d.mux.Handle("GET /jobs", page(d, "jobs", "jobs", d.jobs))
-	d.mux.Handle("GET /jobs/{job}", page(d, "jobs", "job", d.job))
-	d.mux.HandleFunc("GET /jobs/{job}/tasks", d.earlierTasks)
-	d.mux.Handle("GET /jobs/{job}/tasks/{index}", page(d, "jobs", "task", d.task))
-	d.mux.Handle("GET /schedules", page(d, "schedules", "schedules", d.schedules))
-	d.mux.Handle("GET /schedules/{schedule}", page(d, "schedules", "schedule", d.schedule))
-	d.mux.Handle("POST /schedules/{schedule}/trigger", d.scheduleAction(s.Schedules().Trigger))
-	d.mux.Handle("POST /schedules/{schedule}/pause", d.scheduleAction(s.Schedules().Pause))
-	d.mux.Handle("POST /schedules/{schedule}/resume", d.scheduleAction(s.Schedules().Resume))
-	d.mux.Handle("GET /services", page(d, "services", "services", d.services))
-	d.mux.Handle("GET /models", page(d, "models", "models", d.models))
-	d.mux.Handle("GET /models/{model...}", page(d, "models", "model", d.model))
-	d.mux.Handle("GET /events", page(d, "events", "events", d.events))
-	d.mux.Handle("GET /agents", page(d, "agents", "agents", d.agents))
-	d.mux.Handle("GET /agents/{agent}", page(d, "agents", "agent", d.agent))
-	d.mux.Handle("POST /jobs/{job}/cancel", d.action(s.Cancel))
-	d.mux.Handle("POST /jobs/{job}/restart", d.action(s.Restart))
-	d.mux.HandleFunc("POST /jobs/{job}/rollback/{version}", d.rollback)
-	d.mux.Handle("POST /jobs/{job}/retry", d.action(func(ctx context.Context, ref string) (status.Job, error) { return s.Retry(ctx, ref, nil) }))
-	d.mux.HandleFunc("POST /jobs/{job}/tasks/{index}/retry", d.retryTask)
-	d.mux.HandleFunc("GET /static/{file}", func(w http.ResponseWriter, r *http.Request) {
+	d.handle("GET /{$}", page(d, "overview", "overview", d.overview))
+	d.handle("GET /jobs", page(d, "jobs", "jobs", d.jobs))
+	d.handle("GET /jobs/{job}", page(d, "jobs", "job", d.job))
+	d.handle("GET /jobs/{job}/tasks", d.earlierTasks)
+	d.handle("GET /jobs/{job}/tasks/{index}", page(d, "jobs", "task", d.task))
+	d.handle("GET /schedules", page(d, "schedules", "schedules", d.schedules))
+	d.handle("GET /schedules/{schedule}", page(d, "schedules", "schedule", d.schedule))
+	d.handle("POST /schedules/{schedule}/trigger", d.scheduleAction(s.Schedules().Trigger))
+	d.handle("POST /schedules/{schedule}/pause", d.scheduleAction(s.Schedules().Pause))
+	d.handle("POST /schedules/{schedule}/resume", d.scheduleAction(s.Schedules().Resume))
+	d.handle("GET /services", page(d, "services", "services", d.services))
+	d.handle("GET /models", page(d, "models", "models", d.models))
+	d.handle("GET /models/{model...}", page(d, "models", "model", d.model))
+	d.handle("GET /events", page(d, "events", "events", d.events))
+	d.handle("GET /users", page(d, "users", "users", d.users))
+	d.handle("GET /agents", page(d, "agents", "agents", d.agents))
+	d.handle("GET /agents/{agent}", page(d, "agents", "agent", d.agent))
+	d.handle("POST /jobs/{job}/cancel", d.action(s.Cancel))
+	d.handle("POST /jobs/{job}/restart", d.action(s.Restart))
+	d.handle("POST /jobs/{job}/rollback/{version}", d.rollback)
+	d.handle("POST /jobs/{job}/retry", d.action(func(ctx context.Context, ref string) (status.Job, error) { return s.Retry(ctx, ref, nil) }))
+	d.handle("POST /jobs/{job}/tasks/{index}/retry", d.retryTask)
+	d.handle("GET /static/{file}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
 	})
-	d.mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
+	d.handle("GET /", func(w http.ResponseWriter, r *http.Request) {
 		d.fail(w, r, refuse(http.StatusNotFound, "there is no page at %s", r.URL.Path))
 	})
 	return d
 }
+
+func (d *Dashboard) handle(pattern string, handler http.HandlerFunc) {
+	d.patterns = append(d.patterns, pattern)
+	d.mux.Handle(pattern, handler)
+}
+
+// Patterns lists the routes, as in "GET /jobs/{job}".
+func (d *Dashboard) Patterns() []string { return d.patterns }
 
 func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) { d.mux.ServeHTTP(w, r) }
 
@@ -87,6 +98,8 @@ type frame[T any] struct {
 	Section  string
 	Now      time.Time
 	Overview status.Overview
+	// Reader is the user who asks.
+	Reader string
 	// Live is false for the answer to a form, which cannot be fetched again.
 	Live bool
 	Page T
@@ -96,7 +109,7 @@ type frame[T any] struct {
 func page[T any](d *Dashboard, section, name string, load func(*http.Request) (T, error)) http.HandlerFunc {
 	parsed := d.parse(name)
 	return func(w http.ResponseWriter, r *http.Request) {
-		data := frame[T]{Section: section, Now: time.Now(), Live: true}
+		data := frame[T]{Section: section, Now: time.Now(), Reader: caller.From(r.Context()).Name, Live: true}
 		var err error
 		if data.Overview, err = d.scheduler.Overview(r.Context()); err == nil {
 			data.Overview.Gateway = d.gatewayURL
@@ -146,8 +159,8 @@ func (d *Dashboard) fail(w http.ResponseWriter, r *http.Request, err error) {
 		d.logger.Error("cannot load a page", "path", r.URL.Path, "error", err)
 	}
 	overview, _ := d.scheduler.Overview(r.Context()) // without it, the layout says nothing of the master
-	render(d, w, code, d.problem, frame[problemPage]{Now: time.Now(), Overview: overview, Live: r.Method == http.MethodGet,
-		Page: problemPage{http.StatusText(code), err.Error()}})
+	render(d, w, code, d.problem, frame[problemPage]{Now: time.Now(), Overview: overview, Reader: caller.From(r.Context()).Name,
+		Live: r.Method == http.MethodGet, Page: problemPage{http.StatusText(code), err.Error()}})
 }
 
 func statusCode(err error) int {
@@ -157,6 +170,8 @@ func statusCode(err error) int {
 	switch {
 	case errors.Is(err, scheduler.ErrNotFound):
 		return http.StatusNotFound
+	case errors.Is(err, scheduler.ErrForbidden):
+		return http.StatusForbidden
 	case errors.Is(err, scheduler.ErrConflict):
 		return http.StatusConflict
 	case errors.Is(err, scheduler.ErrInvalid):

@@ -28,6 +28,7 @@ const (
 // Grafana's names for units.
 const (
 	count        = "short"
+	fraction     = "percentunit"
 	perSecond    = "ops"
 	seconds      = "s"
 	microseconds = "µs"
@@ -88,6 +89,11 @@ func rows() []row {
 			{"Longest since a success", seconds, []query{{"{{schedule}}", "topk(10, time() - (" + series(own+"schedule_last_success_timestamp_seconds") + " > 0))"}}},
 			{"Soonest to fire", seconds, []query{{"{{schedule}}", "bottomk(10, (" + series(own+"schedule_next_timestamp_seconds") + " > 0) - time())"}}},
 			{"Skipped in a row", count, []query{{"{{schedule}}", "topk(10, " + series(own+"schedule_skipped_in_a_row") + ")"}}},
+		}},
+		{title: "Users", panels: []panel{
+			{"Largest shares", fraction, []query{{"{{user}}", "topk(10, " + series(own+"user_share_ratio") + ")"}}},
+			{"Nearest to a quota", fraction, []query{{"{{user}} {{resource}}", "topk(10, " + series(own+"user_used") + " / (" + series(own+"user_quota") + " > 0))"}}},
+			{"CPU and GPU time held", seconds, []query{{"{{user}} {{resource}}", "topk(10, " + series(own+"user_spent_seconds") + ")"}}},
 		}},
 		{title: "Model $model", repeat: "model", panels: []panel{
 			{"Requests", perSecond, []query{{"{{target_model_name}}", rate("inference_model_request_total", ofModel)}}},
