@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"regexp"
 	"time"
+
+	"example.com/mesos-scheduler/internal/blobs"
 )
 
 var artifactPath = regexp.MustCompile(`^/artifacts/([0-9a-f]{64})/[^/]+$`)
@@ -35,7 +37,13 @@ func (s *Store) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err != nil {
-		http.Error(w, "the artifact cannot be read: "+errors.Unwrap(err).Error(), http.StatusInternalServerError)
+		status := http.StatusInternalServerError
+		if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+			err = inPath.Err
+		} else if errors.Is(err, blobs.ErrUnavailable) {
+			status, err = http.StatusServiceUnavailable, blobs.ErrUnavailable
+		}
+		http.Error(w, "the artifact cannot be read: "+err.Error(), status)
 		return
 	}
 	defer file.Close()

@@ -47,7 +47,12 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the artifact store: %w", err)
 	}
-	return &Store{dir: dir, shelf: shelf, room: disk.NewRoom(dir)}, nil
+	return OnShelf(shelf), nil
+}
+
+// OnShelf is Open for this module's own use, where inputs may be in a shared folder or a bucket.
+func OnShelf(shelf *blobs.Shelf) *Store {
+	return &Store{dir: shelf.Dir(), shelf: shelf, room: disk.NewRoom(shelf.Dir())}
 }
 
 // Add copies in each input of a normalized spec that has a Source, and fills in
@@ -154,7 +159,11 @@ func (s *Store) Prune(keep func(sha string) bool, olderThan time.Time) error {
 	var failed error
 	err := s.shelf.EachName(func(name string) error {
 		if !blobs.IsHash(name) || !keep(name) {
-			failed = errors.Join(failed, s.shelf.Remove(name, old))
+			err := s.shelf.Remove(name, old)
+			if errors.Is(err, blobs.ErrUnavailable) {
+				return err // so would every other
+			}
+			failed = errors.Join(failed, err)
 		}
 		return nil
 	})

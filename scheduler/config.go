@@ -20,6 +20,9 @@ import (
 type Config struct {
 	// StateDir holds what survives a crash. One scheduler uses it at a time.
 	StateDir string
+	// Blobs, if set, is a folder or s3://BUCKET/PREFIX that has the inputs, outputs
+	// and kept logs in place of StateDir. Open moves them when it changes.
+	Blobs string
 	// ResultsDir, if set, gets outputs, in <job name>/<index>/. What an earlier job
 	// of the name wrote there is moved aside. StateDir has the outputs in any case,
 	// and without a ResultsDir also the end of each failed attempt's logs.
@@ -178,8 +181,12 @@ func StoredConfig(stateDir string) (Config, error) {
 	if err != nil {
 		return Config{}, invalidf("%v", err)
 	}
+	home, err := s.BlobHome()
+	if err != nil {
+		return Config{}, invalidf("%v", err)
+	}
 	return Config{
-		StateDir: stateDir, ResultsDir: identity.ResultsDir, Master: identity.Master, MasterAccess: Access{Principal: identity.Principal},
+		StateDir: stateDir, Blobs: home.Location, ResultsDir: identity.ResultsDir, Master: identity.Master, MasterAccess: Access{Principal: identity.Principal},
 		FrameworkName: identity.FrameworkName, Role: identity.Role, User: identity.User, GPUs: identity.GPUs,
 	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/master"
 	"example.com/mesos-scheduler/status"
@@ -15,6 +16,9 @@ import (
 
 // connectPatience is how long Connect waits for any master to answer.
 const connectPatience = 7 * time.Second
+
+// launchPause keeps a launch that cannot be written out from being tried again at once.
+const launchPause = time.Second
 
 // Connect starts to subscribe, and waits for the first subscription. If no
 // master answers within a few seconds it returns ErrUnreachable, though the
@@ -192,7 +196,14 @@ func (s *Scheduler) send(call outgoing) {
 
 func (s *Scheduler) deliver(call outgoing) core.Fate {
 	message, err := s.builder.Message(call.Call)
-	if err != nil {
+	if errors.Is(err, blobs.ErrUnavailable) || errors.Is(err, ErrNoRoom) { // the job's table could not be fetched
+		s.config.Logger.Warn("cannot launch a task yet", "cause", err)
+		select {
+		case <-time.After(launchPause):
+		case <-s.ctx.Done():
+		}
+		return core.NotApplied
+	} else if err != nil {
 		s.stop(err) // only a damaged store can cause this
 		return core.NotApplied
 	}

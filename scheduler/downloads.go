@@ -44,7 +44,7 @@ func (s *Scheduler) collect(request core.Collect) {
 	s.post(func() {
 		if err != nil {
 			s.step(core.Collected{Attempt: request.Attempt, Error: err.Error(),
-				SandboxGone: errors.Is(err, sandbox.ErrGone), Incurable: errors.Is(err, sandbox.ErrUncollectable), Passing: results.OutOfDescriptors(err)})
+				SandboxGone: errors.Is(err, sandbox.ErrGone), Incurable: errors.Is(err, sandbox.ErrUncollectable), Passing: results.IsPassing(err)})
 			return
 		}
 		s.step(core.Collected{Attempt: request.Attempt, Manifest: collection.Manifest, Unmatched: collection.Unmatched})

@@ -29,6 +29,9 @@ func (s *Scheduler) keepHouse() {
 		err := s.pruneOldJobs()
 		if !time.Now().Before(nextSweep) {
 			nextSweep = nextSweep.Add(sweepInterval)
+			if s.config.Retention == 0 && s.blobs.Location() != "" { // Close prunes only the state directory
+				err = s.pruneInputs(time.Now().Add(-uploadGrace))
+			}
 			err = errors.Join(err, s.results.Sweep(s.ctx), s.store.PruneReceipts(now().Add(-keyLifetime)), s.events.Prune(now()), s.tidyStateFile())
 		}
 		if err != nil && s.ctx.Err() == nil {

@@ -101,7 +101,7 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 	counter := &countingWriter{Writer: w}
 	err = s.readLog(ctx, counter, id, attempt, options)
 	if err != nil && counter.written == 0 && options.From == 0 {
-		if tail, saved := s.results.SavedLog(id, options.stream()); saved {
+		if tail, saved := s.results.SavedLog(ctx, id, options.stream()); saved {
 			if options.Tail > 0 {
 				tail = tail[max(0, len(tail)-options.Tail):]
 			}

@@ -12,12 +12,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/cache"
 	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/calls"
@@ -41,6 +41,7 @@ import (
 type Scheduler struct {
 	config    Config
 	store     *store.Store
+	blobs     *blobs.Place
 	artifacts *artifacts.Store
 	inputs    *inputs.Finder
 	results   *results.Keeper
@@ -97,6 +98,9 @@ func Open(config Config) (_ *Scheduler, err error) {
 	if err := s.checkIdentity(before, snapshot); err != nil {
 		return nil, err
 	}
+	if err := s.openBlobs(); err != nil {
+		return nil, err
+	}
 	if err := s.openSecrets(); err != nil {
 		return nil, err
 	}
@@ -145,19 +149,12 @@ func (s *Scheduler) openState() (snapshot record.Snapshot, identity store.Identi
 	if snapshot, err = s.store.Load(); err != nil {
 		return snapshot, identity, err
 	}
-	if identity, err = s.store.Identity(); err != nil {
-		return snapshot, identity, err
-	}
-	if s.artifacts, err = artifacts.Open(filepath.Join(s.config.StateDir, "artifacts")); err != nil {
-		return snapshot, identity, err
-	}
-	s.artifacts.Hasher.IndexDir = s.config.HashIndexDir
-	s.inputs = inputs.NewFinder(s.artifacts, s.store)
-	return snapshot, identity, nil
+	identity, err = s.store.Identity()
+	return snapshot, identity, err
 }
 
 func (s *Scheduler) openResults(snapshot *record.Snapshot, oldResultsDir string) (err error) {
-	s.results, err = results.Open(results.Config{StateDir: s.config.StateDir, ResultsDir: s.config.ResultsDir, OldResultsDir: oldResultsDir,
+	s.results, err = results.Open(results.Config{StateDir: s.config.StateDir, Place: s.blobs, ResultsDir: s.config.ResultsDir, OldResultsDir: oldResultsDir,
 		Layout: s.config.layout(), Store: s.store, Sandboxes: s.sandboxes, Logger: s.config.Logger}, snapshot)
 	if err == nil {
 		s.closers = append(s.closers, s.results.Close)
@@ -211,7 +208,7 @@ func (s *Scheduler) Close() (err error) {
 		s.stop(ErrClosed)
 		s.workers.Wait()
 		s.downloads.Stop()
-		if s.loop.core != nil && s.config.Retention == 0 && errors.Is(s.Err(), ErrClosed) {
+		if s.loop.core != nil && s.config.Retention == 0 && s.blobs.Location() == "" && errors.Is(s.Err(), ErrClosed) {
 			err = s.pruneInputs(time.Now())
 		}
 		for i := len(s.closers) - 1; i >= 0; i-- {

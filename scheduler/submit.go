@@ -135,7 +135,9 @@ func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs fun
 			return submit, err
 		}
 		items, err := takeInputs(ctx, spec)
-		if errors.Is(err, ErrNoRoom) {
+		if trouble := s.blobs.Trouble(); err != nil && trouble != nil {
+			return submit, trouble // an input may only seem to be missing
+		} else if errors.Is(err, ErrNoRoom) {
 			return submit, err
 		} else if err != nil {
 			return submit, errors.Join(ctx.Err(), invalidf("job %s: %v", spec.Name, err))

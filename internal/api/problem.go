@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/tokens"
 	"example.com/mesos-scheduler/scheduler"
 )
@@ -70,7 +71,8 @@ func problemFor(err error) *Problem {
 		status = http.StatusNotFound
 	case errors.Is(err, scheduler.ErrConflict):
 		status = http.StatusConflict
-	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused), errors.Is(err, tokens.ErrRightsChanged):
+	case errors.Is(err, scheduler.ErrUnreachable), errors.Is(err, scheduler.ErrRefused), errors.Is(err, tokens.ErrRightsChanged),
+		errors.Is(err, blobs.ErrUnavailable):
 		status = http.StatusServiceUnavailable
 	}
 	return &Problem{Status: status, Message: err.Error()}

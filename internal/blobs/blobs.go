@@ -2,10 +2,11 @@
 //
 // The state has one such store, with two shelves: that of inputs, which package
 // artifacts serves to whoever knows a hash, and below it that of outputs, which
-// no hash alone must reach.
+// no hash alone must reach. A [Place] has both, and the kept ends of logs.
 package blobs
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -15,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -34,10 +36,15 @@ func IsHash(text string) bool { return hashSyntax.MatchString(text) }
 type Shelf struct {
 	dir   string
 	names disk.SharedSync
+	// place is nil for a shelf that stands alone, and remote is nil unless the place is a bucket.
+	place  *Place
+	remote *remote
 
 	mu sync.Mutex
 	// held counts, by file name, the holds that keep a file from being removed.
 	held map[string]int
+	// removals has the names that are being removed, each with a channel that is closed afterwards.
+	removals map[string]chan struct{}
 }
 
 // Open returns the shelf in dir, which it creates if need be.
@@ -50,13 +57,19 @@ func Open(dir string) (*Shelf, error) {
 			return nil, err
 		}
 	}
-	return &Shelf{dir: dir, names: disk.SharedSync{Dir: dir}, held: map[string]int{}}, nil
+	return &Shelf{dir: dir, names: disk.SharedSync{Dir: dir}, held: map[string]int{}, removals: map[string]chan struct{}{}}, nil
 }
+
+// Dir returns the folder that blobs are written to.
+func (s *Shelf) Dir() string { return s.dir }
 
 // Open opens a blob for reading. It stays readable even if it is removed meanwhile.
 func (s *Shelf) Open(sha string) (*os.File, error) {
 	if !IsHash(sha) {
 		return nil, fs.ErrNotExist
+	}
+	if s.remote != nil {
+		return s.remote.open(sha)
 	}
 	return os.Open(filepath.Join(s.dir, sha))
 }
@@ -76,10 +89,20 @@ func (s *Shelf) Scratch(content []byte) (*os.File, error) {
 
 // Touch reports whether a blob is there, and sets its modification time to now.
 func (s *Shelf) Touch(sha string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	if !IsHash(sha) {
+		return false
+	}
+	s.hold(sha)
+	defer s.release(sha)
+	if s.remote != nil {
+		return s.remote.touch(sha)
+	}
+	return s.touchFile(sha)
+}
+
+func (s *Shelf) touchFile(sha string) bool {
 	now := time.Now()
-	return IsHash(sha) && os.Chtimes(filepath.Join(s.dir, sha), now, now) == nil
+	return os.Chtimes(filepath.Join(s.dir, sha), now, now) == nil
 }
 
 // Unwanted decides whether a blob, or a temporary file that a crash left, is to
@@ -88,46 +111,36 @@ type Unwanted func(name string, modified time.Time) bool
 
 // Remove removes a file that is unwanted and that no batch holds.
 func (s *Shelf) Remove(name string, unwanted Unwanted) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.held[name] > 0 {
-		return nil
-	}
-	path := filepath.Join(s.dir, name)
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	return s.unlessHeld(name, func() error {
+		if s.remote != nil && IsHash(name) {
+			return s.remote.removeIfUnwanted(name, unwanted)
+		}
+		path := filepath.Join(s.dir, name)
+		info, err := os.Stat(path)
+		if err == nil && unwanted(name, info.ModTime()) && (s.place == nil || s.place.MayRemove()) {
+			err = os.Remove(path)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
 		return err
-	}
-	if !unwanted(name, info.ModTime()) {
-		return nil
-	}
-	return os.Remove(path)
+	})
 }
 
 // EachName visits the names of all blobs and temporary files, without holding them all in memory.
 func (s *Shelf) EachName(visit func(name string) error) error {
-	folder, err := os.Open(s.dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	for {
-		names, err := folder.Readdirnames(1024)
-		for _, name := range names {
-			if IsHash(name) || strings.HasPrefix(name, TempPrefix) {
-				if err := visit(name); err != nil {
-					return err
-				}
-			}
+	for name, err := range folder(s.dir).List(context.Background(), "") {
+		if err == nil && (IsHash(name) && s.remote == nil || strings.HasPrefix(name, TempPrefix)) {
+			err = visit(name)
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 	}
+	if s.remote != nil {
+		return s.remote.eachName(visit)
+	}
+	return nil
 }
 
 // Batch adds blobs, and holds them until whatever refers to them has been
@@ -137,6 +150,8 @@ type Batch struct {
 	// holds and staged are guarded by the shelf's lock.
 	holds  []string
 	staged []stagedBlob
+	// sent is how many of the holds a Sync has put into the bucket.
+	sent int
 }
 
 // NewBatch starts a batch, which the caller must release.
@@ -182,45 +197,47 @@ func (b *Batch) Adopt(path string) (sha string, err error) {
 // hold keeps a blob from being removed, and reports whether it is there already.
 func (b *Batch) hold(sha string, size int64) bool {
 	s := b.shelf
+	s.hold(sha)
 	s.mu.Lock()
-	s.held[sha]++
 	b.holds = append(b.holds, sha)
 	s.mu.Unlock()
 	info, err := os.Stat(filepath.Join(s.dir, sha))
-	return err == nil && info.Size() == size && s.Touch(sha)
+	return err == nil && info.Size() == size && s.touchFile(sha)
 }
 
-// Sync makes all that was added durable.
+// Sync makes all that was added durable. Nothing may be added meanwhile.
 func (b *Batch) Sync() error {
 	if err := b.nameStaged(); err != nil {
 		return err
 	}
-	return b.shelf.names.Sync()
+	if b.shelf.remote == nil {
+		return b.shelf.names.Sync()
+	}
+	defer b.shelf.remote.trimIfGrown()
+	err := b.shelf.remote.send(slices.Compact(slices.Sorted(slices.Values(b.holds[b.sent:]))))
+	if err == nil {
+		b.sent = len(b.holds)
+	}
+	return err
 }
 
 // Release ends the holds, and returns the hashes that were held.
 func (b *Batch) Release() []string {
 	b.discard(b.takeStaged())
 	b.shelf.mu.Lock()
-	defer b.shelf.mu.Unlock()
 	released := b.holds
-	b.holds = nil
-	for _, sha := range released {
-		if b.shelf.held[sha]--; b.shelf.held[sha] == 0 {
-			delete(b.shelf.held, sha)
-		}
-	}
+	b.holds, b.sent = nil, 0
+	b.shelf.mu.Unlock()
+	b.shelf.release(released...)
 	return released
 }
 
 func (s *Shelf) createTemp() (*os.File, error) {
 	name := TempPrefix + rand.Text()
-	s.mu.Lock()
-	s.held[name] = 1
-	s.mu.Unlock()
+	s.hold(name)
 	temp, err := os.OpenFile(filepath.Join(s.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		s.forgetTemp(name)
+		s.release(name)
 	}
 	return temp, err
 }
@@ -229,13 +246,7 @@ func (s *Shelf) createTemp() (*os.File, error) {
 func (s *Shelf) discardTemp(temp *os.File) {
 	_ = temp.Close()
 	_ = os.Remove(temp.Name())
-	s.forgetTemp(filepath.Base(temp.Name()))
-}
-
-func (s *Shelf) forgetTemp(name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.held, name)
+	s.release(filepath.Base(temp.Name()))
 }
 
 // Hash passes on to w what produce writes, and returns its SHA-256.

@@ -53,7 +53,7 @@ func (b *Batch) nameStaged() error {
 			b.discard(staged[i:])
 			break
 		}
-		b.shelf.forgetTemp(filepath.Base(blob.temp))
+		b.shelf.release(filepath.Base(blob.temp))
 	}
 	return err
 }
@@ -69,6 +69,6 @@ func (b *Batch) takeStaged() []stagedBlob {
 func (b *Batch) discard(staged []stagedBlob) {
 	for _, blob := range staged {
 		_ = os.Remove(blob.temp) // a sweep finds one that stays
-		b.shelf.forgetTemp(filepath.Base(blob.temp))
+		b.shelf.release(filepath.Base(blob.temp))
 	}
 }

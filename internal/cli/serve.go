@@ -23,6 +23,7 @@ const (
 
 type serveCmd struct {
 	State     string       `env:"SCHEDULER_STATE" placeholder:"DIR" help:"Where jobs, outputs and the token are kept (default: ~/.local/state/mesos-scheduler/serve)."`
+	Blobs     string       `env:"SCHEDULER_BLOBS" placeholder:"DIR|s3://BUCKET/PREFIX" help:"Keep inputs, outputs and logs there, and not in the state."`
 	Retention job.Duration `env:"SCHEDULER_RETENTION" default:"7d" placeholder:"TIME" help:"How long ended jobs and their outputs are kept; 0 is until deleted (default: ${default})."`
 
 	WebhookFile string `env:"SCHEDULER_WEBHOOK_FILE" placeholder:"FILE" help:"Post failed jobs, stopped rollouts and crash loops to the URL in this file."`
@@ -110,7 +111,7 @@ func (c *serveCmd) schedulerConfig() (scheduler.Config, error) {
 		}
 	}
 	config.Allowed = &scheduler.Allowed{Users: c.AllowUser, Docker: c.AllowDocker, Volumes: c.AllowVolume}
-	config.Retention, config.StateDir = time.Duration(c.Retention), c.State
+	config.Retention, config.StateDir, config.Blobs = time.Duration(c.Retention), c.State, c.Blobs
 	if c.State == "" {
 		home, err := stateHome()
 		if err != nil {

@@ -14,3 +14,6 @@ func syncFileSystem(path string) error {
 	}
 	return errors.Join(os.NewSyscallError("syncfs", unix.Syncfs(int(file.Fd()))), file.Close())
 }
+
+// SyncAll makes all that was written to the file system of a path durable.
+func SyncAll(path string) error { return syncFileSystem(path) }

@@ -2,6 +2,12 @@
 
 package disk
 
-import "errors"
+import (
+	"errors"
+	"syscall"
+)
 
 func syncFileSystem(string) error { return errors.ErrUnsupported }
+
+// SyncAll makes all that was written to any file system durable.
+func SyncAll(string) error { return syscall.Sync() }

@@ -155,7 +155,7 @@ func (k *Keeper) claimRoom(entries []sandbox.Entry) (*disk.Claim, error) {
 			size += (entry.Size + blockSize - 1) / blockSize * blockSize
 		}
 	}
-	if k.config.ResultsDir != "" && disk.Same(k.config.ResultsDir, k.config.StateDir) {
+	if k.config.ResultsDir != "" && disk.Same(k.config.ResultsDir, k.bytes.Dir()) {
 		size *= 2
 	}
 	return k.room.Claim(size)

@@ -105,7 +105,7 @@ func TestTheLastLineIsTheAttemptsOwn(t *testing.T) {
 			t.Errorf("got %q, %v; want %q", got, err, test.want)
 		}
 		for stream, want := range logs {
-			if got, saved := r.SavedLog(attempt, stream); string(got) != want || !saved {
+			if got, saved := r.SavedLog(t.Context(), attempt, stream); string(got) != want || !saved {
 				t.Errorf("the saved %s is %q, want %q", stream, got, want)
 			}
 		}

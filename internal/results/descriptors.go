@@ -5,6 +5,8 @@ import (
 	"errors"
 	"syscall"
 	"time"
+
+	"example.com/mesos-scheduler/internal/blobs"
 )
 
 const (
@@ -17,6 +19,9 @@ const (
 func OutOfDescriptors(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
+
+// IsPassing reports whether a failure to save is the scheduler's own, and worth waiting out for any time.
+func IsPassing(err error) bool { return OutOfDescriptors(err) || errors.Is(err, blobs.ErrUnavailable) }
 
 // waitOutShortage repeats do for a while if it lacks a file descriptor, so that one file does not undo the work on all others.
 func waitOutShortage(ctx context.Context, do func() error) error {

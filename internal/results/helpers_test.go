@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/localcluster/files"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/sandbox"
@@ -96,6 +97,8 @@ func openRig(t *testing.T, home string, run bool, afterStep func()) *rig {
 	}
 	var err error
 	config.Store, err = store.Open(config.StateDir)
+	check(t, err)
+	config.Place, err = blobs.OpenPlace(blobs.Config{StateDir: config.StateDir})
 	check(t, err)
 	snapshot, err := config.Store.Load()
 	check(t, err)

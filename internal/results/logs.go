@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strconv"
+	"io"
 	"strings"
 
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/sandbox"
 )
@@ -58,7 +57,7 @@ func (k *Keeper) KeepLogs(ctx context.Context, attempt record.AttemptID, at sand
 			last = LastLine{text, stream}
 		}
 		if save {
-			err = errors.Join(err, waitOutShortage(ctx, func() error { return k.saveTail(attempt, stream, tail) }))
+			err = errors.Join(err, waitOutShortage(ctx, func() error { return k.saveTail(ctx, attempt, stream, tail) }))
 		}
 	}
 	return last, err
@@ -87,33 +86,32 @@ func lastLine(tail []byte, started bool) string {
 	return string(characters)
 }
 
-func (k *Keeper) saveTail(attempt record.AttemptID, stream string, tail []byte) error {
+func (k *Keeper) saveTail(ctx context.Context, attempt record.AttemptID, stream string, tail []byte) error {
 	room, err := k.room.Claim(int64(len(tail)) + blockSize)
 	if err != nil {
 		return err
 	}
 	defer room.Release()
-	path := k.tailPath(attempt, stream)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+	place, old := k.config.Place, attempt
+	if old.Number -= keptAttempts; old.Number > 0 && place.MayRemove() {
+		_ = place.Remove(ctx, tailName(old, stream)) // or else it goes with its job
 	}
-	attempt.Number -= keptAttempts
-	_ = os.Remove(k.tailPath(attempt, stream)) // most tasks have no attempt that old
-	return os.WriteFile(path, tail, 0o600)
+	return place.Put(ctx, tailName(attempt, stream), bytes.NewReader(tail), int64(len(tail)))
 }
 
 // SavedLog returns the end of an attempt's "stdout" or "stderr", if KeepLogs has saved it.
-func (k *Keeper) SavedLog(attempt record.AttemptID, stream string) ([]byte, bool) {
-	tail, err := os.ReadFile(k.tailPath(attempt, stream))
+func (k *Keeper) SavedLog(ctx context.Context, attempt record.AttemptID, stream string) ([]byte, bool) {
+	content, _, err := k.config.Place.Get(ctx, tailName(attempt, stream))
+	if err != nil {
+		return nil, false
+	}
+	defer content.Close()
+	tail, err := io.ReadAll(content)
 	return tail, err == nil
 }
 
-func (k *Keeper) jobsDir() string { return filepath.Join(k.config.StateDir, "jobs") }
+func logsOf(id record.JobID) string { return fmt.Sprintf("%s/%d", blobs.LogsFolder, id) }
 
-func (k *Keeper) jobDir(id record.JobID) string {
-	return filepath.Join(k.jobsDir(), strconv.FormatUint(uint64(id), 10))
-}
-
-func (k *Keeper) tailPath(attempt record.AttemptID, stream string) string {
-	return filepath.Join(k.jobDir(attempt.Job), stream, fmt.Sprintf("%d.%d", attempt.Index, attempt.Number))
+func tailName(attempt record.AttemptID, stream string) string {
+	return fmt.Sprintf("%s/%s/%d.%d", logsOf(attempt.Job), stream, attempt.Index, attempt.Number)
 }

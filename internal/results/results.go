@@ -18,7 +18,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"example.com/mesos-scheduler/internal/blobs"
@@ -31,6 +30,8 @@ import (
 // Config sets up a Keeper.
 type Config struct {
 	StateDir string
+	// Place has the bytes of outputs and logs.
+	Place *blobs.Place
 	// ResultsDir, if set, gets a copy of each task's outputs, in <job name>/<index>/.
 	ResultsDir string
 	Layout     Layout
@@ -59,10 +60,7 @@ func Open(config Config, snapshot *record.Snapshot) (*Keeper, error) {
 
 // open calls afterStep wherever a crash during an upgrade would leave different files.
 func open(config Config, snapshot *record.Snapshot, afterStep func()) (k *Keeper, err error) {
-	k = &Keeper{config: config, room: disk.NewRoom(config.StateDir), folders: map[record.JobID]*jobFolder{}}
-	if k.bytes, err = blobs.Open(filepath.Join(config.StateDir, "artifacts", "outputs")); err != nil {
-		return nil, err
-	}
+	k = &Keeper{config: config, bytes: config.Place.Outputs, room: disk.NewRoom(config.Place.Outputs.Dir()), folders: map[record.JobID]*jobFolder{}}
 	if err := k.upgrade(snapshot, afterStep); err != nil {
 		return nil, fmt.Errorf("cannot bring the state in %s to format %d; the next start goes on from here: %w", config.StateDir, store.Format, err)
 	}
@@ -83,8 +81,13 @@ func (k *Keeper) OpenOutput(output record.Output) (*os.File, error) {
 	return file, err
 }
 
-// CheckRoom returns an error that wraps [disk.ErrNoRoom] if the state's disk is down to its reserve.
-func (k *Keeper) CheckRoom() error { return k.room.Check() }
+// CheckRoom returns an error that wraps [disk.ErrNoRoom] if the disk of the state, or that of the outputs, is down to its reserve.
+func (k *Keeper) CheckRoom() error {
+	if err := disk.NewRoom(k.config.StateDir).Check(); err != nil {
+		return err
+	}
+	return k.room.Check()
+}
 
 // Close finishes the results folders. Nothing else may be under way.
 func (k *Keeper) Close() (err error) {

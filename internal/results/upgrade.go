@@ -55,6 +55,9 @@ func (k *Keeper) upgrade(snapshot *record.Snapshot, afterStep func()) error {
 	return k.config.Store.OutputsImported()
 }
 
+// jobDir is where format 1 kept all files of a job.
+func (k *Keeper) jobDir(id record.JobID) string { return filepath.Join(k.config.StateDir, logsOf(id)) }
+
 // oldOutputs is a folder of format 1, with a folder for each task of a job.
 type oldOutputs struct {
 	*Keeper

@@ -72,7 +72,7 @@ func TestTheUpgradeFromFormat1SurvivesAKillAtEachStep(t *testing.T) {
 						t.Errorf("after a kill at step %d the old outputs are still there", step)
 					}
 				}
-				_, hasLog := r.SavedLog(record.AttemptID{Job: 1, Index: 1, Number: 1}, "stderr")
+				_, hasLog := r.SavedLog(t.Context(), record.AttemptID{Job: 1, Index: 1, Number: 1}, "stderr")
 				if receipt, err := r.config.Store.Receipt("key"); err != nil || receipt.Time.Before(began) || !hasLog {
 					t.Errorf("after a kill at step %d the receipt is %+v, %v; the log is there: %v", step, receipt, err, hasLog)
 				}

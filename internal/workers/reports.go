@@ -75,7 +75,7 @@ func (c *connection) save(r *channel.Result) (*results.Collection, error) {
 			c.keepInCache(r.Task, collection)
 		}
 		<-limit
-		if err == nil || errors.Is(err, ErrAway) || time.Since(began) > c.hub.config.SavingGrace {
+		if err == nil || errors.Is(err, ErrAway) || time.Since(began) > c.hub.config.SavingGrace && !results.IsPassing(err) {
 			return collection, err
 		}
 		if c.isKilled(delivery.Attempt) {

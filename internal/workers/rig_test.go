@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"example.com/mesos-scheduler/artifacts"
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/inputs"
@@ -86,7 +87,11 @@ func newRig(t *testing.T) *rig {
 	r.check(err)
 	t.Cleanup(func() { r.check(r.store.Close()) })
 	r.check(r.store.Commit(&record.Writes{Jobs: []record.Job{{ID: 1, Name: "job"}}}))
-	r.results, err = results.Open(results.Config{StateDir: dir, Store: r.store, Logger: slog.New(slog.DiscardHandler)}, &record.Snapshot{})
+	place, err := blobs.OpenPlace(blobs.Config{StateDir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.results, err = results.Open(results.Config{StateDir: dir, Place: place, Store: r.store, Logger: slog.New(slog.DiscardHandler)}, &record.Snapshot{})
 	r.check(err)
 	r.artifacts, err = artifacts.Open(filepath.Join(dir, "artifacts"))
 	r.check(err)
