@@ -34,8 +34,7 @@ func otherBuild(ctx context.Context, binaryOrCommit, dir string) (*build, error)
 			return nil, fmt.Errorf("-against takes a binary or a commit: %s: %w\n%s", cmd, err, output)
 		}
 	}
-	_, err := goCommand(ctx, other.source, "build", "-o", other.binary, "./cmd/scheduler")
-	return other, err
+	return other, buildScheduler(ctx, other.source, other.binary)
 }
 
 // versus runs a load with our build and the other one in turn. Both get our simulated master.

@@ -16,16 +16,28 @@ import (
 const peers = "github.com/mesos/mesos-go/api/v1/cmd/"
 
 func buildPrograms(ctx context.Context, into string) error {
-	if _, err := goCommand(ctx, "..", "build", "-o", into+"/", "./cmd/scheduler"); err != nil {
+	if err := buildScheduler(ctx, "..", filepath.Join(into, "scheduler")); err != nil {
 		return err
 	}
 	_, err := goCommand(ctx, ".", "build", "-o", into+"/", "./floor", peers+"example-scheduler", peers+"example-executor", peers+"msh")
 	return err
 }
 
+// buildScheduler builds without cgo, as the README does. The peers need it.
+func buildScheduler(ctx context.Context, module, binary string) error {
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/scheduler")
+	cmd.Dir, cmd.Env = module, append(os.Environ(), "CGO_ENABLED=0")
+	_, err := outputOf(cmd)
+	return err
+}
+
 func goCommand(ctx context.Context, module string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env = module, append(os.Environ(), "CGO_ENABLED=0") // as the README builds it
+	cmd.Dir = module
+	return outputOf(cmd)
+}
+
+func outputOf(cmd *exec.Cmd) (string, error) {
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", cmd, err, output)
