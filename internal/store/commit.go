@@ -110,7 +110,7 @@ func (w taskWriter) put(t *record.Task) error {
 	}
 	if t.Result == "" {
 		w.open.fillPagesTo(90)
-		return put(w.open, pairKey(t.Job, t.Index), t)
+		return w.open.Put(pairKey(t.Job, t.Index), seal(t.Pack()))
 	}
 	if err := w.open.Delete(pairKey(t.Job, t.Index)); err != nil || t.Index >= record.FirstWorkerIndex {
 		return err // nothing is kept of a worker that has ended
@@ -120,7 +120,7 @@ func (w taskWriter) put(t *record.Task) error {
 		return err
 	}
 	ended.fillPagesTo(90) // tasks end in roughly the order of their indexes
-	return put(ended, indexKey(t.Index), t)
+	return ended.Put(indexKey(t.Index), seal(t.Pack()))
 }
 
 func (w taskWriter) amend(a *record.Amendment) error {

@@ -107,7 +107,12 @@ func decode[Record any](value []byte) (stored Record, err error) {
 	if err != nil {
 		return stored, err
 	}
-	if err := json.Unmarshal(content, &stored); err != nil {
+	if task, isTask := any(&stored).(*record.Task); isTask {
+		err = task.Unpack(content)
+	} else {
+		err = json.Unmarshal(content, &stored)
+	}
+	if err != nil {
 		return stored, fmt.Errorf("cannot read a stored %T: %w", stored, err)
 	}
 	return stored, nil

@@ -121,7 +121,7 @@ func (s *Store) EndedTasks(job record.JobID, from, end, limit int, wanted ...sta
 }
 
 func endedTasks(tx *transaction, job record.JobID, wanted []status.State, from, end, limit int) ([]record.Task, error) {
-	var records []record.Task
+	records := make([]record.Task, 0, max(min(end-from, limit), 0))
 	for _, result := range wanted {
 		b := endedBucket(tx, result, job)
 		if b == nil {
