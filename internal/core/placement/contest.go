@@ -29,7 +29,7 @@ func (p *Placer) endContest() {
 	}
 	for _, s := range c.leftOut {
 		if s.wantsOffers {
-			s.first().job.Owner.ranked.Put(s)
+			s.first().job.Owner.rank(s)
 		}
 	}
 	clear(c.leftOut)
@@ -47,6 +47,7 @@ func (c *contest) first() *Demand {
 // rank lets an owner take part, if there is a round and it has work for that.
 func (c *contest) rank(o *Owner) {
 	if c.running && len(o.ranked) > 0 {
+		o.standing = o.ranked[0].first().standing()
 		c.owners.Put(o)
 	}
 }

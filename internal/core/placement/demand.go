@@ -117,21 +117,40 @@ func (d *Demand) Resources() offers.Resources { return d.need.Resources }
 
 func (d *Demand) room() room { return room{d.need.Resources, d.need.Ports} }
 
-// Before is the order of service. Within an owner's work it is by priority, then by dominant share, then by age.
+// Before is the order of service.
 func (d *Demand) Before(other *Demand) bool {
-	switch {
-	case d.job.Owner.number != other.job.Owner.number:
-		return d.beforeOtherOwners(other)
-	case d.job.Owner.hasQuota && d.beyondQuota() != other.beyondQuota():
-		return other.beyondQuota()
-	case d.priority != other.priority:
-		return d.priority > other.priority
-	case d.job.share != other.job.share:
-		return d.job.share < other.job.share
-	case d.job != other.job:
-		return d.job.ID < other.job.ID
+	if d.job.Owner.number != other.job.Owner.number {
+		return d.job.Owner.before(d.standing(), other.job.Owner, other.standing())
 	}
-	return d.number < other.number
+	mine, theirs := d.rank(), other.rank()
+	return mine.before(&theirs)
+}
+
+// rank orders the demands of one owner: by priority, then by dominant share, then by age.
+type rank struct {
+	beyondQuota bool
+	priority    int
+	share       float64
+	job         record.JobID
+	number      int
+}
+
+func (d *Demand) rank() rank {
+	return rank{d.beyondQuota(), d.priority, d.job.share, d.job.ID, d.number}
+}
+
+func (r *rank) before(other *rank) bool {
+	switch {
+	case r.beyondQuota != other.beyondQuota:
+		return other.beyondQuota
+	case r.priority != other.priority:
+		return r.priority > other.priority
+	case r.share != other.share:
+		return r.share < other.share
+	case r.job != other.job:
+		return r.job < other.job
+	}
+	return r.number < other.number
 }
 
 // Place belongs to the heap.

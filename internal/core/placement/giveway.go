@@ -9,6 +9,9 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
 	if (a.hasOffered() && !d.need.Allows(&a.host, p.clock.Now())) || (p.isHeld(a) && p.hold.keepsOut(d, false)) {
 		return true
 	}
+	if !d.job.Owner.hasQuota && !p.othersWait(d.job) {
+		return false
+	}
 	after := p.demandAfterLeaving(d, leaving+1)
 	if !after.WithinQuota() {
 		return true
@@ -24,6 +27,15 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
 			if other := held.first(); !held.wantsOffers && other.job != d.job && other.Before(after) && other.waitsForQuotaToComeFree() {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+func (p *Placer) othersWait(j *Job) bool {
+	for waiting := range p.shapes {
+		if waiting.first().job != j {
+			return true
 		}
 	}
 	return false

@@ -41,6 +41,8 @@ type Owner struct {
 	// ranked are those of them that want offers, and have not been left out of the current round.
 	ranked ranking.Heap[*shape]
 	place  int
+	// standing is that of its first demand, during a round.
+	standing int
 }
 
 // NewOwner adds an owner.
@@ -55,7 +57,7 @@ func (p *Placer) NewOwner(name string, rights Rights) *Owner {
 func (p *Placer) SetRights(o *Owner, rights Rights) {
 	o.rights, o.hasQuota = rights, rights.Quota != AllRights().Quota
 	if len(o.shapes) > 0 {
-		o.ranked.Reorder()
+		o.reorder()
 		p.reviewQuota(o)
 		p.listener.WantDeclinedOffers() // its work may now pass a reservation
 	}
@@ -68,7 +70,20 @@ func (p *Placer) Use(o *Owner) (offers.Resources, float64) {
 }
 
 // Before orders the owners that contend in a round.
-func (o *Owner) Before(other *Owner) bool { return o.ranked[0].Before(other.ranked[0]) }
+func (o *Owner) Before(other *Owner) bool { return o.before(o.standing, other, other.standing) }
+
+// rank adds one of its shapes to those that want offers, or moves it after its first demand has changed.
+func (o *Owner) rank(s *shape) {
+	s.lead = s.first().rank()
+	o.ranked.Put(s)
+}
+
+func (o *Owner) reorder() {
+	for _, s := range o.ranked {
+		s.lead = s.first().rank()
+	}
+	o.ranked.Reorder()
+}
 
 // Place belongs to the heap.
 func (o *Owner) Place() *int { return &o.place }
@@ -83,16 +98,15 @@ func (d *Demand) standing() int {
 
 func (d *Demand) grantedPriority() int { return min(d.priority, d.job.Owner.rights.MaxPriority) }
 
-// beforeOtherOwners is [Demand.Before] for demands of two owners.
-func (d *Demand) beforeOtherOwners(other *Demand) bool {
-	a, b := d.job.Owner, other.job.Owner
-	switch mine, theirs := d.standing(), other.standing(); {
+// before is [Demand.Before] for demands of two owners, which have the given standings.
+func (o *Owner) before(mine int, other *Owner, theirs int) bool {
+	switch {
 	case mine != theirs:
 		return mine > theirs
-	case a.share != b.share:
-		return a.share < b.share
-	case a.lastServed != b.lastServed:
-		return a.lastServed < b.lastServed
+	case o.share != other.share:
+		return o.share < other.share
+	case o.lastServed != other.lastServed:
+		return o.lastServed < other.lastServed
 	}
-	return a.number < b.number
+	return o.number < other.number
 }

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"slices"
 	"time"
 
 	"example.com/mesos-scheduler/internal/core/ranking"
@@ -12,6 +13,8 @@ type shape struct {
 	demands ranking.Heap[*Demand]
 	search  *offerSearch
 	place   int
+	// lead is the rank of its first demand. Ranking thousands of shapes is mostly waiting for memory, which this copy saves.
+	lead rank
 
 	// wantsOffers is false while its owner's quota holds it back, perhaps for the sake of another job.
 	wantsOffers      bool
@@ -33,13 +36,26 @@ type offerSearch struct {
 
 func (s *shape) first() *Demand           { return s.demands[0] }
 func (s *shape) Place() *int              { return &s.place }
-func (s *shape) Before(other *shape) bool { return s.first().Before(other.first()) }
+func (s *shape) Before(other *shape) bool { return s.lead.before(&other.lead) }
 
 // Update ranks a job's demands by its share as it is now, and withdraws those that have no task ready.
 func (p *Placer) Update(j *Job) {
-	// A heap cannot be mended once two of its ranks have changed, so all that will move comes out first.
 	o := j.Owner
 	p.contest.owners.Remove(o)
+	outOfPlace := func(d *Demand) bool { return d.Waits() != d.tasks.Ready() }
+	if share := j.inUse.DominantShare(p.shareBase); share != j.share || o.hasQuota || slices.ContainsFunc(j.demands, outOfPlace) {
+		p.requeue(j, share)
+	}
+	if o.share = o.claims.all.DominantShare(p.shareBase); o.hasQuota {
+		o.reorder() // which of its work is beyond the quota may have changed
+		p.reviewQuota(o)
+	}
+	p.contest.rank(o)
+}
+
+// requeue first takes out all that will move, since a heap cannot be mended once two of its ranks have changed.
+func (p *Placer) requeue(j *Job, share float64) {
+	o := j.Owner
 	var buffer [2]*shape
 	moving := buffer[:0]
 	for _, d := range j.demands {
@@ -53,7 +69,7 @@ func (p *Placer) Update(j *Job) {
 			d.shape.demands.Remove(d)
 		}
 	}
-	j.share = j.inUse.DominantShare(p.shareBase)
+	j.share = share
 	for _, d := range j.demands {
 		if d.tasks.Ready() {
 			p.enqueue(d)
@@ -66,14 +82,9 @@ func (p *Placer) Update(j *Job) {
 	}
 	for _, s := range moving {
 		if len(s.demands) > 0 {
-			o.ranked.Put(s)
+			o.rank(s)
 		}
 	}
-	if o.share = o.claims.all.DominantShare(p.shareBase); o.hasQuota {
-		o.ranked.Reorder() // which of its work is beyond the quota may have changed
-		p.reviewQuota(o)
-	}
-	p.contest.rank(o)
 }
 
 func (p *Placer) enqueue(d *Demand) {
@@ -87,7 +98,7 @@ func (p *Placer) enqueue(d *Demand) {
 		}
 	}
 	if d.shape.demands.Put(d); d.shape.place > 0 {
-		d.job.Owner.ranked.Put(d.shape)
+		d.job.Owner.rank(d.shape)
 	}
 }
 
@@ -126,7 +137,7 @@ func (p *Placer) setWantsOffers(s *shape, wanted bool) {
 	case s.wantsOffers == wanted:
 	case wanted:
 		p.shapes[s], s.wantsOffersSince = true, p.clock.Now()
-		d.job.Owner.ranked.Put(s)
+		d.job.Owner.rank(s)
 		if p.listener.WantDeclinedOffers(); p.hold != nil { // they were not tried for this shape
 			p.queueHeldOffers()
 		}
@@ -154,6 +165,6 @@ func (p *Placer) rebaseShares() {
 			}
 			s.demands.Reorder()
 		}
-		o.ranked.Reorder()
+		o.reorder()
 	}
 }
