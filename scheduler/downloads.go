@@ -67,13 +67,13 @@ func (s *Scheduler) attemptEnded(end *core.AttemptEnd) {
 		s.config.Metrics.AttemptDisplaced()
 	}
 	if !end.Record.WrittenOff && (outcome == status.OutcomeFailed || outcome == status.OutcomeDropped || outcome == status.OutcomeLost) {
-		answer, at := core.LastLine{Attempt: end.ID, Failure: end.Failure, Unstarted: outcome == status.OutcomeDropped}, core.SandboxOf(end.ID, &end.Record)
+		answer, at := core.LastLine{Attempt: end.ID, Failure: end.Failure, Unstarted: outcome == status.OutcomeDropped}, core.SandboxOf(end.ID, end.Record)
 		s.loop.logsDue[end.ID.Job]++
 		s.downloads.Put(at.Agent.ID, func() { s.keepLogs(answer, at) })
 	}
 	if s.config.OnAttemptEnd != nil {
 		s.config.OnAttemptEnd(status.AttemptEnd{JobID: uint64(end.ID.Job), Job: end.ID.Name, Index: end.ID.Index,
-			TaskState: end.TaskState, Attempt: core.DescribeAttempt(end.ID, &end.Record, "")})
+			TaskState: end.TaskState, Attempt: core.DescribeAttempt(end.ID, end.Record, "")})
 	}
 }
 

@@ -137,6 +137,7 @@ func (s *Scheduler) Tasks(ctx context.Context, ref string, filter status.TaskFil
 	if len(found) > limit {
 		page.Next, found = found[limit].Record.Index, found[:limit]
 	}
+	page.Tasks = slices.Grow(page.Tasks, len(found))
 	for _, t := range found {
 		described, err := s.describeTask(ctx, view, t)
 		if err != nil {
@@ -179,7 +180,7 @@ func (s *Scheduler) findTasks(ctx context.Context, way wayToTasks, ref string, s
 	} else if state.Ended() && state != status.Skipped { // a skipped task has no record
 		ended, err = s.store.EndedTasks(view.Job, from, view.Launched, limit, state)
 	}
-	found := view.Open
+	found := slices.Grow(view.Open, len(ended))
 	for _, stored := range ended {
 		found = append(found, core.ListedTask{Record: stored, State: stored.Result})
 	}

@@ -90,7 +90,7 @@ func (b *Builder) task(task *mesos.TaskInfo, agentID string, launch *core.Launch
 // environment is the only way in which an item reaches a task, so it is never read as a command.
 func (b *Builder) environment(launch *core.Launch, own inputs.Task) *mesos.Environment {
 	spec := &launch.Version.Spec
-	env := &mesos.Environment{Variables: make([]mesos.Environment_Variable, 0, 9+len(spec.Env)+len(own.Env)+len(spec.Ports))}
+	env := &mesos.Environment{Variables: make([]mesos.Environment_Variable, 0, 11+len(spec.Env)+len(own.Env)+len(spec.Ports))}
 	setAll(env, spec.Env)
 	setAll(env, own.Env)
 	for _, variable := range [...]struct{ name, value string }{

@@ -310,6 +310,6 @@ func (a *liveAttempt) end() {
 	}
 
 	then := c.onceStored()
-	then.Ends = append(then.Ends, AttemptEnd{ID: a.id(), Record: *t.lastAttempt(), Version: version.Version, TaskState: cmp.Or(t.result, status.Pending),
+	then.Ends = append(then.Ends, AttemptEnd{ID: a.id(), Record: new(*t.lastAttempt()), Version: version.Version, TaskState: cmp.Or(t.result, status.Pending),
 		Failure: t.job.failures.TakeLatest()})
 }

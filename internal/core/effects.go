@@ -129,7 +129,7 @@ type Collect struct {
 // AttemptEnd reports an attempt whose end is stored.
 type AttemptEnd struct {
 	ID        record.AttemptID
-	Record    record.Attempt
+	Record    *record.Attempt
 	Version   *record.Version
 	TaskState status.State
 	// Failure is to be handed back with the attempt's [LastLine].

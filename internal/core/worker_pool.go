@@ -28,6 +28,8 @@ const (
 	// A worker is given about workAhead beyond the task that it runs, which outlasts a commit.
 	workAhead     = 50 * time.Millisecond
 	maxTasksAhead = 64
+	// maxTasksAheadInAll bounds the memory of a job with thousands of workers.
+	maxTasksAheadInAll = 32_768
 
 	// maxFailedWorkers in a row end the use of workers in the mode auto, even if some have worked.
 	maxFailedWorkers = 3
@@ -214,8 +216,12 @@ func (p *workerPool) feed(w *worker) {
 	default:
 		// The last tasks are left for whichever worker is free first.
 		fairShare := max(p.waiting()/len(p.byAge), min(p.waiting(), 1-len(w.held)))
-		for range min(p.queueLength()-len(w.held), fairShare) {
-			w.assign()
+		if count := min(p.queueLength()-len(w.held), fairShare); count > 0 {
+			order := w.nextOrder()
+			order.Assign = slices.Grow(order.Assign, count)
+			for range count {
+				w.assign()
+			}
 		}
 		p.countSpare(w)
 		if w.spare { // it waits for tasks that are not ready yet
@@ -229,7 +235,8 @@ func (p *workerPool) queueLength() int {
 	if p.spec().OnLost == job.OnLostFail || p.measuredRuns == 0 || p.typicalRun >= shortTask {
 		return 1
 	}
-	return 1 + min(max(int(workAhead/max(p.typicalRun, 1)), 1), maxTasksAhead)
+	ahead := min(int(workAhead/max(p.typicalRun, 1)), maxTasksAhead, maxTasksAheadInAll/max(len(p.byAge), 1))
+	return 1 + max(ahead, 1)
 }
 
 func (p *workerPool) remove(w *worker) {

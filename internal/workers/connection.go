@@ -21,6 +21,8 @@ type connection struct {
 	conn   *channel.ToWorker
 	// launch is that of the worker, whose tasks all have its version and inputs.
 	launch core.Launch
+	// lastEnv belongs to the goroutine that sends.
+	lastEnv channel.LastEnv
 	// due is signalled when there are orders. deaf is closed once nothing more can arrive, and ended once the core knows that.
 	due, deaf, ended chan struct{}
 
@@ -163,6 +165,7 @@ func (c *connection) compose(orders []*core.Order, known **record.Version) ([]*c
 			if err != nil {
 				return nil, err
 			}
+			c.lastEnv.Shorten(task.Env)
 			message.Assign = append(message.Assign, task)
 		}
 		message.Kill, message.Return = appendIDs(message.Kill, order.Kill), appendIDs(message.Return, order.Return)

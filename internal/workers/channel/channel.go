@@ -34,6 +34,8 @@ const (
 	handshakeLimit = 10 * time.Second
 	// maxMessage allows for a result that lists a million files.
 	maxMessage = 256 << 20
+	// bufferSize holds a Hello. It is small, since there may be thousands of connections.
+	bufferSize = 2 << 10
 )
 
 // TicketVariable is the variable in which a worker finds its Ticket, as JSON.
@@ -68,6 +70,8 @@ type Conn[In, Out Orders | Report] struct {
 	decoder *gob.Decoder
 
 	sending sync.Mutex
+	// output gathers the pieces that gob writes a first message in.
+	output  *bufio.Writer
 	encoder *gob.Encoder
 }
 
@@ -78,8 +82,8 @@ type (
 )
 
 func newConn[In, Out Orders | Report](socket net.Conn, input io.Reader, output io.Writer) *Conn[In, Out] {
-	c := &Conn[In, Out]{socket: socket, input: io.LimitedReader{R: input}, encoder: gob.NewEncoder(output)}
-	c.decoder = gob.NewDecoder(&c.input)
+	c := &Conn[In, Out]{socket: socket, input: io.LimitedReader{R: input}, output: bufio.NewWriterSize(output, bufferSize)}
+	c.encoder, c.decoder = gob.NewEncoder(c.output), gob.NewDecoder(bufio.NewReaderSize(&c.input, bufferSize))
 	return c
 }
 
@@ -90,7 +94,10 @@ func (c *Conn[In, Out]) Send(message *Out) error {
 	if err := c.socket.SetWriteDeadline(time.Now().Add(silenceLimit)); err != nil {
 		return err
 	}
-	return c.encoder.Encode(message)
+	if err := c.encoder.Encode(message); err != nil {
+		return err
+	}
+	return c.output.Flush()
 }
 
 // SendLast writes a message, and gives the other side a moment to hang up. A
@@ -196,7 +203,7 @@ func Accept(w http.ResponseWriter, r *http.Request, certificate tls.Certificate)
 		return nil, hello, err
 	}
 	secured := tls.Server(socket, &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{certificate}, SessionTicketsDisabled: true})
-	input := bufio.NewReader(secured)
+	input := bufio.NewReaderSize(secured, bufferSize)
 	line, err := input.ReadSlice('\n') // no longer than the buffer
 	if err == nil {
 		err = json.Unmarshal(line, &hello)

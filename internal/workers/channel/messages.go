@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -52,11 +53,35 @@ type Job struct {
 // Task is one attempt to run.
 type Task struct {
 	ID TaskID
-	// Env has entries of the form NAME=value.
+	// Env has entries of the form NAME=value. On the way, most are left out: see [LastEnv].
 	Env []string
 	// Inputs are those that only this task gets. Shared are the outputs of whole
 	// jobs, which other tasks get too, unless such a job is retried meanwhile.
 	Inputs, Shared []Input
+}
+
+// LastEnv is the Env of the last task on a connection. The next task's is sent
+// with an empty entry wherever it has the same, which is most of a message.
+type LastEnv []string
+
+// Shorten is for the sender.
+func (last *LastEnv) Shorten(env []string) {
+	*last = append(*last, make([]string, max(len(env)-len(*last), 0))...)
+	for i, entry := range env {
+		if (*last)[i] == entry {
+			env[i] = ""
+		}
+		(*last)[i] = entry
+	}
+}
+
+// Restore undoes Shorten.
+func (last *LastEnv) Restore(env []string) {
+	*last = append(*last, make([]string, max(len(env)-len(*last), 0))...)
+	for i := range env {
+		env[i] = cmp.Or(env[i], (*last)[i])
+		(*last)[i] = env[i]
+	}
 }
 
 // Input is a file to fetch, as Mesos's fetcher would be told of it.

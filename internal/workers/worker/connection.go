@@ -73,10 +73,13 @@ func (w *worker) converse(ctx context.Context) (answered bool, err error) {
 		defer hangUp()
 		w.keepReporting(ctx, conn)
 	})
-	for ; ; answered = true {
+	for lastEnv := new(channel.LastEnv); ; answered = true {
 		orders, err := conn.Receive()
 		if err != nil {
 			return answered, err
+		}
+		for i := range orders.Assign {
+			lastEnv.Restore(orders.Assign[i].Env)
 		}
 		for _, result := range w.ledger.obey(orders) {
 			w.runner.discard(&result)
