@@ -2,106 +2,54 @@ package scheduler
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
-	"net/url"
+	"net/netip"
 	"strconv"
 	"strings"
-	"time"
 
+	"example.com/mesos-scheduler/internal/agentport"
 	"example.com/mesos-scheduler/internal/calls"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/discovery"
 	"example.com/mesos-scheduler/internal/inputs"
 )
 
-// listenForAgents opens the listener for artifacts, and sets up the builder with its URL.
-func (s *Scheduler) listenForAgents(lastPort int) (net.Listener, error) {
-	listener, err := s.listen(lastPort)
-	if err != nil {
-		return nil, err
-	}
-	baseURL, err := s.advertisedURL(listener)
-	if err != nil {
-		return nil, errors.Join(err, listener.Close())
+// listenForAgents opens the port for artifacts, unless a peer has it, and sets up the builder with its URL.
+func (s *Scheduler) listenForAgents(lastPort int) (port agentport.Port, err error) {
+	var peerURLs []string
+	if t := s.config.Term; t != nil {
+		port, peerURLs = t.AgentPort, t.AgentURLs
+	} else {
+		port, err = agentport.Open(s.ctx, agentport.Config{Listen: s.config.ArtifactListen, Advertise: s.config.Advertise, LastPort: lastPort,
+			Local: s.config.embedded(), RouteToMaster: s.routeToMaster, Logger: s.config.Logger})
+		if err != nil {
+			return port, err
+		}
+		s.closers = append(s.closers, func() error { _ = port.Close(); return nil }) // its server may have closed it
 	}
 	key, err := s.store.LinkKey()
-	if err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	links := &inputs.Links{Finder: s.inputs, BaseURL: baseURL, Key: key, Open: s.openOutput, Logger: s.config.Logger}
-	s.builder = calls.Builder{Outputs: links, BaseURL: baseURL, User: s.config.User, UserIsChosen: !s.config.userIsDefault,
+	links := &inputs.Links{Finder: s.inputs, BaseURL: port.URL, Key: key, Open: s.openOutput, Logger: s.config.Logger}
+	s.builder = calls.Builder{Outputs: links, BaseURL: port.URL, PeerURLs: peerURLs, User: s.config.User, UserIsChosen: !s.config.userIsDefault,
 		Docker: s.config.Docker, OpenInput: s.openInput, Inputs: s.inputs.Task}
 	s.builder.SecretsURL = s.secrets.delivery().URL
-	return listener, nil
+	return port, err
 }
 
-func (s *Scheduler) listen(lastPort int) (net.Listener, error) {
-	if address := s.config.ArtifactListen; address != "" {
-		listener, err := net.Listen("tcp", address)
-		if err != nil {
-			return nil, invalidf("cannot serve artifacts: %v; choose another --artifact-listen", err)
-		}
-		return listener, nil
-	}
-	host := "" // an advertised name may lead to any of our addresses
-	if s.config.Advertise == "" || s.config.embedded() {
-		var err error
-		if host, err = s.routeToMaster(); err != nil {
-			return nil, err
-		}
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(lastPort)))
-	if err != nil && lastPort != 0 {
-		// Launches that are still fetching from the old port fail, and run again for free.
-		s.config.Logger.Debug("the last artifact port is taken", "error", err)
-		return s.listen(0)
-	}
-	return listener, err
-}
-
-func (s *Scheduler) routeToMaster() (string, error) {
-	ctx, cancel := context.WithTimeout(s.ctx, 2500*time.Millisecond)
-	defer cancel()
+func (s *Scheduler) routeToMaster(ctx context.Context) (netip.Addr, error) {
 	ip, err := s.master.LocalIP(ctx)
 	if err != nil {
-		return "", core.Refuse(ErrUnreachable, "cannot reach the master at %s: %v", s.master, err)
+		return ip, core.Refuse(ErrUnreachable, "cannot reach the master at %s: %v", s.master, err)
 	}
-	return ip.String(), nil
-}
-
-func (s *Scheduler) advertisedURL(listener net.Listener) (string, error) {
-	address, advertise := listener.Addr().(*net.TCPAddr), s.config.Advertise
-	if advertise == "" {
-		advertise = address.IP.String()
-		if address.IP.IsUnspecified() {
-			var err error
-			if advertise, err = s.routeToMaster(); err != nil {
-				return "", err
-			}
-		}
-	}
-	if !strings.Contains(advertise, "://") {
-		if _, _, err := net.SplitHostPort(advertise); err != nil {
-			advertise = net.JoinHostPort(strings.Trim(advertise, "[]"), strconv.Itoa(address.Port))
-		}
-		advertise = "http://" + advertise
-	}
-	if parsed, err := url.Parse(advertise); err != nil || parsed.Hostname() == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return "", invalidf("--advertise %q is not a host, a host:port or an http URL", s.config.Advertise)
-	}
-	return strings.TrimSuffix(advertise, "/"), nil
+	return ip, nil
 }
 
 // earlierURL is our URL as it was with the port of the last start, which is all that format 1 has of it.
-func (s *Scheduler) earlierURL(listener net.Listener, lastPort int) string {
-	if host, found := strings.CutSuffix(s.builder.BaseURL, ":"+strconv.Itoa(portOf(listener))); found && lastPort != 0 {
+func earlierURL(port agentport.Port, lastPort int) string {
+	if host, found := strings.CutSuffix(port.URL, ":"+strconv.Itoa(port.Number())); found && lastPort != 0 {
 		return host + ":" + strconv.Itoa(lastPort)
 	}
-	return s.builder.BaseURL
+	return port.URL
 }
 
 // warnOfServices logs the services whose instances were given another URL.
@@ -113,10 +61,8 @@ func (s *Scheduler) warnOfServices() {
 	}
 }
 
-func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
-
 // serveAgents serves what agents and tasks may read without a token.
-func (s *Scheduler) serveAgents(listener net.Listener) {
+func (s *Scheduler) serveAgents(port agentport.Port) {
 	mux := http.NewServeMux()
 	s.hub.Route(mux)
 	s.secrets.delivery().Route(mux)
@@ -127,9 +73,12 @@ func (s *Scheduler) serveAgents(listener net.Listener) {
 			files.ServeHTTP(w, r)
 		})
 	}
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute,
-		ErrorLog: slog.NewLogLogger(s.config.Logger.Handler(), slog.LevelDebug)}
-	context.AfterFunc(s.ctx, func() { _ = server.Close() })
 	s.config.Metrics.WorkerStarted("artifact-server")
-	s.workers.Go(func() { s.stop(fmt.Errorf("serving artifacts: %w", server.Serve(listener))) })
+	if t := s.config.Term; t != nil {
+		t.Agents = mux
+		return
+	}
+	server := agentport.NewServer(mux, s.config.Logger)
+	context.AfterFunc(s.ctx, func() { _ = server.Close() })
+	s.workers.Go(func() { s.stop(fmt.Errorf("serving artifacts: %w", server.Serve(port))) })
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/access"
+	"example.com/mesos-scheduler/internal/peers/term"
 	"example.com/mesos-scheduler/internal/results"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/job"
@@ -96,6 +97,9 @@ type Config struct {
 	// called on the event loop, so it must neither block nor call the Scheduler.
 	// A task whose results came from the cache is reported as a success of attempt 0.
 	OnAttemptEnd func(status.AttemptEnd)
+
+	// Term is for this module's own server. It is set while a peer leads.
+	Term *term.Term
 
 	// userIsDefault is set once User has been filled in.
 	userIsDefault bool

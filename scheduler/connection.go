@@ -70,12 +70,17 @@ type connection struct {
 
 func (c *connection) run() {
 	defer c.hangUp()
-	if err := c.master.Run(c.ctx, c); c.ctx.Err() == nil {
+	err := c.master.Run(c.ctx, c)
+	for c.outlastsEviction(err) {
+		err = c.master.Run(c.ctx, c)
+	}
+	if c.ctx.Err() == nil {
 		c.stop(core.Refuse(ErrRefused, "%v", err))
 	}
 }
 
 func (c *connection) Framework() *mesos.FrameworkInfo {
+	c.stillLeads() // or else no SUBSCRIBE leaves
 	config := &c.config
 	info := &mesos.FrameworkInfo{
 		Name: config.FrameworkName, User: config.User, Roles: []string{config.Role},
@@ -104,6 +109,10 @@ func (c *connection) Framework() *mesos.FrameworkInfo {
 }
 
 func (c *connection) Subscribed(stream *master.Stream) {
+	// A peer that was frozen meanwhile has evicted its successor, and must not act on what that one has launched.
+	if !c.stillLeads() {
+		return
+	}
 	id := stream.Subscribed.GetFrameworkID().GetValue()
 	c.registeredAs = id
 	c.frameworkID.Store(&id)
@@ -126,7 +135,11 @@ func (c *connection) Subscribed(stream *master.Stream) {
 	})
 }
 
-func (c *connection) Event(event *sched.Event) { c.post(func() { c.handle(event) }) }
+func (c *connection) Event(event *sched.Event) {
+	if c.ctx.Err() == nil {
+		c.post(func() { c.handle(event) })
+	}
+}
 
 func (s *Scheduler) handle(event *sched.Event) {
 	began := time.Now()

@@ -60,8 +60,8 @@ type commit struct {
 func (s *Scheduler) startLoop(snapshot record.Snapshot, wasEmbedded bool, earlierURL string) error {
 	state, err := core.New(core.Config{
 		UnreachableGrace: s.config.UnreachableGrace, StagingTimeout: s.config.StagingTimeout,
-		RetryDelay: s.config.RetryDelay, Workers: s.config.Workers, ExecutorID: s.builder.ExecutorID, LastAlive: s.store.LastAlive(),
-		OneUnixUser: s.config.embedded(), DiscoveryURL: s.builder.BaseURL, EarlierDiscoveryURL: earlierURL,
+		RetryDelay: s.config.RetryDelay, Workers: s.config.Workers, ExecutorID: s.builder.ExecutorID, LastAlive: s.lastAlive(),
+		OneUnixUser: s.config.embedded(), DiscoveryURL: s.builder.DiscoveryURLs(), EarlierDiscoveryURL: earlierURL,
 	}, now(), snapshot)
 	if err != nil {
 		return invalidf("the state in %s is damaged: %v", s.config.StateDir, err)

@@ -30,6 +30,9 @@ func (s *Scheduler) Directory() *status.Directory { return s.directory.Load() }
 func (s *Scheduler) Overview(ctx context.Context) (status.Overview, error) {
 	overview, err := ask(ctx, s, func(*core.Core) (status.Overview, error) { return s.overview(), nil })
 	overview.Master = s.masterName()
+	if t := s.config.Term; t != nil {
+		overview.Peer = t.Describe(ctx)
+	}
 	if short := s.checkRoom(); short != nil {
 		overview.ShortOfRoom = short.Error()
 	}

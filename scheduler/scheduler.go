@@ -85,7 +85,7 @@ func Open(config Config) (_ *Scheduler, err error) {
 	}
 	s := &Scheduler{config: config, calls: workqueue.New[outgoing](), downloads: workqueue.NewFair(downloadsAtOnce, downloadsPerAgent)}
 	// What the scheduler does by itself is no command of a user, so its context names none.
-	s.ctx, s.stop = context.WithCancelCause(caller.With(context.Background(), caller.Caller{Admin: true}))
+	s.ctx, s.stop = context.WithCancelCause(caller.With(config.lifetime(), caller.Caller{Admin: true}))
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.Close())
@@ -115,15 +115,14 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	s.config.Metrics.WatchRoom(func() bool { return s.checkRoom() != nil })
-	listener, err := s.listenForAgents(before.ArtifactPort)
+	port, err := s.listenForAgents(before.ArtifactPort)
 	if err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // its server may have closed it
 	if err := s.openHub(); err != nil {
 		return nil, err
 	}
-	identity, earlierURL := s.identity(portOf(listener)), s.earlierURL(listener, before.ArtifactPort)
+	identity, earlierURL := s.identity(port.Number()), earlierURL(port, before.ArtifactPort)
 	if before.Master != "" && snapshot.Meta.FrameworkID != "" && identity != before {
 		// A mistyped master or principal must not erase the way to the framework.
 		s.unprovenIdentity = new(identity)
@@ -136,16 +135,15 @@ func Open(config Config) (_ *Scheduler, err error) {
 	if err := s.startLoop(snapshot, before.Master == "", earlierURL); err != nil {
 		return nil, err
 	}
-	s.serveAgents(listener)
+	s.serveAgents(port)
 	s.startWorkers()
 	return s, nil
 }
 
 func (s *Scheduler) openState() (snapshot record.Snapshot, identity store.Identity, err error) {
-	if s.store, err = store.Open(s.config.StateDir); err != nil {
+	if err := s.openStore(); err != nil {
 		return snapshot, identity, err
 	}
-	s.closers = append(s.closers, s.store.Close)
 	if snapshot, err = s.store.Load(); err != nil {
 		return snapshot, identity, err
 	}

@@ -35,6 +35,8 @@ type Overview struct {
 	Capacity Resources `json:"capacity"`
 	// Gateway is the base URL of the inference gateway. Only a server that runs one sets it.
 	Gateway string `json:"gateway,omitempty"`
+	// Peer is set by a server that has peers.
+	Peer *Peer `json:"peer,omitempty"`
 }
 
 // Connection is the state of the subscription.

@@ -9,6 +9,7 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/blobs"
+	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/internal/tokens"
 	"example.com/mesos-scheduler/scheduler"
 )
@@ -57,6 +58,8 @@ func problemFor(err error) *Problem {
 	}
 	status := http.StatusInternalServerError
 	switch {
+	case errors.Is(err, store.ErrNotLeading):
+		return refusal(http.StatusServiceUnavailable, "the leader has changed while it had this request; ask again")
 	case errors.Is(err, context.Canceled), errors.Is(err, scheduler.ErrClosed):
 		return refusal(http.StatusServiceUnavailable, "the server is stopping")
 	case errors.Is(err, scheduler.ErrInvalid), errors.Is(err, artifacts.ErrHashMismatch):

@@ -34,13 +34,15 @@ type Config struct {
 }
 
 // NewServer returns a server of the API, the dashboard, metrics, health and discovery.
-func NewServer(config Config) *http.Server {
+func NewServer(config Config) *http.Server { return newServer(withPolicy(site(config)), config.Logger) }
+
+func newServer(handler http.Handler, logger *slog.Logger) *http.Server {
 	return &http.Server{
-		Handler:           withStallLimit(stallLimit, withPolicy(site(config))),
+		Handler:           withStallLimit(stallLimit, handler),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug),
+		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
 	}
 }
 

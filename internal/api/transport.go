@@ -26,13 +26,15 @@ type Client struct {
 	// owner is whom an admin submits for.
 	owner string
 
-	url   string
-	token func() (string, error)
+	// url has all servers, for messages.
+	url     string
+	servers *servers
+	token   func() (string, error)
 	// prompt gives up on a server that takes a request and says nothing. patient is for requests that wait by design.
 	prompt, patient *http.Client
 }
 
-// NewClient returns a client of the server at baseURL. It asks for the token
+// NewClient returns a client of the server at baseURL, or of peers, whose URLs have commas between them. It asks for the token
 // before each request, and sends none if that is empty. tlsConfig may be nil.
 func NewClient(baseURL string, token func() (string, error), tlsConfig *tls.Config) *Client {
 	client := func(answerWithin time.Duration) *http.Client {
@@ -46,7 +48,9 @@ func NewClient(baseURL string, token func() (string, error), tlsConfig *tls.Conf
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 	}
-	return &Client{url: baseURL, token: token, prompt: client(time.Minute), patient: client(0)}
+	c := &Client{url: baseURL, token: token, prompt: client(time.Minute), patient: client(0)}
+	c.servers = &servers{urls: strings.Split(baseURL, ","), client: c.prompt}
+	return c
 }
 
 // URL returns the server's address.
@@ -99,12 +103,38 @@ func segment(text string) string {
 }
 
 // send returns the body of a successful response, which the caller must close.
-func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
+// If a peer does not answer, it asks another, unless that could do something twice.
+func (c *Client) send(ctx context.Context, r request) (body io.ReadCloser, err error) {
+	for range c.servers.urls {
+		if body, err = c.sendTo(ctx, c.servers.choose(ctx), r); !errors.Is(err, scheduler.ErrUnreachable) {
+			break
+		}
+		c.servers.chooseAgain()
+		if !errors.As(err, new(*UnreachableError)) || !r.mayRepeatAfter(err) {
+			break
+		}
+	}
+	return body, err
+}
+
+func (r *request) mayRepeatAfter(err error) bool {
+	_, inMemory := r.body.(*bytes.Reader)
+	op, _ := errors.AsType[*net.OpError](err)
+	return r.method == "" || (op != nil && op.Op == "dial" && (r.body == nil || inMemory))
+}
+
+func (c *Client) sendTo(ctx context.Context, server string, r request) (_ io.ReadCloser, err error) {
 	token, err := c.token()
 	if err != nil {
 		return nil, err
 	}
-	outgoing, err := http.NewRequestWithContext(ctx, r.method, c.url+prefix+r.path, r.body)
+	watched, stopWatching := c.servers.watch(ctx, server)
+	defer func() {
+		if err != nil {
+			stopWatching()
+		}
+	}()
+	outgoing, err := http.NewRequestWithContext(watched, r.method, server+prefix+r.path, r.body)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +162,7 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 		return nil, c.unreachable(ctx, err)
 	}
 	if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusNoContent {
-		return &answerBody{response.Body, ctx, c}, nil
+		return &answerBody{response.Body, ctx, c, stopWatching}, nil
 	}
 	defer response.Body.Close()
 	return nil, c.readProblem(response, token != "")
@@ -161,6 +191,12 @@ type answerBody struct {
 	io.ReadCloser
 	ctx    context.Context
 	client *Client
+	closed func()
+}
+
+func (b *answerBody) Close() error {
+	defer b.closed()
+	return b.ReadCloser.Close()
 }
 
 func (b *answerBody) Read(p []byte) (int, error) {

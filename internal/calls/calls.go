@@ -2,7 +2,9 @@
 package calls
 
 import (
+	"cmp"
 	"io"
+	"strings"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
@@ -17,6 +19,8 @@ import (
 type Builder struct {
 	// BaseURL is where agents reach the scheduler, for artifacts and discovery.
 	BaseURL string
+	// PeerURLs are where they reach each peer, if the scheduler has any.
+	PeerURLs []string
 	// User is named in every command, as Mesos ignores a change of the framework's user.
 	User string
 	// UserIsChosen is false if User is only a default, which gives way to the USER of an image under Docker.
@@ -36,6 +40,9 @@ type Builder struct {
 	// WorkerStart says how to launch a worker.
 	WorkerStart func(worker record.AttemptID) (WorkerStart, error)
 }
+
+// DiscoveryURLs returns all URLs that tasks are given for discovery, with spaces between them.
+func (b *Builder) DiscoveryURLs() string { return cmp.Or(strings.Join(b.PeerURLs, " "), b.BaseURL) }
 
 // Message returns the call as it goes on the wire, but for the framework id.
 func (b *Builder) Message(call *core.Call) (*sched.Call, error) {

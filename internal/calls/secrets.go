@@ -37,7 +37,14 @@ func (b *Builder) secretsLaunch(launch *core.Launch, env *mesos.Environment) (*s
 func (b *Builder) offerSecrets(launch *core.Launch, env *mesos.Environment) bool {
 	has := len(launch.Version.Spec.Secrets) > 0
 	if has {
-		set(env, launcher.URLVariable, b.SecretsURL(launch.Attempt))
+		url := b.SecretsURL(launch.Attempt)
+		urls := []string{url}
+		for _, peer := range b.PeerURLs {
+			if peer != b.BaseURL {
+				urls = append(urls, peer+strings.TrimPrefix(url, b.BaseURL))
+			}
+		}
+		set(env, launcher.URLVariable, strings.Join(urls, " "))
 	}
 	return has
 }

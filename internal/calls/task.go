@@ -110,12 +110,18 @@ func (b *Builder) environment(launch *core.Launch, own inputs.Task) *mesos.Envir
 	set(env, "TASK_ITEM", own.Item)
 	set(env, "TASK_ATTEMPT", strconv.Itoa(launch.Attempt.Number))
 	set(env, "SCHEDULER_DISCOVERY_URL", b.BaseURL)
+	if _, overridden := spec.Env[peersVariable]; len(b.PeerURLs) > 0 && !overridden {
+		set(env, peersVariable, b.DiscoveryURLs())
+	}
 	for i, name := range spec.Ports {
 		set(env, job.PortVariable(name), strconv.Itoa(launch.Ports[i]))
 	}
 	setAliases(env, spec.EnvAlias)
 	return env
 }
+
+// peersVariable lets a task that outlives the peer which launched it ask another.
+const peersVariable = "SCHEDULER_DISCOVERY_URLS"
 
 // setAliases leaves alone a variable that has a value already.
 func setAliases(env *mesos.Environment, aliases map[string]string) {

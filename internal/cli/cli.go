@@ -41,6 +41,7 @@ type commands struct {
 	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, a schedule or a route."`
 	User     userCmd     `cmd:"" group:"Use a server" help:"Add, change and list the users of a team."`
 	Secret   secretCmd   `cmd:"" group:"Use a server" help:"Set, list and delete the secrets that jobs use."`
+	Peers    peersCmd    `cmd:"" group:"Use a server" help:"Go on from one peer when most are lost."`
 	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
 
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`

@@ -10,7 +10,7 @@ import (
 
 // clientFlags are those of every command that talks to a server.
 type clientFlags struct {
-	Server       string `env:"SCHEDULER_SERVER" placeholder:"URL" help:"The server (default: the one that you run on this machine, or else http://127.0.0.1:64009)."`
+	Server       string `env:"SCHEDULER_SERVER" placeholder:"URL" help:"The server, or peers with commas between them (default: the one that you run on this machine, or else http://127.0.0.1:64009)."`
 	tokenFlags   `embed:""`
 	ServerCAFile string `name:"server-ca-file" env:"SCHEDULER_SERVER_CA_FILE" placeholder:"FILE" help:"Trust the certificate authority in this PEM file for an https server."`
 }
@@ -28,7 +28,7 @@ func (r jobRef) Validate() error {
 
 // client finds the server and its token. It sends no request yet.
 func (f *clientFlags) client() (*api.Client, error) {
-	address, err := f.serverURL()
+	addresses, err := f.serverURLs()
 	if err != nil {
 		return nil, err
 	}
@@ -38,10 +38,11 @@ func (f *clientFlags) client() (*api.Client, error) {
 	}
 	token := func() (string, error) { return given, nil }
 	var trusted *tls.Config
-	if own, found := ownServerAt(address); found {
+	// The token of a server on this machine goes to no address that is not known to be its own.
+	if own, found := ownServerAt(addresses[0]); found && len(addresses) == 1 {
 		trusted = own.pinnedTLS()
 		if given == "" {
-			token = func() (string, error) { return ownServerToken(address) }
+			token = func() (string, error) { return ownServerToken(addresses[0]) }
 		}
 	}
 	if f.ServerCAFile != "" {
@@ -49,15 +50,28 @@ func (f *clientFlags) client() (*api.Client, error) {
 			return nil, err
 		}
 	}
-	return api.NewClient(address, token, trusted), nil
+	return api.NewClient(strings.Join(addresses, ","), token, trusted), nil
+}
+
+func (f *clientFlags) serverURLs() (urls []string, _ error) {
+	for text := range strings.SplitSeq(f.Server, ",") {
+		if text = strings.TrimSpace(text); text != "" {
+			url, err := f.serverURL(text)
+			if err != nil {
+				return nil, err
+			}
+			urls = append(urls, url)
+		}
+	}
+	if len(urls) == 0 {
+		url, err := defaultServer()
+		return []string{url}, err
+	}
+	return urls, nil
 }
 
 // serverURL takes an address as people paste it: bare, or as the printed link, or with the API's path.
-func (f *clientFlags) serverURL() (string, error) {
-	text := strings.TrimSpace(f.Server)
-	if text == "" {
-		return defaultServer()
-	}
+func (f *clientFlags) serverURL(text string) (string, error) {
 	if !strings.Contains(text, "://") {
 		scheme := "http://"
 		if f.ServerCAFile != "" {

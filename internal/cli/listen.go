@@ -55,8 +55,7 @@ type startedServer struct {
 // startServer completes config with the flags, and starts it. Unless the flags give
 // a token, it is the one kept at keptTokenPath, or without that path a random one.
 func (f *httpFlags) startServer(config server.Config, keptTokenPath string) (_ *startedServer, err error) {
-	config.Listen, config.Pprof = cmp.Or(strings.TrimSpace(f.Listen), config.Listen), f.Pprof
-	if config.TLS, err = f.tlsConfig(); err != nil {
+	if err := f.complete(&config); err != nil {
 		return nil, err
 	}
 	if config.Token, err = f.givenToken(); err != nil {
@@ -75,16 +74,27 @@ func (f *httpFlags) startServer(config server.Config, keptTokenPath string) (_ *
 		config.Token = rand.Text()
 		s.linkToken = config.Token
 	}
-	s.Server, err = server.Start(config)
-	switch unbound, ok := errors.AsType[*server.ListenError](err); {
-	case ok && unbound.Gateway:
-		return nil, usagef("cannot serve the gateway: %w; give --gateway a free HOST:PORT", err)
-	case ok:
-		return nil, usagef("%w; give another host:port with --listen", err)
-	case err != nil:
-		return nil, err
+	if s.Server, err = server.Start(config); err != nil {
+		return nil, explainListen(err)
 	}
 	return s, nil
+}
+
+// complete adds all but the token.
+func (f *httpFlags) complete(config *server.Config) (err error) {
+	config.Listen, config.Pprof = cmp.Or(strings.TrimSpace(f.Listen), config.Listen), f.Pprof
+	config.TLS, err = f.tlsConfig()
+	return err
+}
+
+func explainListen(err error) error {
+	switch unbound, ok := errors.AsType[*server.ListenError](err); {
+	case ok && unbound.Gateway:
+		return usagef("cannot serve the gateway: %w; give --gateway a free HOST:PORT", err)
+	case ok:
+		return usagef("%w; give another host:port with --listen", err)
+	}
+	return err
 }
 
 // dashboardLink opens the dashboard, and sets its cookie.

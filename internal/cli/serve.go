@@ -41,6 +41,7 @@ type serveCmd struct {
 	httpFlags     `embed:"" group:"Dashboard and API"`
 	clusterFlags  `embed:"" group:"Cluster"`
 	gatewayFlags  `embed:"" group:"Inference gateway"`
+	peerFlags     `embed:"" group:"Peers"`
 }
 
 func (*serveCmd) Help() string {
@@ -71,20 +72,33 @@ func (c *serveCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if removeNote, err := leaveNote(ctx, s); err != nil {
-		config.Scheduler.Logger.Warn("commands on this machine will need --server and --token-file", "cause", err)
-	} else {
-		defer removeNote()
+	if s.Peer != nil {
+		return servePeer(ctx, s, &config.Scheduler)
 	}
-	printAddresses(s, &config.Scheduler)
+	defer announce(ctx, s, &config.Scheduler)()
 	return stayUp(ctx, s.Scheduler, &config.Scheduler)
+}
+
+// announce tells the user, and the user's other commands, where the server is. Call withdraw before closing it.
+func announce(ctx context.Context, s *startedServer, config *scheduler.Config) (withdraw func()) {
+	withdraw, err := leaveNote(ctx, s)
+	if err != nil {
+		config.Logger.Warn("commands on this machine will need --server and --token-file", "cause", err)
+		withdraw = func() {}
+	}
+	printAddresses(s, config)
+	return withdraw
 }
 
 // start fails with ErrUnreachable if there is no route to the master, since that
 // route decides on which address the agents fetch their inputs.
-func (c *serveCmd) start(ctx context.Context, config server.Config) (*startedServer, error) {
+func (c *serveCmd) start(ctx context.Context, config server.Config) (s *startedServer, err error) {
 	for {
-		s, err := c.startServer(config, filepath.Join(config.Scheduler.StateDir, "token"))
+		if c.hasPeers() {
+			s, err = c.startPeer(config)
+		} else {
+			s, err = c.startServer(config, filepath.Join(config.Scheduler.StateDir, "token"))
+		}
 		if !c.WaitForNetwork || !errors.Is(err, scheduler.ErrUnreachable) {
 			return s, err
 		}

@@ -107,6 +107,7 @@ func (c *statusCmd) showJobs(ctx context.Context, client *api.Client, page *page
 	}
 	routes, err := client.Routes(ctx)
 	page.overview(client.URL(), &overview)
+	page.peers(overview.Peer)
 	page.jobs(jobs)
 	switch {
 	case overview.Jobs.Total+overview.Schedules == 0:

@@ -15,6 +15,7 @@ package results
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -79,6 +80,12 @@ func (k *Keeper) OpenOutput(output record.Output) (*os.File, error) {
 		return k.openSmall(output.SHA256)
 	}
 	return file, err
+}
+
+// Opener reads the bytes of outputs for a process that has no Keeper, as a peer that stands by.
+func Opener(place *blobs.Place, records *store.Store) func(sha string) (io.ReadCloser, error) {
+	k := &Keeper{config: Config{Store: records}, bytes: place.Outputs}
+	return func(sha string) (io.ReadCloser, error) { return k.OpenOutput(record.Output{SHA256: sha}) }
 }
 
 // CheckRoom returns an error that wraps [disk.ErrNoRoom] if the disk of the state, or that of the outputs, is down to its reserve.

@@ -47,23 +47,42 @@ func readKey(path string) (key, error) {
 	return k, nil
 }
 
-// createKey returns once the file is on disk. It never replaces one, and a crash leaves no part of one.
 func createKey(path string) (key, error) {
-	k, dir := make(key, keyBytes), filepath.Dir(path)
+	if err := WriteKey(path, NewKey()); err != nil {
+		return nil, err
+	}
+	return readKey(path)
+}
+
+// NewKey returns the text of a key file.
+func NewKey() string {
+	k := make(key, keyBytes)
 	rand.Read(k)
+	return hex.EncodeToString(k)
+}
+
+// ReadKey returns the text of a key file, as NewKey spells it.
+func ReadKey(path string) (string, error) {
+	k, err := readKey(path)
+	return hex.EncodeToString(k), err
+}
+
+// WriteKey returns once the file is on disk. It never replaces one, and a crash leaves no part of one.
+func WriteKey(path, text string) error {
+	dir := filepath.Dir(path)
 	file, err := os.CreateTemp(dir, ".secrets-key") // for its owner alone
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = fmt.Fprintf(file, "%x\n", []byte(k))
+	_, err = fmt.Fprintln(file, text)
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return nil, err
+		return err
 	}
 	if err := os.Link(file.Name(), path); err != nil {
-		return nil, err
+		return err
 	}
-	return k, disk.SyncFolder(dir)
+	return disk.SyncFolder(dir)
 }
 
 func (k key) derive(purpose string) key {

@@ -8,6 +8,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/gateway"
 	"example.com/mesos-scheduler/metrics"
+	"example.com/mesos-scheduler/status"
 )
 
 // GatewayConfig describes the inference gateway.
@@ -24,11 +25,12 @@ type GatewayConfig struct {
 
 type runningGateway struct {
 	*gateway.Gateway
+	listener  net.Listener
 	url       string
 	drainTime time.Duration
 }
 
-func (s *Server) startGateway() error {
+func (s *Server) openGateway(directory func() *status.Directory) error {
 	config := s.config.Gateway
 	listener, err := net.Listen("tcp", config.Listen)
 	if err != nil {
@@ -37,15 +39,21 @@ func (s *Server) startGateway() error {
 	if config.Key == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		s.logger.Warn("whoever can reach the gateway can use its models; --gateway-key-file sets a key")
 	}
-	g := gateway.New(gateway.Config{Directory: s.Scheduler.Directory, Key: config.Key, MaxBody: config.MaxBody, MaxBuffered: config.MaxBuffered,
+	g := gateway.New(gateway.Config{Directory: directory, Key: config.Key, MaxBody: config.MaxBody, MaxBuffered: config.MaxBuffered,
 		Metrics: metrics.NewGateway(s.Registry), Logger: s.logger})
-	s.gateway = &runningGateway{Gateway: g, url: gatewayURL(listener.Addr().(*net.TCPAddr)), drainTime: config.Drain}
+	s.gateway = &runningGateway{Gateway: g, listener: listener, url: gatewayURL(listener.Addr().(*net.TCPAddr)), drainTime: config.Drain}
+	return nil
+}
+
+func (s *Server) serveGateway() {
+	if s.gateway == nil {
+		return
+	}
 	s.workers.Go(func() {
-		if err := g.Serve(listener); err != nil {
+		if err := s.gateway.Serve(s.gateway.listener); err != nil {
 			s.logger.Error("the gateway has stopped", "error", err)
 		}
 	})
-	return nil
 }
 
 // gatewayURL names this machine where the gateway listens on every address, since [::] is of no use to a client.

@@ -14,12 +14,14 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/peers"
 	"example.com/mesos-scheduler/internal/web"
 	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/scheduler"
@@ -60,6 +62,8 @@ type Server struct {
 	Scheduler *scheduler.Scheduler
 	Registry  *prometheus.Registry
 	Dashboard *web.Dashboard
+	// Peer is set by StartPeer, in place of Scheduler and Dashboard.
+	Peer *peers.Peer
 
 	config   Config
 	logger   *slog.Logger
@@ -69,37 +73,55 @@ type Server struct {
 	endRequests context.CancelFunc
 	gateway     *runningGateway // nil if it is off
 	workers     sync.WaitGroup
+
+	// standby is set for a peer, and termMetrics while that leads.
+	standby     *standby
+	termMetrics atomic.Pointer[prometheus.Registry]
 }
 
 // Start opens the scheduler's state and serves until Close. It does not connect
 // to the master, so that the caller can look at the state first.
 func Start(config Config) (_ *Server, err error) {
-	s := &Server{config: config, Registry: prometheus.NewRegistry(), logger: cmp.Or(config.Scheduler.Logger, slog.New(slog.DiscardHandler))}
-	s.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	if s.listener, err = net.Listen("tcp", config.Listen); err != nil {
-		return nil, &ListenError{Err: err}
+	s, err := listen(config)
+	if err != nil {
+		return nil, err
 	}
 	config.Scheduler.Metrics, config.Scheduler.WebURL = metrics.NewScheduler(s.Registry), s.URL()
 	if s.Scheduler, err = scheduler.Open(config.Scheduler); err != nil {
 		return nil, errors.Join(err, s.listener.Close())
 	}
 	if config.Gateway.Listen != "" {
-		if err := s.startGateway(); err != nil {
+		if err := s.openGateway(s.Scheduler.Directory); err != nil {
 			return nil, errors.Join(err, s.Scheduler.Close(), s.listener.Close())
 		}
 	}
+	s.serveGateway()
 	s.startSite()
 	config.Scheduler.Metrics.WorkerStarted("api-server")
 	return s, nil
 }
 
+func listen(config Config) (s *Server, err error) {
+	s = &Server{config: config, Registry: prometheus.NewRegistry(), logger: cmp.Or(config.Scheduler.Logger, slog.New(slog.DiscardHandler))}
+	s.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if s.listener, err = net.Listen("tcp", config.Listen); err != nil {
+		return nil, &ListenError{Err: err}
+	}
+	return s, nil
+}
+
 // startSite serves the API, the dashboard and metrics.
 func (s *Server) startSite() {
-	var ctx context.Context
-	ctx, s.endRequests = context.WithCancel(context.Background())
 	s.Dashboard = web.New(s.Scheduler, s.Registry, s.GatewayURL(), s.logger)
-	s.site = api.NewServer(api.Config{Scheduler: s.Scheduler, Metrics: s.Registry, Dashboard: s.Dashboard, Logger: s.logger,
-		Token: s.config.Token, Port: s.Addr().Port, GatewayURL: s.GatewayURL(), Pprof: s.config.Pprof})
+	ctx := s.serveSite(api.NewServer(api.Config{Scheduler: s.Scheduler, Metrics: s.Registry, Dashboard: s.Dashboard, Logger: s.logger,
+		Token: s.config.Token, Port: s.Addr().Port, GatewayURL: s.GatewayURL(), Pprof: s.config.Pprof}))
+	s.workers.Go(func() { s.Dashboard.Run(ctx) })
+}
+
+// serveSite returns the context of its requests.
+func (s *Server) serveSite(site *http.Server) (ctx context.Context) {
+	ctx, s.endRequests = context.WithCancel(context.Background())
+	s.site = site
 	s.site.BaseContext = func(net.Listener) context.Context { return ctx }
 	for _, wrap := range s.config.Middleware {
 		s.site.Handler = wrap(s.site.Handler)
@@ -108,21 +130,25 @@ func (s *Server) startSite() {
 	if s.config.TLS != nil {
 		listener = tls.NewListener(listener, s.config.TLS)
 	}
-	s.workers.Go(func() { s.Dashboard.Run(ctx) })
 	s.workers.Go(func() {
 		if err := s.site.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.logger.Error("the API and the dashboard have stopped", "error", err)
 		}
 	})
+	return ctx
 }
 
 // Close stops every part. The gateway drains first, since instances on the
 // embedded cluster end with the scheduler.
-func (s *Server) Close() error {
+func (s *Server) Close() (err error) {
 	if s.gateway != nil {
 		s.gateway.drain()
 	}
-	err := s.Scheduler.Close()
+	if s.Peer != nil {
+		err = s.closePeer()
+	} else {
+		err = s.Scheduler.Close()
+	}
 	s.endRequests()
 	ctx, cancel := context.WithTimeout(context.Background(), answerGrace)
 	defer cancel()

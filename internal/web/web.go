@@ -20,6 +20,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/plain"
+	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -176,7 +177,7 @@ func statusCode(err error) int {
 		return http.StatusConflict
 	case errors.Is(err, scheduler.ErrInvalid):
 		return http.StatusBadRequest
-	case errors.Is(err, scheduler.ErrClosed):
+	case errors.Is(err, scheduler.ErrClosed), errors.Is(err, store.ErrNotLeading):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError

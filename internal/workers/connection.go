@@ -116,7 +116,11 @@ func (c *connection) isKilled(attempt record.AttemptID) bool {
 // keepSending starts with a message even if it has no orders, which tells the worker that it is taken.
 func (c *connection) keepSending() error {
 	var known *record.Version
-	for heartbeat := time.Tick(channel.Heartbeat); ; {
+	every := channel.Heartbeat
+	if len(c.hub.config.Builder.PeerURLs) > 0 {
+		every = channel.PeerHeartbeat
+	}
+	for heartbeat := time.Tick(every); ; {
 		c.mu.Lock()
 		orders := c.orders
 		c.orders = nil

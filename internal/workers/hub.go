@@ -110,7 +110,8 @@ func (h *Hub) Start(worker record.AttemptID) (start calls.WorkerStart, err error
 		return start, errors.Join(errors.New("cannot launch a worker"), err)
 	}
 	base := h.config.Builder.BaseURL
-	ticket, err := json.Marshal(channel.Ticket{URL: base, Key: k.public, Worker: worker.String(), Token: k.token(worker.String())})
+	ticket, err := json.Marshal(channel.Ticket{URL: base, Peers: h.config.Builder.PeerURLs,
+		Key: k.public, Worker: worker.String(), Token: k.token(worker.String())})
 	if err != nil || h.config.Local {
 		return calls.WorkerStart{Ticket: string(ticket), Path: h.binary.file.Name()}, err
 	}

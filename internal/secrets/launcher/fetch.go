@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// URLVariable tells a launcher or a worker where to ask.
+// URLVariable tells a launcher or a worker where to ask. With peers it has a URL for each, with spaces between them.
 const URLVariable = "SCHEDULER_SECRETS_URL"
 
 const (
@@ -60,8 +60,8 @@ func fetch(ctx context.Context, url string) (map[string]string, error) {
 	}
 	defer os.Remove(keyFile)
 	giveUp, told := time.Now().Add(patience), false
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, maxPause) {
-		sealed, final, err := ask(ctx, url)
+	for urls, pause := strings.Split(url, " "), 50*time.Millisecond; ; urls, pause = append(urls[1:], urls[0]), min(2*pause, maxPause) {
+		sealed, final, err := ask(ctx, urls[0])
 		switch {
 		case err == nil:
 			return unseal(key, sealed)

@@ -85,6 +85,8 @@ async function refresh() {
   if (response.status === 401) return showStale("The server no longer accepts this browser: reload the page to sign in.");
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const page = fresh.getElementById("page");
+  // A peer says in plain text why it has no leader.
+  if (!page && response.status === 503 && response.headers.has("Refresh")) return showStale(`No answer from a leader: ${html.trim()}.`);
   if (!page || response.status >= 500) return showStale(`The server answers with error ${response.status}.`);
 
   const focused = document.activeElement;

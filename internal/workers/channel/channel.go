@@ -29,6 +29,8 @@ const (
 
 	// Heartbeat is how often each side must send, if only an empty message.
 	Heartbeat = 15 * time.Second
+	// PeerHeartbeat is that of a scheduler with peers, so that workers soon leave one that is frozen or cut off.
+	PeerHeartbeat = 2 * time.Second
 	// silenceLimit is how long a side may be silent before its connection counts as broken.
 	silenceLimit   = 3 * Heartbeat
 	handshakeLimit = 10 * time.Second
@@ -52,6 +54,8 @@ type Ticket struct {
 	Key    ed25519.PublicKey `json:"key"`
 	Worker string            `json:"worker"`
 	Token  string            `json:"token"`
+	// Peers are the URLs of all peers, if the scheduler has any. Each leads to the one that leads.
+	Peers []string `json:"peers,omitempty"`
 }
 
 // Hello opens a connection. A worker makes up its own credential, so that a first
@@ -68,6 +72,8 @@ type Conn[In, Out Orders | Report] struct {
 	socket  net.Conn
 	input   io.LimitedReader
 	decoder *gob.Decoder
+	// patience is how long Receive waits.
+	patience time.Duration
 
 	sending sync.Mutex
 	// output gathers the pieces that gob writes a first message in.
@@ -82,7 +88,7 @@ type (
 )
 
 func newConn[In, Out Orders | Report](socket net.Conn, input io.Reader, output io.Writer) *Conn[In, Out] {
-	c := &Conn[In, Out]{socket: socket, input: io.LimitedReader{R: input}, output: bufio.NewWriterSize(output, bufferSize)}
+	c := &Conn[In, Out]{socket: socket, patience: silenceLimit, input: io.LimitedReader{R: input}, output: bufio.NewWriterSize(output, bufferSize)}
 	c.encoder, c.decoder = gob.NewEncoder(c.output), gob.NewDecoder(bufio.NewReaderSize(&c.input, bufferSize))
 	return c
 }
@@ -112,7 +118,7 @@ func (c *Conn[In, Out]) SendLast(message *Out) error {
 
 // Receive waits for the next message.
 func (c *Conn[In, Out]) Receive() (*In, error) {
-	if err := c.socket.SetReadDeadline(time.Now().Add(silenceLimit)); err != nil {
+	if err := c.socket.SetReadDeadline(time.Now().Add(c.patience)); err != nil {
 		return nil, err
 	}
 	c.input.N = maxMessage
@@ -157,7 +163,11 @@ func Dial(ctx context.Context, ticket Ticket, credential string) (_ *ToScheduler
 		return nil, err
 	}
 	stop()
-	return newConn[Orders, Report](socket, secured, secured), nil
+	conn := newConn[Orders, Report](socket, secured, secured)
+	if len(ticket.Peers) > 0 {
+		conn.patience = 3 * PeerHeartbeat
+	}
+	return conn, nil
 }
 
 // dialHost speaks TLS to a proxy that the scheduler is advertised behind with an https URL.

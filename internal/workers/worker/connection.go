@@ -16,6 +16,8 @@ import (
 type patience struct {
 	// first applies until it has been answered once.
 	first time.Duration
+	// firstWithPeers also outlasts an election.
+	firstWithPeers time.Duration
 	// idle counts from when it has neither a connection nor a task to run.
 	idle time.Duration
 	// farewell is the time to hand in results after a SIGTERM.
@@ -23,7 +25,7 @@ type patience struct {
 }
 
 func usualPatience() patience {
-	return patience{first: 10 * time.Second, idle: 30 * time.Minute, farewell: time.Second}
+	return patience{first: 10 * time.Second, firstWithPeers: time.Minute, idle: 30 * time.Minute, farewell: time.Second}
 }
 
 // dismissal ends the worker. It is empty if nothing is wrong.
@@ -35,6 +37,9 @@ func (d dismissal) Error() string { return "the scheduler has dismissed this wor
 func (w *worker) stayConnected(ctx context.Context) error {
 	pauses := backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 1.5, MaxInterval: 2 * time.Second}
 	patience, since := w.patience.first, time.Now()
+	if len(w.ticket.Peers) > 0 {
+		patience = w.patience.firstWithPeers
+	}
 	for {
 		answered, err := w.converse(ctx)
 		if why, dismissed := errors.AsType[dismissal](err); dismissed && why == "" {
@@ -48,6 +53,7 @@ func (w *worker) stayConnected(ctx context.Context) error {
 		if time.Since(since) > patience {
 			return fmt.Errorf("the worker cannot reach its scheduler at %s: %w", w.ticket.URL, err)
 		}
+		w.route.tryNext()
 		if !pause(ctx, pauses.NextBackOff()) {
 			return nil
 		}
@@ -56,7 +62,9 @@ func (w *worker) stayConnected(ctx context.Context) error {
 
 // converse lasts for one connection, and reports whether the scheduler said anything.
 func (w *worker) converse(ctx context.Context) (answered bool, err error) {
-	conn, err := channel.Dial(ctx, w.ticket, w.credential)
+	ticket := w.ticket
+	ticket.URL = w.route.url()
+	conn, err := channel.Dial(ctx, ticket, w.credential)
 	if err != nil {
 		return false, err
 	}

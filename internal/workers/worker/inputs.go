@@ -22,11 +22,14 @@ import (
 type inputs struct {
 	dir     string
 	fetcher *fetcher.Fetcher
+	route   *route
 	// fetched are the inputs that dir has.
 	fetched []channel.Input
 }
 
-func newInputs(dir string) *inputs { return &inputs{dir: dir, fetcher: fetcher.New("", 0)} }
+func newInputs(dir string, route *route) *inputs {
+	return &inputs{dir: dir, fetcher: fetcher.New("", 0), route: route}
+}
 
 func (in *inputs) provide(ctx context.Context, t *task, dir string) error {
 	if shared := slices.Concat(t.job.Inputs, t.Shared); len(shared) > 0 {
@@ -51,7 +54,7 @@ func (in *inputs) fetch(ctx context.Context, files []channel.Input, dir string) 
 	}
 	uris := make([]mesos.CommandInfo_URI, len(files))
 	for i, f := range files {
-		uris[i] = mesos.CommandInfo_URI{Value: f.URL, OutputFile: &f.Path, Extract: &f.Extract, Executable: &f.Executable}
+		uris[i] = mesos.CommandInfo_URI{Value: in.route.to(f.URL), OutputFile: &f.Path, Extract: &f.Extract, Executable: &f.Executable}
 	}
 	if err := in.fetcher.Fetch(ctx, uris, "", dir); err != nil {
 		return err

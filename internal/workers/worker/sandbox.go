@@ -35,7 +35,7 @@ type sandboxRunner struct {
 	strayGrace time.Duration
 }
 
-func openSandbox() (s *sandboxRunner, err error) {
+func openSandbox(route *route) (s *sandboxRunner, err error) {
 	s = &sandboxRunner{inherited: os.Environ()}
 	if s.workDir, err = os.Getwd(); err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func openSandbox() (s *sandboxRunner, err error) {
 	if self, err := os.Executable(); err == nil && sameFile(self, filepath.Join(s.dir, channel.BinaryName)) {
 		_ = os.Remove(self)
 	}
-	s.inputs = newInputs(filepath.Join(s.dir, "inputs"))
+	s.inputs = newInputs(filepath.Join(s.dir, "inputs"), route)
 	if err := os.MkdirAll(filepath.Dir(s.folderOf(channel.TaskID{})), 0o755); err != nil {
 		return nil, err
 	}

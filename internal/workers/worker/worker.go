@@ -40,6 +40,7 @@ type runner interface {
 
 type worker struct {
 	ticket     channel.Ticket
+	route      *route
 	credential string
 	ledger     *ledger
 	runner     runner
@@ -51,6 +52,7 @@ func newWorker(ticket string, runner runner) (*worker, error) {
 	if json.Unmarshal([]byte(ticket), &w.ticket) != nil {
 		return nil, errors.New("a worker is launched by a scheduler, which gives it " + channel.TicketVariable)
 	}
+	w.route = newRoute(w.ticket)
 	return w, nil
 }
 
@@ -66,7 +68,7 @@ func Run() error {
 	}
 	terminated, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	place, err := openSandbox()
+	place, err := openSandbox(w.route)
 	if err != nil {
 		return fmt.Errorf("the worker cannot use its sandbox: %w", err)
 	}
