@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -49,7 +50,7 @@ func (c *Client) Run(ctx context.Context, handler Handler) error {
 		stream, err := c.Subscribe(ctx, handler.Framework())
 		if err == nil {
 			start := time.Now()
-			err = deliver(stream, handler)
+			err = c.deliver(stream, handler)
 			if time.Since(start) >= lastingStream {
 				pauses.Reset()
 			}
@@ -72,8 +73,13 @@ func (c *Client) Run(ctx context.Context, handler Handler) error {
 }
 
 // deliver hands over a stream's events, and returns why it ended.
-func deliver(stream *Stream, handler Handler) error {
+func (c *Client) deliver(stream *Stream, handler Handler) error {
+	var watch sync.WaitGroup
+	defer watch.Wait()
 	defer stream.Close()
+	if c.address.zookeeper != nil {
+		watch.Go(func() { c.endOnElection(stream) })
+	}
 	handler.Subscribed(stream)
 	for {
 		event, err := stream.Next()

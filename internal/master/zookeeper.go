@@ -22,15 +22,41 @@ const (
 	candidatePrefix = "json.info_"
 	sessionTimeout  = 10 * time.Second
 	maxZooKeeperMsg = 4 << 20
+	watchPause      = time.Second
 )
 
-// askZooKeeper returns the leader's host:port. It holds no session between
-// questions: a master that loses the lead exits, so the stream tells us when
-// to ask again.
+// askZooKeeper returns the leader's host:port.
 func (c *Client) askZooKeeper(ctx context.Context) (string, error) {
+	return c.awaitElection(ctx, func(string) bool { return true })
+}
+
+// endOnElection ends a stream once ZooKeeper names another leader. A master that loses
+// the lead exits, but one that is frozen or cut off would only be missed by its heartbeats.
+func (c *Client) endOnElection(s *Stream) {
+	c.mu.Lock()
+	elected := c.elected // ZooKeeper's name for this master may differ from the stream's
+	c.mu.Unlock()
+	for {
+		successor, err := c.awaitElection(s.connected, func(leader string) bool { return leader != s.Leader && leader != elected })
+		if err == nil {
+			c.setLeader("")
+			s.end(fmt.Errorf("ZooKeeper names %s as the leader", successor))
+			return
+		}
+		select {
+		case <-time.After(watchPause):
+			c.config.Logger.Debug("cannot watch ZooKeeper", "error", err)
+		case <-s.connected.Done():
+			return
+		}
+	}
+}
+
+// awaitElection returns the first leader that is wanted.
+func (c *Client) awaitElection(ctx context.Context, wanted func(leader string) bool) (string, error) {
 	var all failures
 	for _, server := range c.address.hosts {
-		leader, err := c.askServer(ctx, server)
+		leader, err := c.askServer(ctx, server, wanted)
 		if err == nil {
 			c.mu.Lock()
 			c.elected = leader
@@ -48,13 +74,15 @@ func (c *Client) askZooKeeper(ctx context.Context) (string, error) {
 // askServer asks one ZooKeeper server, and marks as unsent the errors after
 // which another may do better. It dials for the library, which takes no context
 // and gives up on all servers if the name of one does not resolve.
-func (c *Client) askServer(ctx context.Context, server string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
+func (c *Client) askServer(ctx context.Context, server string, wanted func(leader string) bool) (string, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	firstAnswer := time.AfterFunc(dialTimeout, func() { cancel(timeoutError(dialTimeout)) })
+	defer firstAnswer.Stop()
 	const cure = "check --master, and that ZooKeeper is running there"
 	socket, err := c.dial(ctx, "tcp", server)
 	if err != nil {
-		return "", unsent{fmt.Errorf("%w; %s", err, cure)}
+		return "", unsent{fmt.Errorf("%w; %s", cmp.Or(context.Cause(ctx), err), cure)}
 	}
 	context.AfterFunc(ctx, func() { socket.Close() })
 	only := &oneSocket{server: server, socket: socket}
@@ -72,10 +100,21 @@ func (c *Client) askServer(ctx context.Context, server string) (string, error) {
 	}()
 
 	path := c.address.zookeeper.path
-	node, err := readLeader(session, c.address.zookeeper)
+	if digest := c.address.zookeeper.digest; digest != "" {
+		err = session.AddAuth("digest", []byte(digest))
+	}
+	for err == nil {
+		var node []byte
+		if node, err = readLeader(session, path); err != nil {
+			break
+		}
+		firstAnswer.Stop()
+		if leader, err := leaderAddress(node, c.address.scheme); err != nil || wanted(leader) {
+			return leader, err
+		}
+		<-events // the watch has fired, or the socket is lost
+	}
 	switch {
-	case err == nil:
-		return leaderAddress(node, c.address.scheme)
 	case errors.Is(err, ErrUnavailable):
 		return "", err
 	case errors.Is(err, zk.ErrNoNode):
@@ -83,25 +122,21 @@ func (c *Client) askServer(ctx context.Context, server string) (string, error) {
 	case errors.Is(err, zk.ErrNoAuth), errors.Is(err, zk.ErrAuthFailed):
 		return "", fmt.Errorf("it does not let us read %s; check the credentials in zk://user:password@host/path", path)
 	}
-	return "", unsent{fmt.Errorf("no answer: %w; %s", cmp.Or(ctx.Err(), err), cure)}
+	return "", unsent{fmt.Errorf("no answer: %w; %s", cmp.Or(context.Cause(ctx), err), cure)}
 }
 
-func readLeader(session *zk.Conn, where *zookeeper) ([]byte, error) {
-	if where.digest != "" {
-		if err := session.AddAuth("digest", []byte(where.digest)); err != nil {
-			return nil, err
-		}
-	}
+// readLeader leaves a watch on the list of candidates.
+func readLeader(session *zk.Conn, path string) ([]byte, error) {
 	for {
-		children, _, err := session.Children(where.path)
+		children, _, _, err := session.ChildrenW(path)
 		if err != nil {
 			return nil, err
 		}
 		children = slices.DeleteFunc(children, func(name string) bool { return !strings.HasPrefix(name, candidatePrefix) })
 		if len(children) == 0 {
-			return nil, fmt.Errorf("%w: no master is listed under %s; check the path, and that the masters are running", ErrUnavailable, where.path)
+			return nil, fmt.Errorf("%w: no master is listed under %s; check the path, and that the masters are running", ErrUnavailable, path)
 		}
-		node, _, err := session.Get(strings.TrimSuffix(where.path, "/") + "/" + slices.Min(children))
+		node, _, err := session.Get(strings.TrimSuffix(path, "/") + "/" + slices.Min(children))
 		if !errors.Is(err, zk.ErrNoNode) { // with ErrNoNode, that leader has just left
 			return node, err
 		}

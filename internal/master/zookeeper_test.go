@@ -104,6 +104,30 @@ func TestZooKeeper(t *testing.T) {
 		}
 	})
 
+	t.Run("a frozen leader is left once its successor is elected", func(t *testing.T) {
+		frozen, successor := startMock(t, func(x *exchange) { x.send(subscribed()); x.hold() }), startMock(t, leadForAlice)
+		create(t, "/frozen", "", 0, everyone)
+		frozenNode := create(t, "/frozen/json.info_", masterNode(frozen), candidate, everyone)
+		client := newClient(t, Config{Address: "zk://" + server + "/frozen", Principal: "alice", Secret: "hunter2"})
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var streams []*Stream
+		_ = client.Run(ctx, &recorder{onSubscribed: func(stream *Stream) {
+			if streams = append(streams, stream); len(streams) > 1 {
+				cancel()
+				return
+			}
+			create(t, "/frozen/json.info_", masterNode(successor), candidate, everyone)
+			if err := session.Delete(frozenNode, -1); err != nil {
+				t.Error(err)
+			}
+		}})
+		wantError(t, streams[0].reason(), "ZooKeeper names "+successor.host())
+		if streams[1].Leader != successor.host() || frozen.subscribes.Load() != 1 {
+			t.Errorf("subscribed at %s, and %d times at the frozen master", streams[1].Leader, frozen.subscribes.Load())
+		}
+	})
+
 	t.Run("credentials", func(t *testing.T) {
 		create(t, "/private", "", 0, everyone)
 		create(t, "/private/json.info_", masterNode(startMock(t, lead)), candidate, zk.DigestACL(zk.PermAll, "me", "hunter2"))
