@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
@@ -121,7 +122,7 @@ func (s *Store) EndedTasks(job record.JobID, from, end, limit int, wanted ...sta
 }
 
 func endedTasks(tx *transaction, job record.JobID, wanted []status.State, from, end, limit int) ([]record.Task, error) {
-	records := make([]record.Task, 0, max(min(end-from, limit), 0))
+	records := make([]record.Task, 0, max(min(end-from, limit, limits.Page), 0))
 	for _, result := range wanted {
 		b := endedBucket(tx, result, job)
 		if b == nil {
