@@ -29,6 +29,7 @@ func cases() []benchCase {
 		{"embedded", (*bench).embedded, nil}, {"items", (*bench).items, nil}, {"file", (*bench).file, nil}, {"placement", (*bench).placement, nil},
 		{"mapreduce", (*bench).mapReduce, nil},
 		{"echo", (*bench).echo, nil}, {"checksums", (*bench).checksums, nil}, {"mesos", (*bench).onMesos, nil}, {"workers", (*bench).simulatedWorkers, nil},
+		{"takeover", (*bench).takeover, nil}, {"peers", (*bench).burstOnPeers, nil}, {"backup", (*bench).backup, nil},
 	}
 }
 

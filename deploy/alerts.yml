@@ -9,11 +9,39 @@ groups:
           summary: "{{ $labels.instance }} does not answer. Its tasks run on, but none start, and its gateway is down."
 
       - alert: SchedulerDisconnected
-        expr: mesos_scheduler_connected == 0
+        expr: mesos_scheduler_connected == 0 unless mesos_scheduler_held == 1
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} is not subscribed to a master. `scheduler doctor` says why."
+
+      - alert: SchedulerHeld
+        expr: mesos_scheduler_held == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has a state that was restored or copied, and waits for an admin. See `scheduler take-over`."
+
+      - alert: PeersHaveNoLeader
+        expr: mesos_scheduler_peer_has_leader == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} finds no leader among its peers. Its /readyz says why."
+
+      - alert: PeerSilent
+        expr: mesos_scheduler_member_answering == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The peer at {{ $labels.peer }} does not answer its leader, so the group can bear one fault less."
+
+      - alert: PeerBehind
+        expr: mesos_scheduler_member_behind_commits > 1000 and mesos_scheduler_member_answering == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The peer at {{ $labels.peer }} is {{ $value }} commits behind. Look at its disk and its network."
 
       - alert: SchedulerGetsNoOffers
         expr: |

@@ -209,6 +209,54 @@ tests:
             exp_annotations:
               summary: "Commits of bad take over half a second, and each launch waits for one. Look at the disk under --state."
 
+  - name: a restored state is held, and so not connected
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_held{job="mesos-scheduler",instance="restored"}'
+        values: 1x5
+      - series: 'mesos_scheduler_connected{job="mesos-scheduler",instance="restored"}'
+        values: 0x5
+    alert_rule_test:
+      - {alertname: SchedulerDisconnected, eval_time: 3m, exp_alerts: []}
+      - alertname: SchedulerHeld
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: mesos-scheduler, instance: restored}
+            exp_annotations:
+              summary: "restored has a state that was restored or copied, and waits for an admin. See `scheduler take-over`."
+
+  - name: one peer is cut off, and another is slow
+    interval: 1m
+    input_series:
+      - series: 'mesos_scheduler_peer_has_leader{instance="cut"}'
+        values: 0x8
+      - series: 'mesos_scheduler_peer_has_leader{instance="elected"}'
+        values: 1 0 1x6
+      - series: 'mesos_scheduler_member_answering{peer="cut"}'
+        values: 0x8
+      - series: 'mesos_scheduler_member_behind_commits{peer="cut"}'
+        values: 5000x8
+      - series: 'mesos_scheduler_member_answering{peer="slow"}'
+        values: 1x8
+      - series: 'mesos_scheduler_member_behind_commits{peer="slow"}'
+        values: 2000x8
+    alert_rule_test:
+      - alertname: PeersHaveNoLeader
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: cut}
+            exp_annotations: {summary: "cut finds no leader among its peers. Its /readyz says why."}
+      - alertname: PeerSilent
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, peer: cut}
+            exp_annotations: {summary: "The peer at cut does not answer its leader, so the group can bear one fault less."}
+      - alertname: PeerBehind
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, peer: slow}
+            exp_annotations: {summary: "The peer at slow is 2000 commits behind. Look at its disk and its network."}
+
   - name: the disk is nearly full
     interval: 1m
     input_series:

@@ -71,6 +71,8 @@ func metricTypes(t *testing.T) map[string]string {
 	own := metrics.NewScheduler(registry)
 	own.ShowSchedule(&status.Schedule{Name: "nightly", LastResult: status.Failed})
 	own.ShowServices(&status.Directory{Services: map[string]status.Service{"web": {}}})
+	own.WatchUsers(func() []status.User { return []status.User{{Name: "ada", Quota: status.Quota{CPUs: new(1.0)}}} })
+	metrics.RegisterPeers(registry, func() *status.Peer { return &status.Peer{Leading: true, Members: make([]status.Member, 1)} })
 	gateway := metrics.NewGateway(registry) // its series start with their first request
 	gateway.Dispatched("chat", "v1", 1)
 	gateway.FirstByte("chat", "v1", 1)

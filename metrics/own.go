@@ -18,7 +18,7 @@ type own struct {
 
 	tasks, jobs                        byState
 	connected, wantsOffers, agents     prometheus.Gauge
-	workers                            prometheus.Gauge
+	workers, held                      prometheus.Gauge
 	cpus, memoryBytes, diskBytes, gpus prometheus.Gauge
 	// shortOfRoom is asked at each scrape, since another program may fill the disk while nothing happens here.
 	shortOfRoom *atomic.Pointer[func() bool]
@@ -58,6 +58,7 @@ func newOwn(factory promauto.Factory) own {
 		tasks:       states("tasks", "Tasks of the stored jobs, by state."),
 		jobs:        states("jobs", "Stored jobs, by state."),
 		connected:   gauge("connected", "1 while subscribed to the master."),
+		held:        gauge("held", "1 while a state that was restored or copied waits for an admin to take over."),
 		wantsOffers: gauge("wants_offers", "1 while a task waits for nothing but an offer."),
 		agents:      gauge("agents", "Active agents that have made offers or run our tasks."),
 		workers:     gauge("workers", "Workers, which each run short tasks of one job."),
@@ -87,6 +88,7 @@ func (o *own) show(overview *status.Overview) {
 	o.tasks.set(overview.Tasks)
 	o.jobs.set(overview.Jobs)
 	o.connected.Set(oneIf(overview.Connection.Connected))
+	o.held.Set(oneIf(overview.Held != ""))
 	o.wantsOffers.Set(oneIf(overview.WantsOffers))
 	o.agents.Set(float64(overview.Agents))
 	o.workers.Set(float64(overview.Workers))

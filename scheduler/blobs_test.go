@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/mesos-scheduler/internal/testcluster"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
@@ -48,7 +49,7 @@ func (r *rig) wantFilesOf(name string) {
 
 func TestTheDatabaseAndTheBlobsAreAWholeState(t *testing.T) {
 	t.Parallel()
-	r := open(t, scheduler.Config{})
+	r := open(t, scheduler.Config{Master: testcluster.Start(t)})
 	r.submit(r.filesJob("early"))
 	r.wantEnd("early", status.Failed)
 	r.config.Blobs = t.TempDir()

@@ -81,6 +81,9 @@ func (s *Scheduler) Interrupt(ctx context.Context) error {
 // runs, and then stops the scheduler. It connects if need be. Jobs stay as
 // they are: those that are unfinished go on when the state is next opened.
 func (s *Scheduler) Teardown(ctx context.Context) error {
+	if err := s.checkNotHeld(); err != nil {
+		return err
+	}
 	s.tearingDown.Store(true)
 	registered, err := ask(ctx, s, func(c *core.Core) (bool, error) {
 		s.step(core.Teardown{})
@@ -88,7 +91,7 @@ func (s *Scheduler) Teardown(ctx context.Context) error {
 	})
 	if err == nil && registered {
 		if err = s.startConnection(ctx); err == nil {
-			_, err = await(ctx, s, func(*core.Core) (struct{}, bool, error) { return struct{}{}, s.loop.tornDown, nil })
+			_, err = await(ctx, s, func(*core.Core) (struct{}, bool, error) { return struct{}{}, s.loop.tornDown, s.checkNotHeld() })
 		}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -22,7 +22,7 @@ const launchPause = time.Second
 
 // Connect starts to subscribe, and waits for the first subscription. If no
 // master answers within a few seconds it returns ErrUnreachable, though the
-// scheduler keeps trying. It waits through an election.
+// scheduler keeps trying. It waits through an election. It returns ErrHeld for a state that is held.
 func (s *Scheduler) Connect(ctx context.Context) error {
 	if err := s.prepareUnfinishedFolders(ctx); err != nil {
 		return err
@@ -33,10 +33,10 @@ func (s *Scheduler) Connect(ctx context.Context) error {
 	for {
 		patience, cancel := context.WithTimeout(ctx, connectPatience)
 		lastError, err := await(patience, s, func(*core.Core) (error, bool, error) {
-			return s.loop.connectError, s.loop.subscription > 0, nil
+			return s.loop.connectError, s.loop.subscription > 0, s.checkNotHeld()
 		})
 		cancel()
-		if err == nil || ctx.Err() != nil || s.Err() != nil {
+		if err == nil || errors.Is(err, ErrHeld) || ctx.Err() != nil || s.Err() != nil {
 			return err
 		}
 		if lastError == nil {
@@ -70,6 +70,9 @@ type connection struct {
 
 func (c *connection) run() {
 	defer c.hangUp()
+	if !c.awaitTurn() {
+		return
+	}
 	err := c.master.Run(c.ctx, c)
 	for c.outlastsEviction(err) {
 		err = c.master.Run(c.ctx, c)
@@ -142,6 +145,9 @@ func (c *connection) Event(event *sched.Event) {
 }
 
 func (s *Scheduler) handle(event *sched.Event) {
+	if s.keepsBack(event) {
+		return
+	}
 	began := time.Now()
 	launched, err := s.try(core.Event{Event: event})
 	s.config.Metrics.Event(event.Type, time.Since(began), err)

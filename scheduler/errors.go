@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"errors"
+	"fmt"
 
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/disk"
@@ -21,6 +22,8 @@ var (
 	ErrUnreachable = errors.New("unreachable")
 	// ErrRefused is a master that will not have this scheduler, or has given the framework to another.
 	ErrRefused = errors.New("refused")
+	// ErrHeld is what a scheduler refuses while its state, which was restored or copied, waits for [Scheduler.TakeOver]. It is an ErrConflict too.
+	ErrHeld = fmt.Errorf("%w: held", ErrConflict)
 	// ErrNoRoom is new work that is refused because the disk of the state is nearly full.
 	ErrNoRoom = disk.ErrNoRoom
 	// ErrClosed is a request to a scheduler that has stopped.

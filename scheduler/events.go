@@ -22,7 +22,11 @@ func (s *Scheduler) openEvents() error {
 	webhook, err := s.events.OpenWebhook(events.WebhookConfig{URL: s.config.WebhookURL, DashboardURL: s.config.WebURL,
 		Logger: s.config.Logger, Metrics: s.config.Metrics})
 	if webhook != nil {
-		s.workers.Go(func() { webhook.Run(s.ctx) })
+		s.workers.Go(func() {
+			if s.hold.awaitFree(s.ctx) {
+				webhook.Run(s.ctx)
+			}
+		})
 	}
 	return err
 }

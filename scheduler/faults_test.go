@@ -174,7 +174,9 @@ func TestATakeoverStopsTheScheduler(t *testing.T) {
 	first := open(t, scheduler.Config{Master: testcluster.Start(t)})
 	copied := t.TempDir()
 	first.check(os.CopyFS(copied, os.DirFS(first.config.StateDir)))
-	open(t, scheduler.Config{Master: first.config.Master, StateDir: copied})
+	second := first.openHeld(copied)
+	second.check(second.TakeOver(second.ctx))
+	defer func() { second.check(second.Teardown(second.ctx)) }()
 	testenv.Eventually(t, "the first to stop", func() bool { return first.Err() != nil })
 	if err := first.Err(); !errors.Is(err, scheduler.ErrRefused) || !strings.Contains(err.Error(), "taken over") {
 		t.Errorf("it stopped with %v", err)

@@ -19,6 +19,9 @@ const (
 
 // keepHouse removes what is no longer needed, at the start and then regularly.
 func (s *Scheduler) keepHouse() {
+	if !s.hold.awaitFree(s.ctx) {
+		return
+	}
 	interval := sweepInterval
 	if s.config.Retention > 0 {
 		interval = min(max(s.config.Retention/10, 100*time.Millisecond), sweepInterval)

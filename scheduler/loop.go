@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	sched "github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
 	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/core"
 	"example.com/mesos-scheduler/internal/master"
@@ -33,6 +35,8 @@ type loop struct {
 	// connectError is the cause of connection.Error.
 	connectError error
 	tornDown     bool
+	// keptBack are the offers that wait for the end of a takeover.
+	keptBack []*sched.Event
 
 	// asker is the user for whom [ask] is running a function, or empty.
 	asker string
@@ -99,8 +103,10 @@ func (s *Scheduler) run() {
 				(<-l.inbox)()
 			}
 		case <-timer.C:
-			timerAt = time.Time{}
-			s.step(core.Tick{})
+			// For a held state no schedule fires, and no time runs out.
+			if timerAt = (time.Time{}); s.hold.why() == "" {
+				s.step(core.Tick{})
+			}
 		case done := <-committed:
 			committing = false
 			if done.err != nil {
@@ -123,7 +129,7 @@ func (s *Scheduler) run() {
 		if !committing {
 			committing = s.startCommit(committed)
 		}
-		if wake := l.core.Wake(); !wake.IsZero() && (timerAt.IsZero() || wake.Before(timerAt)) {
+		if wake := l.core.Wake(); !wake.IsZero() && s.hold.why() == "" && (timerAt.IsZero() || wake.Before(timerAt)) {
 			timerAt = wake
 			timer.Reset(min(time.Until(wake), longestSleep))
 		}

@@ -41,7 +41,7 @@ func (s *Scheduler) Overview(ctx context.Context) (status.Overview, error) {
 
 func (s *Scheduler) overview() status.Overview {
 	overview := s.loop.core.Totals()
-	overview.Framework, overview.Connection = s.config.FrameworkName, s.loop.connection
+	overview.Framework, overview.Connection, overview.Held = s.config.FrameworkName, s.loop.connection, s.hold.why()
 	return overview
 }
 

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"example.com/mesos-scheduler/internal/localcluster"
-	"example.com/mesos-scheduler/internal/record"
-	"example.com/mesos-scheduler/internal/store"
+	"example.com/mesos-scheduler/internal/store/storetest"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
 )
@@ -47,7 +46,6 @@ func BenchmarkRestart(b *testing.B) {
 	b.ReportMetric(withSmall.Seconds()*1000/float64(b.N), "thousand-ms")
 }
 
-// stateWithEndedTasks runs one task, and copies its record, as running them all takes minutes.
 func stateWithEndedTasks(b *testing.B, master string, tasks int) scheduler.Config {
 	check := func(errs ...error) {
 		b.Helper()
@@ -63,21 +61,6 @@ func stateWithEndedTasks(b *testing.B, master string, tasks int) scheduler.Confi
 	_, err = s.Wait(b.Context(), "old")
 	check(err, s.Close())
 
-	stored, err := store.Open(config.StateDir)
-	check(err)
-	snapshot, err := stored.Load()
-	check(err)
-	old := &snapshot.Jobs[0]
-	old.Total, old.Next, old.Tally.Succeeded = tasks, tasks, tasks
-	first, err := stored.EndedTasks(old.ID, 0, 1, 1)
-	check(err)
-	writes := record.Writes{Jobs: snapshot.Jobs}
-	for task := first[0]; task.Index < tasks; task.Index++ {
-		if writes.Tasks = append(writes.Tasks, task); len(writes.Tasks) == 10_000 || task.Index == tasks-1 {
-			check(stored.Commit(&writes))
-			writes.Tasks = nil
-		}
-	}
-	check(stored.Close())
+	storetest.MultiplyTask(b, config.StateDir, tasks)
 	return config
 }

@@ -53,6 +53,7 @@ type Scheduler struct {
 	builder   calls.Builder
 	hub       *workers.Hub
 	loop      loop
+	hold      hold
 	reach     reach.Watcher
 	tokens    tokens.Ring
 
@@ -99,6 +100,9 @@ func Open(config Config) (_ *Scheduler, err error) {
 		return nil, err
 	}
 	if err := s.openBlobs(); err != nil {
+		return nil, err
+	}
+	if err := s.openHold(before, &snapshot); err != nil {
 		return nil, err
 	}
 	if err := s.openSecrets(); err != nil {
@@ -163,7 +167,7 @@ func (s *Scheduler) openResults(snapshot *record.Snapshot, oldResultsDir string)
 func (s *Scheduler) identity(artifactPort int) store.Identity {
 	c := &s.config
 	return store.Identity{Master: s.masterName(), FrameworkName: c.FrameworkName, Role: c.Role, User: c.User,
-		Principal: c.MasterAccess.Principal, GPUs: c.GPUs, ArtifactPort: artifactPort, ResultsDir: c.ResultsDir}
+		Principal: c.MasterAccess.Principal, GPUs: c.GPUs, ArtifactPort: artifactPort, ResultsDir: c.ResultsDir, Origin: s.hold.origin}
 }
 
 // checkIdentity refuses the changes of use that would lose jobs or strand tasks.

@@ -43,6 +43,9 @@ func (s *Scheduler) SubmitOnce(ctx context.Context, key string, set job.Set) ([]
 	if len(key) > maxKeyLength {
 		return nil, invalidf("an idempotency key may have at most %d bytes", maxKeyLength)
 	}
+	if err := s.checkNotHeld(); err != nil {
+		return nil, err
+	}
 	key = ownKey(ctx, key)
 	submit, err := s.prepare(ctx, set)
 	if err != nil {

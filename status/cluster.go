@@ -11,6 +11,8 @@ type Overview struct {
 	Connection Connection `json:"connection"`
 	// Ready is true while subscribed, once Mesos has answered for every running task.
 	Ready bool `json:"ready"`
+	// Held says why a state that was restored or copied leaves the cluster alone until an admin takes over.
+	Held string `json:"held,omitempty"`
 	// ShortOfRoom says how full the disk of the state is while that keeps new work from being taken.
 	ShortOfRoom string `json:"short_of_room,omitempty"`
 	// WantsOffers is true while a task waits for nothing but an offer. Otherwise offers are suppressed.

@@ -21,6 +21,8 @@ const (
 	EventTeardown  EventKind = "teardown"
 	EventUser      EventKind = "user"
 	EventSecret    EventKind = "secret"
+	EventBackup    EventKind = "backup"
+	EventTakeover  EventKind = "takeover"
 	// EventOther is a command that has no kind of its own.
 	EventOther EventKind = "other"
 )

@@ -47,6 +47,9 @@ func (h *handler) teardown(r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if overview.Held != "" {
+		return h.scheduler.Teardown(ctx) // it refuses, before any job is cancelled
+	}
 	if overview.Master != "" && overview.FrameworkID != "" && !overview.Connection.Connected {
 		return refusal(http.StatusServiceUnavailable, "nothing was changed, since the server cannot reach the master at %s: %s",
 			overview.Master, cmp.Or(overview.Connection.Error, "no answer yet"))

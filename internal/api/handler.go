@@ -40,6 +40,9 @@ func (h *handler) endpoints() []endpoint {
 		{http.MethodGet, "/agents/{agent}", answer(h.agent)},
 		{http.MethodGet, "/events", answer(h.events)},
 		{http.MethodPost, "/teardown", forAdmins("tear the framework down", perform(h.teardown))},
+		{http.MethodPost, "/backup", h.backup},
+		{http.MethodGet, "/takeover", answer(h.planTakeover)},
+		{http.MethodPost, "/takeover", perform(h.takeOver)},
 
 		{http.MethodGet, "/users", answer(h.users)},
 		{http.MethodPost, "/users/{user}", answer(withBody(h.budget, maxOtherJSON, h.addUser))},

@@ -76,6 +76,35 @@ paths:
         "204": {description: The framework is gone}
         default: {$ref: "#/components/responses/Problem"}
 
+  /backup:
+    post:
+      operationId: backUp
+      summary: The whole state as one file, for `scheduler restore`
+      description: For admins. If it fails halfway, the connection is broken off.
+      responses:
+        "200":
+          description: A tar archive
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /takeover:
+    get:
+      operationId: planTakeover
+      summary: What would follow if a held server went on now
+      description: For admins. It answers 409 unless the server is held.
+      responses:
+        "200":
+          description: The plan
+          content: {application/json: {schema: {$ref: "#/components/schemas/Takeover"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: takeOver
+      summary: Let a held server go on
+      description: For admins. It evicts any other scheduler that has the framework, and kills the tasks that the state does not have.
+      responses:
+        "204": {description: The hold has ended}
+        default: {$ref: "#/components/responses/Problem"}
+
   /artifacts:
     post:
       operationId: uploadArtifacts
@@ -1251,6 +1280,8 @@ components:
         master: {type: string, description: Empty on the embedded cluster}
         connection: {$ref: "#/components/schemas/Connection"}
         ready: {type: boolean}
+        held: {type: string, description: Why a state that was restored or copied waits for an admin}
+        peer: {$ref: "#/components/schemas/Peer"}
         short_of_room: {type: string, description: Set while new work is refused because the disk is nearly full}
         wants_offers: {type: boolean}
         jobs: {$ref: "#/components/schemas/Counts"}
@@ -1265,6 +1296,48 @@ components:
         gateway: {type: string, description: The base URL of the inference gateway; absent if it is off}
         in_use: {$ref: "#/components/schemas/Resources"}
         capacity: {$ref: "#/components/schemas/Resources"}
+    Peer:
+      type: object
+      description: The peer that was asked, and its group
+      required: [address, leading, members]
+      properties:
+        address: {type: string}
+        leading: {type: boolean}
+        leader: {type: string}
+        members: {type: array, items: {$ref: "#/components/schemas/Member"}}
+    Member:
+      type: object
+      required: [address, id, state, votes, commits, behind]
+      properties:
+        address: {type: string}
+        id: {type: string}
+        state: {type: string, enum: [leading, standby, catching-up, silent]}
+        votes: {type: boolean}
+        commits: {type: integer, format: int64}
+        behind: {type: integer, format: int64, description: How many more commits the leader has}
+        last_heard: {type: string, format: date-time}
+        release: {type: string}
+        problem: {type: string, description: "Why it is silent, or which of its settings differs"}
+    Takeover:
+      type: object
+      required: [held, connected, jobs, schedules]
+      properties:
+        held: {type: string}
+        connected: {type: boolean, description: "Another scheduler has the framework, and would be evicted"}
+        connected_url: {type: string}
+        unknown: {type: string, description: Why the master could not be asked}
+        jobs: {type: array, items: {$ref: "#/components/schemas/TakeoverJob"}}
+        schedules: {type: array, description: Those that would fire at once, items: {type: string}}
+    TakeoverJob:
+      type: object
+      required: [id, name, kill, adopt, run_again, start]
+      properties:
+        id: {type: integer, format: int64, description: 0 for a job that is newer than the state}
+        name: {type: string}
+        kill: {type: integer}
+        adopt: {type: integer}
+        run_again: {type: integer}
+        start: {type: integer}
     Connection:
       type: object
       required: [connected]

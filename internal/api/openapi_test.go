@@ -20,6 +20,8 @@ import (
 
 	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/backup"
+	"example.com/mesos-scheduler/internal/blobs"
 	"example.com/mesos-scheduler/internal/testenv"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
@@ -142,6 +144,7 @@ func TestTheDescriptionListsExactlyTheFields(t *testing.T) {
 		"JobList": reflect.TypeFor[api.JobList](), "JobPage": reflect.TypeFor[status.JobPage](), "TaskPage": reflect.TypeFor[status.TaskPage](),
 		"OutputList": reflect.TypeFor[status.Manifest](), "Overview": reflect.TypeFor[status.Overview](), "AgentPage": reflect.TypeFor[status.AgentPage](),
 		"SecretList": reflect.TypeFor[api.SecretList](), "SecretValue": reflect.TypeFor[api.SecretValue](),
+		"Takeover":     reflect.TypeFor[status.Takeover](),
 		"EventPage":    reflect.TypeFor[status.EventPage](),
 		"SchedulePage": reflect.TypeFor[status.SchedulePage](),
 	} {
@@ -213,6 +216,7 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 	check(t, r.client.DeleteRoute(r.ctx, "org/chat"))
 	must(r.client.Events(r.ctx, status.EventFilter{}))(t)
 	must(r.client.Events(r.ctx, status.EventFilter{Job: "batch", After: new(uint64), Limit: 2}))(t)
+	takeOverFromABackup(t, r, f)
 	check(t, r.client.Teardown(r.ctx))
 
 	for _, e := range api.Endpoints() {
@@ -223,6 +227,16 @@ func TestEveryEndpointAnswersAsDescribed(t *testing.T) {
 			return f.succeeded[e.Method+" "+e.Path]
 		})
 	}
+}
+
+func takeOverFromABackup(t *testing.T, r *rig, f *referee) {
+	file := r.call(http.MethodPost, "/backup", "").body
+	config := scheduler.Config{StateDir: t.TempDir()}
+	must(backup.Restore(r.ctx, strings.NewReader(file), blobs.Config{StateDir: config.StateDir}))(t)
+	restored := openRig(t, config, f.watch)
+	must(restored.client.Overview(r.ctx))(t)
+	must(restored.client.PlanTakeover(r.ctx))(t)
+	check(t, restored.client.TakeOver(r.ctx))
 }
 
 func tendAUser(t *testing.T, r *rig) {

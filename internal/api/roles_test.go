@@ -62,6 +62,7 @@ var leastRoles = []struct {
 
 	{"POST /api/v1/users/{user}", admin}, {"PATCH /api/v1/users/{user}", admin}, {"POST /api/v1/users/{user}/token", admin},
 	{"DELETE /api/v1/users/{user}/token", admin}, {"DELETE /api/v1/users/{user}", admin},
+	{"POST /api/v1/backup", admin}, {"GET /takeover", admin}, {"GET /api/v1/takeover", admin}, {"POST /api/v1/takeover", admin},
 	{"POST /api/v1/teardown", admin},
 }
 

@@ -16,37 +16,44 @@ import (
 )
 
 type commands struct {
-	Run      runCmd      `cmd:"" group:"Run jobs" help:"Run jobs to their end, and save their results."`
-	Validate validateCmd `cmd:"" group:"Run jobs" help:"Check a job file."`
-	Cache    cacheCmd    `cmd:"" group:"Run jobs" help:"Show or prune the cache of results."`
-	Import   importCmd   `cmd:"" group:"Run jobs" help:"Turn definitions of Marathon, Chronos or Metronome into a job file."`
+	Run   runCmd   `cmd:"" group:"Start here" help:"Run jobs to their end, and save their results."`
+	Serve serveCmd `cmd:"" group:"Start here" help:"Keep a scheduler running, with an API and a dashboard."`
 
-	Serve    serveCmd    `cmd:"" group:"Use a server" help:"Keep a scheduler running, with an API and a dashboard."`
-	Submit   submitCmd   `cmd:"" group:"Use a server" help:"Send a job file to the server."`
-	Status   statusCmd   `cmd:"" group:"Use a server" help:"Show all jobs, one job or one task."`
-	Show     showCmd     `cmd:"" group:"Use a server" help:"Print a job's spec as a job file."`
-	Wait     waitCmd     `cmd:"" group:"Use a server" help:"Wait for jobs to end, or for services to be healthy."`
-	Logs     logsCmd     `cmd:"" group:"Use a server" help:"Print what tasks have written."`
-	Events   eventsCmd   `cmd:"" group:"Use a server" help:"List who did what, and how jobs ended."`
-	Download downloadCmd `cmd:"" group:"Use a server" help:"Save the outputs of a job."`
-	Cancel   cancelCmd   `cmd:"" group:"Use a server" help:"Stop a job or a service."`
-	Retry    retryCmd    `cmd:"" group:"Use a server" help:"Run a job's failed and cancelled tasks again."`
-	Scale    scaleCmd    `cmd:"" group:"Use a server" help:"Set the number of instances of a service."`
-	Restart  restartCmd  `cmd:"" group:"Use a server" help:"Replace every instance of a service."`
-	History  historyCmd  `cmd:"" group:"Use a server" help:"List the versions of a service."`
-	Rollback rollbackCmd `cmd:"" group:"Use a server" help:"Take a service back to an earlier version."`
-	Trigger  triggerCmd  `cmd:"" group:"Use a server" help:"Fire a schedule now."`
-	Pause    pauseCmd    `cmd:"" group:"Use a server" help:"Keep a schedule from firing."`
-	Resume   resumeCmd   `cmd:"" group:"Use a server" help:"Let a paused schedule fire again."`
-	Delete   deleteCmd   `cmd:"" group:"Use a server" help:"Forget a job that has ended, a schedule or a route."`
-	User     userCmd     `cmd:"" group:"Use a server" help:"Add, change and list the users of a team."`
-	Secret   secretCmd   `cmd:"" group:"Use a server" help:"Set, list and delete the secrets that jobs use."`
-	Peers    peersCmd    `cmd:"" group:"Use a server" help:"Go on from one peer when most are lost."`
-	Teardown teardownCmd `cmd:"" group:"Use a server" help:"End all tasks, and remove the framework from Mesos."`
+	Validate validateCmd `cmd:"" group:"Job files" help:"Check a job file."`
+	Import   importCmd   `cmd:"" group:"Job files" help:"Turn definitions of Marathon, Chronos or Metronome into a job file."`
+	Cache    cacheCmd    `cmd:"" group:"Job files" help:"Show or prune the cache of results."`
+
+	Submit   submitCmd   `cmd:"" group:"Jobs on a server" help:"Send a job file to the server."`
+	Status   statusCmd   `cmd:"" group:"Jobs on a server" help:"Show all jobs, one job or one task."`
+	Show     showCmd     `cmd:"" group:"Jobs on a server" help:"Print a job's spec as a job file."`
+	Wait     waitCmd     `cmd:"" group:"Jobs on a server" help:"Wait for jobs to end, or for services to be healthy."`
+	Logs     logsCmd     `cmd:"" group:"Jobs on a server" help:"Print what tasks have written."`
+	Events   eventsCmd   `cmd:"" group:"Jobs on a server" help:"List who did what, and how jobs ended."`
+	Download downloadCmd `cmd:"" group:"Jobs on a server" help:"Save the outputs of a job."`
+	Cancel   cancelCmd   `cmd:"" group:"Jobs on a server" help:"Stop a job or a service."`
+	Retry    retryCmd    `cmd:"" group:"Jobs on a server" help:"Run a job's failed and cancelled tasks again."`
+	Delete   deleteCmd   `cmd:"" group:"Jobs on a server" help:"Forget a job that has ended, a schedule or a route."`
+	Secret   secretCmd   `cmd:"" group:"Jobs on a server" help:"Set, list and delete the secrets that jobs use."`
+
+	Scale    scaleCmd    `cmd:"" group:"Services and schedules" help:"Set the number of instances of a service."`
+	Restart  restartCmd  `cmd:"" group:"Services and schedules" help:"Replace every instance of a service."`
+	History  historyCmd  `cmd:"" group:"Services and schedules" help:"List the versions of a service."`
+	Rollback rollbackCmd `cmd:"" group:"Services and schedules" help:"Take a service back to an earlier version."`
+	Trigger  triggerCmd  `cmd:"" group:"Services and schedules" help:"Fire a schedule now."`
+	Pause    pauseCmd    `cmd:"" group:"Services and schedules" help:"Keep a schedule from firing."`
+	Resume   resumeCmd   `cmd:"" group:"Services and schedules" help:"Let a paused schedule fire again."`
+
+	User     userCmd     `cmd:"" group:"Look after a server" help:"Add, change and list the users of a team."`
+	Backup   backupCmd   `cmd:"" group:"Look after a server" help:"Save a running server's whole state in one file."`
+	Restore  restoreCmd  `cmd:"" group:"Look after a server" help:"Make a state directory of a backup."`
+	TakeOver takeOverCmd `cmd:"" group:"Look after a server" help:"Let a restored or copied state go on, or show what that would do."`
+	Peers    peersCmd    `cmd:"" group:"Look after a server" help:"Go on from one peer when most are lost."`
+	Teardown teardownCmd `cmd:"" group:"Look after a server" help:"End all tasks, and remove the framework from Mesos."`
 
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`
 	Cluster ClusterCmd `cmd:"" group:"Clusters" help:"Run a local, Mesos-compatible cluster."`
-	Version versionCmd `cmd:"" help:"Print the version."`
+
+	Version versionCmd `cmd:"" group:"This program" help:"Print the version."`
 	Worker  workerCmd  `cmd:"" hidden:"" help:"Run short tasks for the scheduler that launched this process."`
 
 	WithSecrets withSecretsCmd `cmd:"" hidden:"" help:"Start the command after -- with the secrets of its job."`

@@ -157,6 +157,8 @@ func stayUp(ctx context.Context, s *scheduler.Scheduler, config *scheduler.Confi
 	switch err := s.Connect(ctx); {
 	case err == nil && config.Master != "":
 		config.Logger.Info("subscribed to the master")
+	case errors.Is(err, scheduler.ErrHeld):
+		config.Logger.Warn(err.Error())
 	case errors.Is(err, scheduler.ErrUnreachable):
 		config.Logger.Warn("taking jobs, which wait until the master answers", "cause", err)
 	case err != nil && ctx.Err() == nil && s.Err() == nil:

@@ -18,6 +18,8 @@ import (
 func (p *page) overview(server string, o *status.Overview) {
 	cluster := "embedded in the server"
 	switch {
+	case o.Held != "":
+		cluster = "HELD, since " + o.Held + "; see: scheduler take-over"
 	case o.Master != "" && o.Connection.Connected:
 		cluster = fmt.Sprintf("Mesos %s at %s", o.Connection.Version, o.Connection.Leader)
 	case o.Master != "":

@@ -18,6 +18,14 @@ type Asked struct {
 	Command Input
 }
 
+// Mention is a command that changes nothing in the core, but must be on record.
+type Mention struct {
+	Kind status.EventKind
+	Text string
+}
+
+func (Mention) apply(*Core) error { return nil }
+
 // cancelledBy starts the message of a job that a user has cancelled.
 const cancelledBy = "cancelled on request by "
 
@@ -86,6 +94,8 @@ func (c *Core) eventOf(command Input) record.Event {
 		if !c.connection.tearingDown {
 			return record.Event{Kind: status.EventTeardown, Text: "tore the framework down"}
 		}
+	case Mention:
+		return record.Event{Kind: r.Kind, Text: r.Text}
 	case SetUser:
 		return c.userEvent(r.User)
 	default:

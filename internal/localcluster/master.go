@@ -22,6 +22,7 @@ func (c *Cluster) masterRoutes(index int) http.Handler {
 	for _, prefix := range []string{"", "/master"} {
 		mux.Handle(prefix+"/api/v1/scheduler", calls)
 		mux.HandleFunc(prefix+"/redirect", func(w http.ResponseWriter, r *http.Request) { c.serveRedirect(w, r, "") })
+		mux.Handle("GET "+prefix+"/frameworks", c.authenticated("mesos-master-readonly", func(w http.ResponseWriter, r *http.Request) { c.serveFrameworks(index, w, r) }))
 		mux.HandleFunc("GET "+prefix+"/health", func(http.ResponseWriter, *http.Request) {})
 	}
 	mux.Handle("POST /faults", c.authenticated("mesos-master-readwrite", c.serveFault))

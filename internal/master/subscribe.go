@@ -219,5 +219,5 @@ func (f failures) Error() string {
 // isMasterPath accepts the endpoint under "/master" too, which is how Mesos spells it in a redirect.
 func isMasterPath(path string) bool {
 	path = strings.TrimPrefix(path, "/master")
-	return path == "" || path == endpoint
+	return path == "" || path == endpoint || path == frameworksEndpoint
 }

@@ -11,6 +11,8 @@ type Identity struct {
 	GPUs          bool   `json:"gpus,omitempty"`
 	// ArtifactPort is kept so that the URLs in launched tasks survive a restart.
 	ArtifactPort int `json:"artifact_port"`
+	// Origin tells the state directory from a copy of it.
+	Origin string `json:"origin,omitempty"`
 	// ResultsDir is empty for a server, whose outputs live in the state directory.
 	ResultsDir string `json:"results_dir,omitempty"`
 }

@@ -64,6 +64,7 @@ func New(s *scheduler.Scheduler, gatherer prometheus.Gatherer, gatewayURL string
 	d.handle("GET /models/{model...}", page(d, "models", "model", d.model))
 	d.handle("GET /events", page(d, "events", "events", d.events))
 	d.handle("GET /users", page(d, "users", "users", d.users))
+	d.handle("GET /takeover", page(d, "overview", "takeover", d.takeover))
 	d.handle("GET /agents", page(d, "agents", "agents", d.agents))
 	d.handle("GET /agents/{agent}", page(d, "agents", "agent", d.agent))
 	d.handle("POST /jobs/{job}/cancel", d.action(s.Cancel))

@@ -66,7 +66,7 @@ func rows() []row {
 		}},
 		{title: "Scheduler", panels: []panel{
 			{"State", count, []query{{"connected", series(own + "connected")}, {"wants offers", series(own + "wants_offers")},
-				{"short of room", series(own + "short_of_room")}}},
+				{"short of room", series(own + "short_of_room")}, {"held", series(own + "held")}}},
 			{"Agents and workers", count, []query{{"agents", series(own + "agents")}, {"workers", series(own + "workers")}}},
 			{"Commits to the store", seconds, percentiles(own + "store_commit_seconds")},
 			{"Artifact downloads", perSecond, []query{{"downloads", rate(example + "artifact_downloads")}}},
@@ -79,6 +79,12 @@ func rows() []row {
 			{"Instances that answer scrapes", count, []query{{"{{job}}", `sum by (job) (up{agent!=""})`}}},
 			{"Requests", perSecond, []query{{"{{model_name}}", sumBy("model_name", rate("inference_model_request_total"))}}},
 			{"Requests refused before routing", perSecond, []query{{"{{reason}}", sumBy("reason", rate(own+"gateway_errors_total", `model_name=""`))}}},
+		}},
+		{title: "Peers", panels: []panel{
+			{"This peer", count, []query{{"leads", series(own + "peer_leading")}, {"has a leader", series(own + "peer_has_leader")}}},
+			{"Commits applied", perSecond, []query{{"commits", "deriv(" + series(own+"peer_commits") + "[$__rate_interval])"}}},
+			{"Members", count, []query{{"{{peer}} answers", series(own + "member_answering")}, {"{{peer}} votes", series(own + "member_voting")}}},
+			{"Commits behind the leader", count, []query{{"{{peer}}", series(own + "member_behind_commits")}}},
 		}},
 		{title: "Webhook", panels: []panel{
 			{"Posts in the last hour", count, []query{{"{{result}}", sumBy("result", "increase("+series(own+"webhook_posts_total")+"[1h])")}}},
