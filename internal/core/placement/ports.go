@@ -10,6 +10,11 @@ import (
 // portObstacle names a fixed port of a demand that the agent does not have free, or returns "".
 func (a *Agent) portObstacle(d *Demand, replacing *Seat) string {
 	for _, port := range d.need.HostPorts() {
+		for _, r := range a.preemptions {
+			if port != 0 && r.demand != d && slices.Contains(r.demand.need.HostPorts(), port) {
+				return fmt.Sprintf("port %d, which is kept for job %s,", port, r.demand.job.Name)
+			}
+		}
 		switch {
 		case port == 0 || a.offersPort(port) || (replacing != nil && slices.Contains(replacing.Ports, port)):
 		case a.holderOf(port) != nil:
