@@ -230,6 +230,7 @@ func service(v value) (*Service, error) {
 		"health":          into(&s.Health, health),
 		"metrics":         into(&s.Metrics, metrics),
 		"models":          into(&s.Models, models),
+		"autoscale":       into(&s.Autoscale, autoscale),
 		"drain":           into(&s.Drain, wait),
 		"max_extra":       into(&s.MaxExtra, optional(parsed(parseInteger))),
 		"max_down":        into(&s.MaxDown, optional(parsed(parseInteger))),
@@ -263,8 +264,19 @@ func metrics(v value) (*Metrics, error) {
 func models(v value) (*Models, error) {
 	m := &Models{}
 	return m, v.decode(fields{
-		"port":  into(&m.Port, text),
-		"names": into(&m.Names, listOf(text)),
+		"port":       into(&m.Port, text),
+		"names":      into(&m.Names, listOf(text)),
+		"key_secret": into(&m.KeySecret, text),
+	})
+}
+
+func autoscale(v value) (*Autoscale, error) {
+	a := &Autoscale{Min: 1}
+	return a, v.decode(fields{
+		"min":      into(&a.Min, parsed(parseInteger)),
+		"max":      into(&a.Max, nonZero(parsed(parseInteger))),
+		"requests": into(&a.Requests, nonZero(parsed(parseInteger))),
+		"idle":     into(&a.Idle, nonZero(parsed(ParseDuration))),
 	})
 }
 
@@ -274,7 +286,7 @@ func keyAdvice(key, parent string, known []string) string {
 		switch key {
 		case "cpus", "cpu", "mem", "memory", "max_mem", "disk", "gpus", "gpu":
 			return "; it belongs under resources, as in resources: {cpus: 2, mem: 1GiB}"
-		case "instances", "health", "metrics", "models", "drain", "rollout_timeout", "max_extra", "max_down":
+		case "instances", "health", "metrics", "models", "autoscale", "drain", "rollout_timeout", "max_extra", "max_down":
 			return "; it belongs under service"
 		case "cron", "zone", "timezone", "overlap", "missed":
 			return `; it belongs under schedule, as in schedule: {cron: "30 2 * * *", zone: Europe/Berlin}`

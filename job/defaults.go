@@ -129,6 +129,12 @@ func (s *Service) applyDefaults(ports []string) {
 		drain = Duration(30 * time.Second)
 	}
 	s.Drain = cmp.Or(s.Drain, drain)
+	if a := s.Autoscale; a != nil {
+		a.Requests, a.Idle = cmp.Or(a.Requests, 16), cmp.Or(a.Idle, Duration(5*time.Minute))
+		if s.Instances >= 0 { // validation refuses the others
+			s.Instances = max(s.Instances, a.Min)
+		}
+	}
 }
 
 // thousandths rounds as Mesos does. A number that would round to zero is left

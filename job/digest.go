@@ -39,6 +39,7 @@ func (s *Spec) cloneForDefaults() *Spec {
 	c.Executor, c.Service = clone(s.Executor), clone(s.Service)
 	if service := c.Service; service != nil {
 		service.Health, service.Metrics, service.Models = clone(service.Health), clone(service.Metrics), clone(service.Models)
+		service.Autoscale = clone(service.Autoscale)
 	}
 	return &c
 }

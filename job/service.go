@@ -6,6 +6,8 @@ type Service struct {
 	Health    *Health  `json:"health,omitempty"`
 	Metrics   *Metrics `json:"metrics,omitempty"`
 	Models    *Models  `json:"models,omitempty"`
+	// Autoscale, if set, lets the gateway's load change the number of instances. Instances is then the number to start with.
+	Autoscale *Autoscale `json:"autoscale,omitempty"`
 	// Drain is how long an instance lives on after it stops getting new requests.
 	Drain Duration `json:"drain,omitempty"`
 	// RolloutTimeout is how long a rollout waits for one new instance to be healthy.
@@ -45,6 +47,18 @@ type Metrics struct {
 type Models struct {
 	Port  string   `json:"port"`
 	Names []string `json:"names"`
+	// KeySecret names the one of the job's secrets that the gateway sends to an instance as its API key.
+	KeySecret string `json:"key_secret,omitempty"`
+}
+
+// Autoscale keeps from Min to Max instances, by the requests that the gateway has in flight for them.
+type Autoscale struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
+	// Requests is how many one instance should have in flight.
+	Requests int `json:"requests"`
+	// Idle is how long an instance must not have been needed before it is given up.
+	Idle Duration `json:"idle"`
 }
 
 // Route spreads the gateway's requests for Model over target models, by weight.

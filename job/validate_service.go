@@ -8,7 +8,11 @@ import (
 	"time"
 )
 
-const millisecond = Duration(time.Millisecond)
+const (
+	millisecond = Duration(time.Millisecond)
+	// maxRequests is far above what one instance can have in flight.
+	maxRequests = 100_000
+)
 
 func (s *Spec) validateService() *fault {
 	service := s.Service
@@ -36,10 +40,12 @@ func (s *Spec) validateService() *fault {
 		}
 	}
 	return cmp.Or(
+		service.validateAutoscale(),
 		inRange("service.instances", service.Instances, 0, maxInstances),
 		service.Health.validate(s.Ports),
 		service.Metrics.validate(s.Ports),
 		service.Models.validate(s.Ports),
+		s.validateKeySecret(),
 		inRange("service.drain", service.Drain, 0, maxDuration),
 		inRange("service.rollout_timeout", service.RolloutTimeout, millisecond, maxDuration),
 		service.validatePace(),
@@ -52,6 +58,38 @@ func (s *Service) validatePace() *fault {
 		return faultf("service.max_down", "service.max_extra and service.max_down cannot both be 0, since no instance could ever be replaced")
 	}
 	return cmp.Or(inRange("service.max_extra", extra, 0, maxInstances), inRange("service.max_down", down, 0, maxInstances))
+}
+
+func (s *Service) validateAutoscale() *fault {
+	const key = "service.autoscale"
+	a := s.Autoscale
+	switch {
+	case a == nil:
+		return nil
+	case s.Models == nil:
+		return faultf(key, "%s needs service.models, since it goes by the gateway's requests for them", key)
+	case a.Max == 0:
+		return faultf(key, "%s needs max, the most instances that it may keep", key)
+	}
+	f := cmp.Or(
+		inRange(key+".max", a.Max, 1, maxInstances),
+		inRange(key+".min", a.Min, 0, a.Max),
+		inRange(key+".requests", a.Requests, 1, maxRequests),
+		inRange(key+".idle", a.Idle, Duration(time.Second), maxDuration),
+	)
+	if f == nil && s.Instances > a.Max {
+		return faultf("service.instances", "service.instances, the number to start with, is above the max of %s, which is %d", key, a.Max)
+	}
+	return f
+}
+
+// validateKeySecret leaves the name out of its error, since it may be a key in the wrong place.
+func (s *Spec) validateKeySecret() *fault {
+	const key = "service.models.key_secret"
+	if m := s.Service.Models; m != nil && m.KeySecret != "" && !slices.Contains(s.SecretNames(), m.KeySecret) {
+		return faultf(key, "%s must name one of the job's secrets, as llama-key does with secrets: {LLAMA_API_KEY: llama-key}", key)
+	}
+	return nil
 }
 
 func (h *Health) validate(ports []string) *fault {

@@ -35,6 +35,13 @@ func (s *Scheduler) Scale(ctx context.Context, ref string, instances int) (statu
 	return s.command(ctx, ref, func(id record.JobID) core.Input { return core.Scale{Job: id, Instances: instances} })
 }
 
+// ReportLoad tells services that autoscale how many requests a gateway has in flight for
+// each, by name. A gateway reports every second, under a name of its own. Reports of
+// several add up, and one counts until the next or for 5 s. The map is kept, so do not change it.
+func (s *Scheduler) ReportLoad(gateway string, inFlight map[string]float64) {
+	s.post(func() { s.step(core.ReportLoad{Gateway: gateway, InFlight: inFlight}) })
+}
+
 func idRef(id record.JobID) string { return strconv.FormatUint(uint64(id), 10) }
 
 // Delete forgets a job that has ended, with the outputs that the state holds for it.

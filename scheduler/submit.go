@@ -151,12 +151,12 @@ func (s *Scheduler) prepareWith(ctx context.Context, set job.Set, takeInputs fun
 	return submit, nil
 }
 
-// versionDigest leaves out the number of instances, which changes without a rollout, and the schedule.
+// versionDigest leaves out the instances and autoscale, which change without a rollout, and the schedule.
 func versionDigest(spec job.Spec) string {
 	spec.Schedule = nil
 	if spec.Service != nil {
 		service := *spec.Service
-		service.Instances, spec.Service = 1, &service
+		service.Instances, service.Autoscale, spec.Service = 1, nil, &service
 	}
 	return spec.Digest()
 }
@@ -177,6 +177,9 @@ func submissionDigest(submit core.Submit) string {
 	parts := []string{record.FullName(submit.RouteOwner, string(routes))}
 	for _, submitted := range submit.Jobs {
 		parts = append(parts, submitted.Digest, strconv.Itoa(submitted.Spec.Tasks()))
+		if service := submitted.Spec.Service; service != nil && service.Autoscale != nil {
+			parts = append(parts, fmt.Sprint(*service.Autoscale))
+		}
 	}
 	for _, schedule := range submit.Schedules {
 		parts = append(parts, fmt.Sprint(schedule.When), submissionDigest(core.Submit{Jobs: schedule.Jobs}))

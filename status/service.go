@@ -1,6 +1,7 @@
 package status
 
 import (
+	"fmt"
 	"time"
 
 	"example.com/mesos-scheduler/job"
@@ -11,6 +12,8 @@ type Service struct {
 	// Wanted is the number of instances to keep, and Healthy how many take requests.
 	Wanted  int `json:"wanted"`
 	Healthy int `json:"healthy"`
+	// Autoscale is set while the load decides Wanted.
+	Autoscale *Autoscale `json:"autoscale,omitempty"`
 	// Version counts the distinct specs that were submitted, from 1.
 	Version int `json:"version"`
 	// RunningVersions are those of the instances that are on an agent, rising. Version need not be among them.
@@ -29,6 +32,33 @@ type Service struct {
 
 // Ready reports whether every wanted instance is healthy and of the latest version.
 func (s *Service) Ready() bool { return s.Rollout == RolloutDone && s.Healthy >= s.Wanted }
+
+// Asleep reports whether it has scaled to zero, so that a request would wake it.
+func (s *Service) Asleep() bool { return s.Autoscale != nil && s.Wanted == 0 }
+
+// Autoscale is how a service follows its load. A [Directory] has neither InFlight nor Held.
+type Autoscale struct {
+	// Min, Max, Requests and Idle are those of [job.Autoscale].
+	Min      int          `json:"min"`
+	Max      int          `json:"max"`
+	Requests int          `json:"requests"`
+	Idle     job.Duration `json:"idle"`
+	// Models are those that a further instance would serve.
+	Models []string `json:"models,omitempty"`
+	// InFlight is the mean of its requests over the last second, at all gateways, with those that wait for an instance.
+	InFlight float64 `json:"in_flight"`
+	// Held says why it needs another number of instances than its load calls for, if it does.
+	Held string `json:"held,omitempty"`
+}
+
+// String describes it in one line.
+func (a *Autoscale) String() string {
+	text := fmt.Sprintf("%d to %d instances, one for each %d in flight, fewer after %v; %.1f in flight now", a.Min, a.Max, a.Requests, a.Idle, a.InFlight)
+	if a.Held != "" {
+		text += "; held, since " + a.Held
+	}
+	return text
+}
 
 // Rollout is the state of the change from one version of a service to the next.
 type Rollout string
@@ -95,6 +125,8 @@ type Directory struct {
 	Recovered bool
 	// Services are by name.
 	Services map[string]Service
+	// ServiceOwners is by name.
+	ServiceOwners map[string]string
 	// Routes are sorted by model.
 	Routes []job.Route
 	// RouteOwners is by model. A route that it lacks is the first admin's.

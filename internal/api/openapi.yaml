@@ -831,6 +831,7 @@ components:
         health: {$ref: "#/components/schemas/HealthCheck"}
         metrics: {$ref: "#/components/schemas/Metrics"}
         models: {$ref: "#/components/schemas/Models"}
+        autoscale: {$ref: "#/components/schemas/AutoscaleSpec"}
         drain: {$ref: "#/components/schemas/Duration"}
         rollout_timeout: {$ref: "#/components/schemas/Duration"}
         max_extra: {type: integer, default: 1, description: The most instances beyond the wanted ones in a rollout}
@@ -860,6 +861,15 @@ components:
       properties:
         port: {type: string}
         names: {type: array, items: {type: string}}
+        key_secret: {type: string, description: The one of the job's secrets that the gateway sends to an instance as its API key}
+    AutoscaleSpec:
+      type: object
+      required: [max]
+      properties:
+        min: {type: integer}
+        max: {type: integer}
+        requests: {type: integer, default: 16, description: How many one instance should have in flight}
+        idle: {$ref: "#/components/schemas/Duration"}
     Route:
       type: object
       required: [model, targets]
@@ -1121,6 +1131,7 @@ components:
       properties:
         wanted: {type: integer}
         healthy: {type: integer}
+        autoscale: {$ref: "#/components/schemas/Autoscale"}
         version: {type: integer}
         running_versions: {type: array, description: Those of the instances that are on an agent, items: {type: integer}}
         rollout: {type: string, enum: [done, running, stopped]}
@@ -1129,6 +1140,17 @@ components:
         warning: {type: string, description: Instances were given an address for discovery that is no longer the scheduler's}
         trouble: {type: string, description: Why an instance is down or keeps ending; absent once that is over}
         instances: {type: array, items: {$ref: "#/components/schemas/Instance"}}
+    Autoscale:
+      type: object
+      required: [min, max, requests, idle, in_flight]
+      properties:
+        min: {type: integer}
+        max: {type: integer}
+        requests: {type: integer}
+        idle: {$ref: "#/components/schemas/Duration"}
+        models: {type: array, description: Those that a further instance would serve, items: {type: string}}
+        in_flight: {type: number, description: "The mean of its requests over the last second, at all gateways"}
+        held: {type: string, description: Why it needs another number of instances than its load calls for}
     Instance:
       type: object
       required: [index, version, health, restarts, running]

@@ -15,7 +15,7 @@ type scaleCmd struct {
 }
 
 func (*scaleCmd) Help() string {
-	return `An instance that is no longer wanted is drained before it is stopped. Submitting the service's file again sets the number to the file's.
+	return `An instance that is no longer wanted is drained before it is stopped. Submitting the service's file again sets the number to the file's. A service with autoscale goes on from N, which must be within its limits.
 
 Example:
 

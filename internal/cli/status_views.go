@@ -52,7 +52,7 @@ func (p *page) jobs(jobs []status.Job) {
 		}
 		note := cmp.Or(j.Message, j.Waiting)
 		if j.Service != nil {
-			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(j.Message, rolloutText(j.Service), j.Service.Trouble, j.Waiting, j.Service.Warning)
+			tasks, note = fmt.Sprintf("%d/%d healthy", j.Service.Healthy, j.Service.Wanted), cmp.Or(j.Message, rolloutText(j.Service), j.Service.Trouble, j.Waiting, j.Service.Warning, asleepText(j.Service))
 		} else if len(j.Failures) > 0 && !wentWell(j) {
 			note = cmp.Or(note, failureText(&j.Failures[0]))
 		}
@@ -70,7 +70,7 @@ func (p *page) job(j *status.Job) {
 	if j.Service == nil {
 		rows = append(rows, []string{"Tasks", taskTally(j.Tasks)}, []string{"Cache", cacheLine(j)})
 	} else {
-		rows = append(rows, []string{"Health", serviceHealth(j.Service)}, []string{"Trouble", j.Service.Trouble},
+		rows = append(rows, []string{"Health", serviceHealth(j.Service)}, []string{"Autoscale", autoscaleText(j.Service)}, []string{"Trouble", j.Service.Trouble},
 			[]string{"Version", versionText(j.Service)}, []string{"Rollout", strings.TrimPrefix(rolloutText(j.Service), "rollout ")})
 	}
 	p.facts(append(rows, [][]string{
@@ -161,6 +161,20 @@ func examplesText(j *status.Job, group *status.Failure) string {
 		examples = append(examples, "…")
 	}
 	return strings.Join(examples, ", ")
+}
+
+func autoscaleText(service *status.Service) string {
+	if service.Autoscale == nil {
+		return ""
+	}
+	return service.Autoscale.String()
+}
+
+func asleepText(service *status.Service) string {
+	if service.Asleep() {
+		return "asleep until a request comes"
+	}
+	return ""
 }
 
 // versionText names what the instances run, and the latest version only if that is another.

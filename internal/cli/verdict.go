@@ -135,5 +135,8 @@ func tally(tasks status.Counts, unfinished ...taskGroup) string {
 }
 
 func serviceHealth(service *status.Service) string {
+	if service.Asleep() {
+		return asleepText(service)
+	}
 	return fmt.Sprintf("%d of %s healthy", service.Healthy, count(service.Wanted, "instance"))
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/mesos-scheduler/internal/core/autoscale"
 	"example.com/mesos-scheduler/internal/core/clock"
 	"example.com/mesos-scheduler/internal/core/placement"
 	"example.com/mesos-scheduler/internal/core/schedule"
@@ -30,6 +31,7 @@ type Core struct {
 	schedules *schedule.Timetable
 	routes    map[string]ownedRoute
 	users     map[string]*user
+	load      autoscale.Load
 	// stopping is set by an interrupt or a teardown. Nothing is launched after it.
 	stopping bool
 	// asker is the user whose command is being applied, or empty.

@@ -17,7 +17,7 @@ type Input interface{ apply(*Core) error }
 
 var _ = []Input{
 	Event{}, Disconnected{}, FrameworkRemoved{}, Answered{}, Collected{}, Listed{}, LookedUp{}, LastLine{}, Tick{},
-	Asked{}, WorkerConnected{}, WorkerDisconnected{}, WorkerReported{},
+	Asked{}, WorkerConnected{}, WorkerDisconnected{}, WorkerReported{}, ReportLoad{},
 	Submit{}, Cancel{}, Retry{}, Scale{}, Restart{}, Rollback{}, Delete{}, DeleteRoute{}, Interrupt{}, Teardown{},
 	Trigger{}, Pause{}, Resume{}, DeleteSchedule{}, SetUser{},
 }
@@ -89,6 +89,12 @@ type LastLine struct {
 	Failure tally.Counted
 	// From is "stdout" or "stderr".
 	Text, From string
+}
+
+// ReportLoad says how many requests a gateway has in flight, by service. Those that it leaves out have none.
+type ReportLoad struct {
+	Gateway  string
+	InFlight map[string]float64
 }
 
 // Tick says that the time of [Core.Wake] has come.

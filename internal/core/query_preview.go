@@ -60,7 +60,8 @@ func (s *service) preview(submitted NewJob) status.Step {
 }
 
 func (s *service) changesBy(submitted NewJob) []status.Change {
-	changes := jobfile.Diff(withInstances(*s.spec(), s.wanted), submitted.Spec)
+	after := withScale(submitted.Spec, s.instancesAfter(submitted.Spec.Service), submitted.Spec.Service.Autoscale)
+	changes := jobfile.Diff(withScale(*s.spec(), s.wanted, s.autoscaler.settings), after)
 	if i := slices.IndexFunc(changes, func(c status.Change) bool { return c.Key == "service.instances" }); i >= 0 && s.scaledFrom != nil {
 		changes[i].Note = "this undoes a scale"
 	}

@@ -5,7 +5,7 @@ import (
 	"example.com/mesos-scheduler/job"
 )
 
-// Spec returns a version of a job, or for zero its latest. That of a service has the number of instances that are wanted now.
+// Spec returns a version of a job, or for zero its latest. That of a service has the instances and the autoscale that hold now.
 func (c *Core) Spec(id record.JobID, number int) (record.Version, error) {
 	if j := c.jobs.byID[id]; j != nil && number == 0 && j.spec().Service == nil {
 		stored := *j.current.Version
@@ -25,7 +25,7 @@ func (c *Core) Spec(id record.JobID, number int) (record.Version, error) {
 		}
 	}
 	scaled := *stored
-	scaled.Spec = withInstances(stored.Spec, s.wanted)
+	scaled.Spec = withScale(stored.Spec, s.wanted, s.autoscaler.settings)
 	return scaled, nil
 }
 
@@ -45,8 +45,8 @@ func (c *Core) SpecInForce(owner, name string) *job.Spec {
 	return nil
 }
 
-func withInstances(spec job.Spec, instances int) job.Spec {
+func withScale(spec job.Spec, instances int, autoscale *job.Autoscale) job.Spec {
 	spec.Service = new(*spec.Service)
-	spec.Service.Instances = instances
+	spec.Service.Instances, spec.Service.Autoscale = instances, autoscale
 	return spec
 }

@@ -10,6 +10,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/caller"
 	"example.com/mesos-scheduler/internal/record"
+	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -80,11 +81,14 @@ func publicFailures(whole []status.Failure) (public []status.Failure) {
 func publicService(whole *status.Service) *status.Service {
 	public := &status.Service{Wanted: whole.Wanted, Healthy: whole.Healthy, Version: whole.Version, RunningVersions: whole.RunningVersions,
 		Rollout: whole.Rollout, RolloutMessage: publicMessage(whole.RolloutMessage), StoppedBy: whole.StoppedBy,
-		Trouble: publicMessage(whole.Trouble), Instances: []status.Instance{}}
+		Autoscale: whole.Autoscale, Trouble: publicMessage(whole.Trouble), Instances: []status.Instance{}}
 	for i := range whole.Instances {
 		w := &whole.Instances[i]
 		instance := status.Instance{Index: w.Index, Version: w.Version, Health: w.Health, Restarts: w.Restarts, RecentRestarts: w.RecentRestarts,
-			Flapping: w.Flapping, Running: w.Running, AgentID: w.AgentID, Hostname: w.Hostname, Addresses: w.Addresses, Metrics: w.Metrics, Models: w.Models}
+			Flapping: w.Flapping, Running: w.Running, AgentID: w.AgentID, Hostname: w.Hostname, Addresses: w.Addresses, Metrics: w.Metrics}
+		if w.Models != nil {
+			instance.Models = &job.Models{Port: w.Models.Port, Names: w.Models.Names}
+		}
 		if end := w.LastEnd; end != nil {
 			instance.LastEnd = &status.InstanceEnd{Attempt: end.Attempt, At: end.At, Cause: publicCause(end.Cause)}
 		}

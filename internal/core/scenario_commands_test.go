@@ -110,6 +110,14 @@ func (s *script) do(line string) {
 		s.step(core.Cancel{Job: id})
 	case "scale":
 		s.step(core.Scale{Job: id, Instances: must(strconv.Atoi(second))})
+	case "load": // JOB GATEWAY REQUESTS [SPAN]: reported now, and every second of the span
+		words := append(strings.Fields(second), "0s")
+		report := core.ReportLoad{Gateway: words[0], InFlight: map[string]float64{first: must(strconv.ParseFloat(words[1], 64))}}
+		s.step(report)
+		for range must(time.ParseDuration(words[2])) / time.Second {
+			s.wait(time.Second)
+			s.step(report)
+		}
 	case "restart":
 		s.step(core.Restart{Job: id})
 	case "rollback": // JOB [VERSION]
@@ -162,7 +170,7 @@ func (s *script) parseJobs(text string) []core.NewJob {
 		unscaled := spec
 		if spec.Service != nil {
 			unscaled.Service = new(*spec.Service)
-			unscaled.Service.Instances = 1
+			unscaled.Service.Instances, unscaled.Service.Autoscale = 1, nil
 		}
 		jobs = append(jobs, core.NewJob{Spec: spec, Digest: unscaled.Digest()})
 	}
@@ -187,6 +195,9 @@ func (s *script) showJobs() {
 		if service := j.Service; service != nil {
 			text += fmt.Sprintf(", %d of %d healthy, rollout %s", service.Healthy, service.Wanted, service.Rollout)
 			notes = append(notes, service.RolloutMessage)
+			if service.Autoscale != nil {
+				notes = append(notes, service.Autoscale.String())
+			}
 			for _, instance := range service.Instances {
 				text += fmt.Sprintf(" [%d v%d %s]", instance.Index, instance.Version, strings.TrimSpace(string(instance.Health)+" "+instance.Hostname))
 			}

@@ -19,6 +19,7 @@ type service struct {
 	wanted int
 	// scaledFrom is the number that was submitted, if a scale has made wanted another.
 	scaledFrom *int
+	autoscaler autoscaler
 	history    history
 	// restartBelow is set during a restart, which replaces the instances with lower indexes.
 	restartBelow int
@@ -40,8 +41,9 @@ type service struct {
 }
 
 func newService(j *jobState, spec *job.Spec) *service {
-	s := &service{jobState: j, wanted: spec.Service.Instances, history: history{fates: map[int]record.Fate{}}}
+	s := &service{jobState: j, history: history{fates: map[int]record.Fate{}}}
 	s.alarm.Owner, j.placement.LongLived = s, true
+	s.setScale(spec.Service.Instances, spec.Service.Autoscale)
 	return s
 }
 
@@ -75,9 +77,8 @@ func (s *service) checkResubmission(submitted NewJob, together map[string]*NewJo
 // resubmit starts a rollout if the spec has changed.
 func (s *service) resubmit(submitted NewJob) bool {
 	v := s.versionInUse(submitted.Digest)
-	changed := v != s.current
+	changed, changes := v != s.current, s.changesBy(submitted)
 	if v == nil {
-		changes := s.changesBy(submitted)
 		v = s.addVersion(submitted)
 		v.Submitted, v.Changes = s.core.clock.Now(), changes
 		s.switchTo(v)
@@ -85,10 +86,12 @@ func (s *service) resubmit(submitted NewJob) bool {
 	} else if changed {
 		s.goBackTo(v)
 	}
-	if instances := submitted.Spec.Service.Instances; changed || instances != s.wanted || s.stalled != "" {
+	instances := s.instancesAfter(submitted.Spec.Service)
+	if changed || changes != nil || s.stalled != "" {
 		s.core.submitted(s.event(status.EventSubmit, fmt.Sprintf("submitted version %d with %s", v.Number, counted(instances, "instance"))))
 	}
-	s.wanted, s.scaledFrom, s.stalled, s.stalledBy = submitted.Spec.Service.Instances, nil, "", nil
+	s.setScale(instances, submitted.Spec.Service.Autoscale)
+	s.scaledFrom, s.stalled, s.stalledBy = nil, "", nil
 	s.save()
 	return changed
 }
@@ -110,6 +113,7 @@ func (s *service) settle() {
 	c := s.core
 	if s.mayLaunch() {
 		s.noteNewRollout()
+		s.followLoad()
 		s.converge()
 	}
 	c.placer.KeepReservations(&s.placement, s.missingInstances())
@@ -200,11 +204,13 @@ func (s *service) counts() status.Counts {
 
 func (s *service) storeJob(stored *record.Job) {
 	stored.Instances, stored.Stable, stored.Stalled, stored.StalledBy = s.wanted, s.stable, s.stalled, s.stalledBy
+	stored.Autoscale = s.autoscaler.settings
 	stored.ScaledFrom, stored.RestartBelow, stored.Fates = s.scaledFrom, s.restartBelow, maps.Clone(s.history.fates)
 }
 
 func (s *service) restoreJob(stored *record.Job) {
-	s.wanted, s.stable, s.stalled, s.stalledBy = stored.Instances, stored.Stable, stored.Stalled, stored.StalledBy
+	s.setScale(stored.Instances, stored.Autoscale)
+	s.stable, s.stalled, s.stalledBy = stored.Stable, stored.Stalled, stored.StalledBy
 	s.scaledFrom, s.restartBelow = stored.ScaledFrom, stored.RestartBelow
 	s.restoreHistory(stored)
 	if s.stable != 0 && s.stalled == "" && (s.stable != stored.Version || s.restartBelow > 0) {

@@ -32,6 +32,14 @@ func (r Scale) apply(c *Core) error {
 	if err != nil {
 		return err
 	}
+	if limits := s.autoscaler.settings; limits != nil {
+		if r.Instances < limits.Min || r.Instances > limits.Max {
+			return Refuse(ErrConflict, "service %s autoscales from %d to %d instances; for %d, change its autoscale and submit it again", s.name, limits.Min, limits.Max, r.Instances)
+		}
+		s.setScale(r.Instances, limits)
+		s.save()
+		return nil
+	}
 	if s.scaledFrom == nil {
 		s.scaledFrom = new(s.wanted)
 	}

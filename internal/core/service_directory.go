@@ -15,9 +15,10 @@ import (
 
 // Directory returns the services that have not ended, and the routes.
 func (c *Core) Directory() *status.Directory {
-	directory := &status.Directory{Recovered: c.reconciler.everInStep, Services: map[string]status.Service{}, Routes: c.sortedRoutes(), RouteOwners: c.routeOwners()}
+	directory := &status.Directory{Recovered: c.reconciler.everInStep, Services: map[string]status.Service{}, ServiceOwners: map[string]string{},
+		Routes: c.sortedRoutes(), RouteOwners: c.routeOwners()}
 	for _, s := range c.jobs.services {
-		directory.Services[s.name] = s.status()
+		directory.Services[s.name], directory.ServiceOwners[s.name] = s.status(), s.owner.Name
 		for _, v := range s.versions {
 			if models := v.Spec.Service.Models; models != nil {
 				directory.Models = append(directory.Models, models.Names...)
@@ -29,10 +30,14 @@ func (c *Core) Directory() *status.Directory {
 	return directory
 }
 
-func (s *service) describe(described *status.Job) { described.Service = new(s.status()) }
+func (s *service) describe(described *status.Job) {
+	described.Service = new(s.status())
+	s.describeLoad(described.Service.Autoscale)
+}
 
 func (s *service) status() status.Service {
 	described := status.Service{Wanted: s.wanted, Healthy: s.healthy, Version: s.current.Number, Rollout: status.RolloutDone, Instances: []status.Instance{}}
+	described.Autoscale = s.describeAutoscale()
 	fresh, old := s.instances()
 	if s.stalled != "" {
 		described.Rollout, described.RolloutMessage, described.StoppedBy = status.RolloutStopped, s.stalled, s.stalledBy

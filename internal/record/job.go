@@ -70,6 +70,8 @@ type Job struct {
 	Used        Usage  `json:"used,omitzero"`
 
 	Instances int `json:"instances,omitempty"`
+	// Autoscale is here and not with a version, since it changes without a rollout.
+	Autoscale *job.Autoscale `json:"autoscale,omitempty"`
 	// Stable is the version of a service that a failed rollout goes back to.
 	Stable int `json:"stable,omitempty"`
 	// Stalled says why a rollout has stopped.

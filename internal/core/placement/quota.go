@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"sort"
 	"strings"
 
 	"example.com/mesos-scheduler/offers"
@@ -48,6 +49,16 @@ func (d *Demand) beyondQuota() bool {
 
 // WithinQuota reports whether its owner's quota has room for one more of its tasks.
 func (d *Demand) WithinQuota() bool { return d.quotaAllows(nil) }
+
+// RoomInQuota counts, up to most, how many more of its tasks its owner's quota has room for once short-lived tasks have ended.
+func (d *Demand) RoomInQuota(most int) int {
+	if !d.job.Owner.hasQuota || d.preemptible {
+		return most
+	}
+	return sort.Search(most, func(tasks int) bool {
+		return d.overQuota(d.job.Owner.claims.longLived.Plus(d.room().times(tasks + 1).Resources))
+	})
+}
 
 // quotaAllows reports whether the demand's next task may run, once its owner has given up a task of another, if any.
 func (d *Demand) quotaAllows(givenUp *Demand) bool {

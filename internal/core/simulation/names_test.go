@@ -41,7 +41,7 @@ func (w *world) useOthersService(submitted *core.NewJob, place int) {
 // storedJob finds the latest job that a user means by a name. No batch job has the name of a service.
 func (w *world) storedJob(owner, name string) *record.Job {
 	for id := w.disk.Meta.LastJobID; id > 0; id-- {
-		if j := w.disk.Jobs[id]; j.Name == name && (j.Owner == cmp.Or(owner, record.FirstAdmin) || j.Instances > 0) {
+		if j := w.disk.Jobs[id]; j.Name == name && (j.Owner == cmp.Or(owner, record.FirstAdmin) || isService(&j)) {
 			return new(j)
 		}
 	}
@@ -57,7 +57,7 @@ func (r *referee) checkOwnInputs(j *record.Job) {
 		parents = slices.Concat(parents, j.Inputs.Sources)
 	}
 	for _, p := range parents {
-		if parent, stored := r.disk.Jobs[p.ID]; stored && parent.Owner != j.Owner && parent.Instances == 0 {
+		if parent, stored := r.disk.Jobs[p.ID]; stored && parent.Owner != j.Owner && !isService(&parent) {
 			r.failf("%s depends on %s", fullName(j), fullName(&parent))
 		}
 	}

@@ -179,7 +179,7 @@ func (r *referee) checkParents(launch *core.Launch) {
 		case parent == nil: // deleted
 		case launch.Version.Spec.When[name] != "":
 			r.checkWhen(launch, parent, launch.Version.Spec.When[name])
-		case parent.Instances > 0 && launch.ServiceEnv[job.ServiceVariable(name, "http")] == "":
+		case isService(parent) && launch.ServiceEnv[job.ServiceVariable(name, "http")] == "":
 			r.failf("%s is launched without an address of %s", launch.Attempt, name)
 		case parent.Tally.Succeeded < parent.Total:
 			r.failf("%s is launched before %s has succeeded", launch.Attempt, name)

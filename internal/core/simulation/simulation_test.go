@@ -48,6 +48,7 @@ func TestSimulation(t *testing.T) {
 		"attempt written off", "attempt taken back", "end by hearsay", "stray killed", "held offer rescinded",
 		"crash before a commit", "crash after a commit", "crash between effects", "call ACCEPT", "call SHUTDOWN", "call TEARDOWN",
 		"rollout done", "rollout stopped", "rollout without room", "task retried by the user", "instance crashed", "waiting task had room",
+		"autoscaled up", "autoscaled down", "service asleep", "service woken", "autoscale held by a quota",
 		"rollback", "restart done", "instance started under max_extra",
 		"task ahead of its parent job", "task revived with its parent task", "outputs listed", "task cached", "memory doubled",
 		"job skipped", "launch when failed", "launch when ended", "files of a failure saved",

@@ -46,6 +46,7 @@ func (w *world) planWork() {
 			w.shareName(&spec, owner)
 			if spec.Service != nil {
 				w.addPace(spec.Service)
+				w.addAutoscale(&spec)
 				w.planOperations(spec)
 			}
 			w.user.specs, w.user.owners = append(w.user.specs, spec), append(w.user.owners, owner)

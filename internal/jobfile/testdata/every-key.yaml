@@ -67,5 +67,6 @@ service:
   health: {port: http, path: /up, https: true}
   metrics: {port: http, interval: 6s}
   models: {port: http, names: [llama]}
+  autoscale: {min: 2, max: 8, requests: 4, idle: 90s}
 ---
-{name: idle, command: "true", service: {instances: 0, health: {command: "true"}}}
+{name: idle, command: "true", ports: [http], secrets: [KEY], service: {autoscale: {min: 0, max: 1}, models: {names: [idle], key_secret: KEY}, instances: 0, health: {command: "true"}}}
