@@ -15,7 +15,8 @@ import (
 type Gateway struct {
 	requests, answers, errors  *prometheus.CounterVec
 	duration, sizes, firstByte *prometheus.HistogramVec
-	inFlight                   *prometheus.GaugeVec
+	inputTokens, outputTokens  *prometheus.HistogramVec
+	inFlight, waiting          *prometheus.GaugeVec
 }
 
 // NewGateway registers the gateway's metrics. With a nil registerer they are kept but not exposed.
@@ -27,12 +28,17 @@ func NewGateway(registerer prometheus.Registerer) *Gateway {
 	}
 	seconds := []float64{.005, .025, .05, .1, .2, .4, .6, .8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45,
 		60, 120, 180, 240, 300, 360, 480, 600, 900, 1200, 1800, 2700, 3600}
+	tokens := append([]float64{1}, prometheus.ExponentialBuckets(8, 2, 18)...)
 	return &Gateway{
 		requests: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "inference_model_request_total", Help: "Requests sent to an instance."}, labels),
-		duration:  histogram("inference_model_request_duration_seconds", "Time from a request's arrival to the last byte of its answer.", seconds),
-		sizes:     histogram("inference_model_request_sizes", "Size of a request's body, in bytes.", prometheus.ExponentialBuckets(64, 2, 25)),
-		firstByte: histogram("mesos_scheduler_gateway_first_byte_seconds", "Time from a request's arrival to the first byte of its answer's body.", seconds),
+		duration:     histogram("inference_model_request_duration_seconds", "Time from a request's arrival to the last byte of its answer.", seconds),
+		sizes:        histogram("inference_model_request_sizes", "Size of a request's body, in bytes.", prometheus.ExponentialBuckets(64, 2, 25)),
+		firstByte:    histogram("mesos_scheduler_gateway_first_byte_seconds", "Time from a request's arrival to the first byte of its answer's body.", seconds),
+		inputTokens:  histogram("inference_model_input_tokens", "Tokens of a request's prompt, if its answer tells them.", tokens),
+		outputTokens: histogram("inference_model_output_tokens", "Tokens generated for a request, if its answer tells them.", tokens),
+		waiting: factory.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "mesos_scheduler_gateway_requests_waiting", Help: "Requests that wait for a service that autoscales to have an instance."}, labels[:1]),
 		inFlight: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "mesos_scheduler_gateway_requests_in_flight", Help: "Requests sent to an instance whose answer has not ended."}, labels),
 		answers: factory.NewCounterVec(prometheus.CounterOpts{
@@ -52,6 +58,23 @@ func (m *Gateway) Dispatched(model, target string, bodyBytes int) {
 // FirstByte records how long a client waited for the start of its answer.
 func (m *Gateway) FirstByte(model, target string, took time.Duration) {
 	m.firstByte.WithLabelValues(model, target).Observe(took.Seconds())
+}
+
+// Tokens records what an answer told of its tokens. Zero is a count that it did not tell.
+func (m *Gateway) Tokens(model, target string, input, output int) {
+	if input > 0 {
+		m.inputTokens.WithLabelValues(model, target).Observe(float64(input))
+	}
+	if output > 0 {
+		m.outputTokens.WithLabelValues(model, target).Observe(float64(output))
+	}
+}
+
+// Waiting records a request that waits for its model to start, until done is called.
+func (m *Gateway) Waiting(model string) (done func()) {
+	gauge := m.waiting.WithLabelValues(model)
+	gauge.Inc()
+	return gauge.Dec
 }
 
 // Ended records the end of a dispatched request, however it ended.

@@ -28,7 +28,7 @@ type SecretsConfig struct {
 	LookUp func(name string) (string, bool)
 }
 
-// Secrets tends the secrets that jobs name. A value can be set, and never read back.
+// Secrets tends the secrets that jobs name. A user can set a value, and never read it back.
 type Secrets struct {
 	scheduler *Scheduler
 	vault     *secrets.Vault
@@ -69,6 +69,16 @@ func (s Secrets) deleteUnused(ctx context.Context, owner string) error {
 		}
 	}
 	return nil
+}
+
+// InstanceKey is for a gateway alone. It returns the value of a secret that a running instance of a service has as its key_secret.
+func (s Secrets) InstanceKey(service, secret string) (string, error) {
+	directory := s.scheduler.Directory()
+	hasIt := func(i status.Instance) bool { return i.Models != nil && i.Models.KeySecret == secret }
+	if !slices.ContainsFunc(directory.Services[service].Instances, hasIt) {
+		return "", core.Refuse(ErrNotFound, "no instance of service %s has that key_secret", service)
+	}
+	return s.source.Value(directory.ServiceOwners[service], secret)
 }
 
 // commit is not cancelled with ctx, since the vault must learn whether the change was made.

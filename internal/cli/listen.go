@@ -83,7 +83,7 @@ func (f *httpFlags) startServer(config server.Config, keptTokenPath string) (_ *
 // complete adds all but the token.
 func (f *httpFlags) complete(config *server.Config) (err error) {
 	config.Listen, config.Pprof = cmp.Or(strings.TrimSpace(f.Listen), config.Listen), f.Pprof
-	config.TLS, err = f.tlsConfig()
+	config.TLS, err = loadTLS("--tls", f.TLSCert, f.TLSKey)
 	return err
 }
 
@@ -102,16 +102,17 @@ func (s *startedServer) dashboardLink() string {
 	return s.URL() + "/?token=" + url.QueryEscape(s.linkToken)
 }
 
-func (f *httpFlags) tlsConfig() (*tls.Config, error) {
-	if f.TLSCert == "" && f.TLSKey == "" {
+// loadTLS reads the files of the flags that end in -cert and -key. It returns nil if neither is given.
+func loadTLS(flags, certFile, keyFile string) (*tls.Config, error) {
+	if certFile == "" && keyFile == "" {
 		return nil, nil
 	}
-	if f.TLSCert == "" || f.TLSKey == "" {
-		return nil, usagef("--tls-cert and --tls-key go together")
+	if certFile == "" || keyFile == "" {
+		return nil, usagef("%s-cert and %[1]s-key go together", flags)
 	}
-	certificate, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
+	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
 	if err != nil {
-		return nil, usagef("--tls-cert and --tls-key: %w", err)
+		return nil, usagef("%s-cert and %[1]s-key: %w", flags, err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
 }

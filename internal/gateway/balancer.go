@@ -21,6 +21,18 @@ type instance struct {
 	inFlight     int
 	lastTurn     uint64
 	shunnedUntil time.Time
+
+	// The rest is of the process that listens there now.
+	process process
+	meter   *meter
+	key     *instanceKey // nil if it has none
+	warmth  warmth
+}
+
+// process tells apart the model servers that have had the same address.
+type process struct {
+	service         string
+	index, restarts int
 }
 
 // target is a served model as one route sees it.
@@ -28,17 +40,31 @@ type target struct {
 	model     string
 	weight    int
 	instances []*instance
+	// scalable is the meter of a service that would start an instance of it, or nil.
+	scalable *meter
+}
+
+// lease is one request's use of an instance.
+type lease struct {
+	*instance
+	target string
+	// These are copies, since the instance's own may change.
+	meter *meter
+	key   *instanceKey
 }
 
 // balancer chooses instances. One lock covers the choice and its count, so that
 // requests that arrive together do not all see the same instance as idle.
 type balancer struct {
 	directory func() *status.Directory
+	// urgent asks for a report of the load before it is due.
+	urgent chan struct{}
 
 	mu        sync.Mutex
 	indexed   *status.Directory
 	routes    map[string][]target // a served model has a route to itself
 	instances map[string]*instance
+	meters    map[string]*meter // by service
 	turn      uint64
 }
 
@@ -48,33 +74,63 @@ func (b *balancer) refresh() {
 	if directory == b.indexed {
 		return
 	}
-	before := b.instances
-	b.indexed, b.routes, b.instances = directory, map[string][]target{}, map[string]*instance{}
-	for address, busy := range before {
-		if busy.inFlight > 0 { // it may be healthy again before its requests end
-			b.instances[address] = busy
-		}
-	}
-	healthy := map[string][]*instance{}
-	for _, service := range directory.Services {
-		for _, listed := range service.Instances {
-			if listed.Health != status.HealthHealthy || listed.Models == nil {
-				continue
-			}
-			address := listed.Addresses[listed.Models.Port]
-			b.instances[address] = cmp.Or(b.instances[address], before[address], &instance{address: address})
-			for _, model := range listed.Models.Names {
-				healthy[model] = append(healthy[model], b.instances[address])
-			}
-		}
+	served := b.indexServices(directory)
+	b.indexed, b.routes = directory, map[string][]target{}
+	addTarget := func(route, model string, weight int) {
+		t := served[model]
+		t.model, t.weight = model, weight
+		b.routes[route] = append(b.routes[route], t)
 	}
 	for _, model := range directory.Models {
-		b.routes[model] = []target{{model, 1, healthy[model]}}
+		addTarget(model, model, 1)
 	}
 	for _, route := range directory.Routes {
 		b.routes[route.Model] = nil
 		for model, weight := range route.Targets {
-			b.routes[route.Model] = append(b.routes[route.Model], target{model, weight, healthy[model]})
+			addTarget(route.Model, model, weight)
+		}
+	}
+}
+
+// indexServices renews the instances and meters, and returns those of each served model.
+func (b *balancer) indexServices(directory *status.Directory) map[string]target {
+	instancesBefore, metersBefore, now := b.instances, b.meters, time.Now()
+	b.instances, b.meters = map[string]*instance{}, map[string]*meter{}
+	for address, busy := range instancesBefore {
+		if busy.inFlight > 0 { // it may be healthy again before its requests end
+			b.instances[address] = busy
+		}
+	}
+	served := map[string]target{}
+	for _, name := range slices.Sorted(maps.Keys(directory.Services)) {
+		service := directory.Services[name]
+		b.meters[name] = cmp.Or(metersBefore[name], &meter{began: now, changed: now})
+		for i := range service.Instances {
+			listed := &service.Instances[i]
+			if listed.Health != status.HealthHealthy || listed.Models == nil {
+				continue
+			}
+			address := listed.Addresses[listed.Models.Port]
+			b.instances[address] = cmp.Or(b.instances[address], instancesBefore[address], &instance{address: address})
+			b.instances[address].update(name, listed, b.meters[name])
+			for _, model := range listed.Models.Names {
+				served[model] = target{instances: append(served[model].instances, b.instances[address]), scalable: served[model].scalable}
+			}
+		}
+		if mayBeWaitedFor(&service) {
+			for _, model := range service.Autoscale.Models {
+				served[model] = target{instances: served[model].instances, scalable: cmp.Or(served[model].scalable, b.meters[name])}
+			}
+		}
+	}
+	return served
+}
+
+func (i *instance) update(service string, listed *status.Instance, m *meter) {
+	if now := (process{service, listed.Index, listed.Restarts}); now != i.process || m != i.meter {
+		i.process, i.meter, i.key, i.warmth = now, m, nil, warmth{}
+		if secret := listed.Models.KeySecret; secret != "" {
+			i.key = &instanceKey{service: service, secret: secret}
 		}
 	}
 }
@@ -96,55 +152,69 @@ func (b *balancer) knows(model string) bool {
 }
 
 // acquire chooses a target model and an instance of it, other than those that
-// have been tried. The instance is nil if there is none, and must otherwise be released.
-func (b *balancer) acquire(model string, tried []*instance) (string, *instance) {
+// have been tried. The lease is nil if there is none, and must otherwise be released.
+func (b *balancer) acquire(model string, prompt prefixes, tried []*instance) *lease {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.refresh()
-	now := time.Now()
+	now, targets := time.Now(), b.routes[model]
 	untried := func(i *instance) bool { return !slices.Contains(tried, i) }
-	served, chosen := choose(b.routes[model], func(i *instance) bool { return untried(i) && now.After(i.shunnedUntil) })
-	if chosen == nil {
-		served, chosen = choose(b.routes[model], untried)
-	}
-	if chosen != nil {
+	for _, usable := range []func(*instance) bool{func(i *instance) bool { return untried(i) && now.After(i.shunnedUntil) }, untried} {
+		// The share of a target that is down goes to the rest.
+		t := draw(targets, func(t *target) bool { return slices.ContainsFunc(t.instances, usable) })
+		if t == nil {
+			continue
+		}
+		b.wakeByShare(targets)
+		chosen := warmest(t.instances, usable, prompt)
 		b.turn++
 		chosen.inFlight, chosen.lastTurn = chosen.inFlight+1, b.turn
+		chosen.warmth.add(prompt)
+		chosen.meter.add(now, +1)
+		return &lease{instance: chosen, target: t.model, meter: chosen.meter, key: chosen.key}
 	}
-	return served, chosen
+	return nil
 }
 
-// choose draws by weight among the targets that have a usable instance, so the share of one that is down goes to the rest.
-func choose(targets []target, usable func(*instance) bool) (model string, chosen *instance) {
+// draw picks one of the eligible targets by weight, or nil.
+func draw(targets []target, eligible func(*target) bool) (drawn *target) {
 	total := 0
-	for _, t := range targets {
-		if best := leastBusy(t.instances, usable); best != nil && t.weight > 0 {
+	for i := range targets {
+		if t := &targets[i]; t.weight > 0 && eligible(t) {
 			if total += t.weight; rand.IntN(total) < t.weight {
-				model, chosen = t.model, best
+				drawn = t
 			}
 		}
 	}
-	return model, chosen
+	return drawn
 }
 
-// leastBusy lets equally busy instances take turns.
 func leastBusy(instances []*instance, usable func(*instance) bool) (best *instance) {
 	for _, i := range instances {
-		if (best == nil || i.inFlight < best.inFlight || i.inFlight == best.inFlight && i.lastTurn < best.lastTurn) && usable(i) {
+		if (best == nil || i.idlerThan(best)) && usable(i) {
 			best = i
 		}
 	}
 	return best
 }
 
-func (b *balancer) release(i *instance) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	i.inFlight--
+// idlerThan lets equally busy instances take turns.
+func (i *instance) idlerThan(other *instance) bool {
+	return i.inFlight < other.inFlight || i.inFlight == other.inFlight && i.lastTurn < other.lastTurn
 }
 
-func (b *balancer) shun(i *instance) {
+func (b *balancer) release(l *lease) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i.shunnedUntil = time.Now().Add(shunFor)
+	l.inFlight--
+	l.meter.add(time.Now(), -1)
+}
+
+// shun reports whether that is news.
+func (b *balancer) shun(i *instance) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now, before := time.Now(), i.shunnedUntil
+	i.shunnedUntil = now.Add(shunFor)
+	return now.After(before)
 }

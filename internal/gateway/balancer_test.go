@@ -19,7 +19,7 @@ func balancerOf(directory **status.Directory) *balancer {
 func sample(b *balancer, model string, requests int) map[string]int {
 	counts := map[string]int{}
 	for range requests {
-		if _, chosen := b.acquire(model, nil); chosen != nil {
+		if chosen := b.acquire(model, nil, nil); chosen != nil {
 			counts[chosen.address]++
 			b.release(chosen)
 		}
@@ -63,7 +63,7 @@ func TestOnlyHealthyInstancesTakeTurns(t *testing.T) {
 func TestRequestsInFlightCountAcrossSnapshotsAndModels(t *testing.T) {
 	directory := directoryOf(models{"v1": {"a"}})
 	b := balancerOf(&directory)
-	_, busy := b.acquire("v1", nil)
+	busy := b.acquire("v1", nil, nil)
 	for _, served := range []models{{"v2": {"a", "b"}}, {"v2": {"b"}}, {"v2": {"a", "b"}}} {
 		directory = directoryOf(served)
 		if got := sample(b, "v2", 4); got["b"] != 4 {
@@ -85,9 +85,9 @@ func TestAShunnedInstanceIsALastResortForAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		directory := directoryOf(models{"v1": {"a", "b"}, "alone": {"a"}})
 		b := balancerOf(&directory)
-		_, silent := b.acquire("alone", nil)
+		silent := b.acquire("alone", nil, nil)
 		b.release(silent)
-		b.shun(silent)
+		b.shun(silent.instance)
 		if got := sample(b, "v1", 4); got["a"] != 0 || sample(b, "alone", 1)["a"] != 1 {
 			t.Errorf("while it is shunned: %v", got)
 		}

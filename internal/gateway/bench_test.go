@@ -21,7 +21,7 @@ type way struct {
 
 // BenchmarkGateway sends the same requests directly, through a bare
 // ReverseProxy, through one that reuses its buffers as ours does, and through
-// the gateway, which also renames the model. Client, proxy and instance share
+// the gateway, which also renames the model and counts tokens. Client, proxy and instance share
 // the process. An iteration is a short round of each way, so that a busy
 // machine slows all alike, and the figures are medians over the rounds.
 //
@@ -57,6 +57,9 @@ func BenchmarkGateway(b *testing.B) {
 					b.ReportMetric(median(w.rounds)*1e6, "direct-µs")
 				default:
 					b.ReportMetric(medianOf(w, direct, func(proxied, plain float64) float64 { return proxied - plain })*1e6, w.name+"-added-µs")
+					if w != gateway {
+						b.ReportMetric(medianOf(gateway, w, func(ours, theirs float64) float64 { return ours / theirs }), "time-gateway/"+w.name)
+					}
 				}
 			}
 		})
@@ -70,7 +73,7 @@ func keepAlive(b *testing.B) *http.Transport {
 }
 
 func startWays(b *testing.B) []*way {
-	answer := chatOf(512)
+	answer := append(bytes.TrimSuffix(chatOf(450), []byte("}")), `,"usage":{"prompt_tokens":250,"completion_tokens":100,"total_tokens":350}}`...)
 	instance := serveInstance(b, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		_, _ = w.Write(answer)

@@ -53,6 +53,7 @@ func (b *budget) resize(from, to int) bool {
 type body struct {
 	bytes    []byte
 	budget   *budget
+	pool     *bodyPool
 	share    int
 	released sync.Once
 }
@@ -64,11 +65,22 @@ func (b *body) release() {
 	})
 }
 
+// recycle is release for a body that nothing reads any more.
+func (b *body) recycle() {
+	b.released.Do(func() {
+		b.budget.resize(b.share, 0)
+		b.pool.put(b.bytes)
+		b.bytes = nil
+	})
+}
+
 func (b *body) grow(size int) bool {
 	if !b.budget.resize(b.share, size) {
 		return false
 	}
-	b.share, b.bytes = size, append(make([]byte, 0, size+headroom), b.bytes...)
+	outgrown := b.bytes
+	b.share, b.bytes = size, append(b.pool.get(size+headroom), outgrown...)
+	b.pool.put(outgrown)
 	return true
 }
 

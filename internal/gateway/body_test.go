@@ -149,7 +149,7 @@ func TestARefusalDoesNotWaitForAStalledBody(t *testing.T) {
 }
 
 func TestBodyIsNotHeldWhileTheModelThinks(t *testing.T) {
-	r := start(t, Config{}, nil)
+	r := start(t, Config{}, directoryOf(nil))
 	r.directory.Store(directoryOf(models{"v1": {serveInstance(t, func(_ http.ResponseWriter, request *http.Request) {
 		_, _ = io.Copy(io.Discard, request.Body)
 		testenv.Eventually(t, "the body to be let go", func() bool { return r.buffered() == 0 })

@@ -122,6 +122,7 @@ func TestAnswerThatIsCutLooksCut(t *testing.T) {
 	if got, err := io.ReadAll(r.open()); err == nil || string(got) != askV1 || r.failures(answerCut) != 1 {
 		t.Errorf("got %q, error %v, counted %v times", got, err, r.failures(answerCut))
 	}
+	r.wantLogged("answer_cut", "address=127.0.0.1:", "unexpected EOF")
 }
 
 func TestInstanceThatRefusesConnectionsIsPassedOver(t *testing.T) {
@@ -134,6 +135,8 @@ func TestInstanceThatRefusesConnectionsIsPassedOver(t *testing.T) {
 		t.Error("each request must count once, under the model that served it")
 	}
 	r.post(`{"model":"a-dead-model"}`).wantError(t, http.StatusServiceUnavailable, "can be reached")
+	r.wantLogged("no_healthy_instance", "model=a-dead-model")
+	r.wantLogged("passes an instance over", "model=a-dead-model", "connection refused")
 }
 
 func TestRequestThatMayHaveArrivedIsNotSentAgain(t *testing.T) {
@@ -159,6 +162,8 @@ func TestRequestThatMayHaveArrivedIsNotSentAgain(t *testing.T) {
 	if crashes.Load() != 2 || r.failures(instanceFailed) != 1 || r.failures(instanceError) != 1 {
 		t.Errorf("2 requests arrived %d times, and count as %v and %v errors", crashes.Load(), r.failures(instanceFailed), r.failures(instanceError))
 	}
+	r.wantLogged("WARN", "instance_failed", "model=v1", "address=127.0.0.1:", "EOF")
+	r.wantLogged("WARN", "instance_error", "it answered 503")
 }
 
 // brokenConn fails its writes once it is broken, as a connection does whose reset the reader has not seen yet.
@@ -193,6 +198,25 @@ func TestStaleConnection(t *testing.T) {
 		if dials.Load() != 2 || r.metric("inference_model_request_total") != 2 {
 			t.Errorf("%d connections, and %v requests counted; want 2 of each", dials.Load(), r.metric("inference_model_request_total"))
 		}
+	}
+}
+
+// llama.cpp advertises keep-alive on a stream, and then closes its connection. This instance closes it only when the next request has come.
+func TestConnectionIsNotUsedAgainAfterAStream(t *testing.T) {
+	var streamedOn sync.Map
+	r := start(t, Config{}, directoryOf(models{"v1": {serveInstance(t, func(w http.ResponseWriter, r *http.Request) {
+		if _, spent := streamedOn.Load(r.RemoteAddr); spent {
+			panic(http.ErrAbortHandler)
+		}
+		body, _ := io.ReadAll(r.Body)
+		if strings.Contains(string(body), "true") {
+			streamedOn.Store(r.RemoteAddr, true)
+		}
+		_, _ = w.Write(body)
+	})}}))
+	const stream = `{"model":"v1","stream":true}`
+	for _, body := range []string{askV1, stream, stream, askV1} {
+		r.post(body).want(t, body)
 	}
 }
 

@@ -1,8 +1,11 @@
 package gateway
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"net/http"
 )
 
@@ -12,6 +15,7 @@ type reason string
 const (
 	badRequest     reason = "bad_request"
 	unauthorized   reason = "invalid_api_key"
+	foreignOrigin  reason = "origin_not_allowed"
 	unknownModel   reason = "model_not_found"
 	unknownPath    reason = "unknown_url"
 	wrongMethod    reason = "method_not_allowed"
@@ -32,6 +36,8 @@ func (r reason) status() int {
 		return http.StatusBadRequest
 	case unauthorized:
 		return http.StatusUnauthorized
+	case foreignOrigin:
+		return http.StatusForbidden
 	case unknownModel, unknownPath:
 		return http.StatusNotFound
 	case wrongMethod:
@@ -52,10 +58,13 @@ func (r reason) status() int {
 type failure struct {
 	reason  reason
 	message string
+	// address and cause are only for the log.
+	address string
+	cause   error
 }
 
 func (r reason) errorf(format string, args ...any) *failure {
-	return &failure{r, fmt.Sprintf(format, args...)}
+	return &failure{reason: r, message: fmt.Sprintf(format, args...)}
 }
 
 func (f *failure) Error() string { return f.message }
@@ -70,9 +79,22 @@ type errorAnswer struct {
 	} `json:"error"`
 }
 
-// refuse counts a failure and answers with it.
-func (g *Gateway) refuse(w http.ResponseWriter, model, target string, f *failure) {
+// noteFailure counts a failure and logs it. A client's own mistakes show only at the level debug.
+func (g *Gateway) noteFailure(model, target string, f *failure) {
 	g.config.Metrics.Failed(model, target, string(f.reason))
+	level, details := slog.LevelDebug, []slog.Attr{slog.String("reason", string(f.reason)), slog.String("model", model)}
+	if f.reason.status() >= http.StatusInternalServerError {
+		level = slog.LevelWarn
+	}
+	if f.address != "" {
+		details = append(details, slog.String("target", target), slog.String("address", f.address))
+	}
+	g.config.Logger.LogAttrs(context.Background(), level, "a request to the gateway failed", append(details, slog.String("cause", cmp.Or[error](f.cause, f).Error()))...)
+}
+
+// refuse notes a failure and answers with it.
+func (g *Gateway) refuse(w http.ResponseWriter, model, target string, f *failure) {
+	g.noteFailure(model, target, f)
 	var answer errorAnswer
 	answer.Error.Message, answer.Error.Code, answer.Error.Type = f.message, f.reason, "invalid_request_error"
 	status := f.reason.status()

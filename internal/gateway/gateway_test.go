@@ -23,7 +23,7 @@ func TestEndpoints(t *testing.T) {
 	r.do(http.MethodGet, "/v1/models/org%2Fv1", nil).want(t, entry("org/v1")+"\n")
 	r.do(http.MethodGet, "/v1/models/v2", nil).wantError(t, http.StatusNotFound, `no model "v2"`)
 	r.do(http.MethodGet, chatPath, nil).wantError(t, http.StatusMethodNotAllowed, "use POST")
-	r.do(http.MethodPost, "/chat/completions", nil).wantError(t, http.StatusNotFound, chatPath)
+	r.do(http.MethodPost, "/v1/chat", nil).wantError(t, http.StatusNotFound, chatPath)
 	r.post(`{"model":"down"}`).wantError(t, http.StatusServiceUnavailable, "no healthy instance")
 
 	r.directory.Store(directoryOf(nil))

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -55,6 +56,32 @@ type rig struct {
 	directory atomic.Pointer[status.Directory]
 	registry  *prometheus.Registry
 	client    *http.Client
+	log       sharedLog
+}
+
+// sharedLog is what the gateway has logged at the default level.
+type sharedLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *sharedLog) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+// wantLogged checks that exactly one line has all the parts.
+func (r *rig) wantLogged(parts ...string) {
+	r.t.Helper()
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	lines := slices.DeleteFunc(strings.Split(r.log.text.String(), "\n"), func(line string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) })
+	})
+	if len(lines) != 1 {
+		r.t.Errorf("want one line with %q in:\n%s", parts, &r.log.text)
+	}
 }
 
 func start(t testing.TB, config Config, directory *status.Directory) *rig {
@@ -64,7 +91,7 @@ func start(t testing.TB, config Config, directory *status.Directory) *rig {
 	if config.MaxBody == 0 {
 		config.MaxBody, config.MaxBuffered = 64<<20, 256<<20
 	}
-	config.Directory, config.Metrics, config.Logger = r.directory.Load, metrics.NewGateway(r.registry), slog.New(slog.DiscardHandler)
+	config.Directory, config.Metrics, config.Logger = r.directory.Load, metrics.NewGateway(r.registry), slog.New(slog.NewTextHandler(&r.log, nil))
 	r.Gateway = New(config)
 	listener := listen(t)
 	r.address = listener.Addr().String()
@@ -92,7 +119,12 @@ func (r *rig) waitUntilIdle() {
 				return false
 			}
 		}
-		return r.buffered() == 0 && r.metric("mesos_scheduler_gateway_requests_in_flight") == 0
+		for _, m := range r.balancer.meters {
+			if m.inFlight != 0 || m.waiting != 0 {
+				return false
+			}
+		}
+		return r.buffered() == 0 && r.metric("mesos_scheduler_gateway_requests_waiting") == 0 && r.metric("mesos_scheduler_gateway_requests_in_flight") == 0
 	})
 }
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -14,68 +15,91 @@ const (
 	longestModelKey = len(`"\u006d\u006f\u0064\u0065\u006c"`)
 	// longestModelValue is likewise for the longest name that a job file allows.
 	longestModelValue = 255*len(`\u0000`) + len(`""`)
+	// largestChecked is the largest body whose syntax is checked throughout. In a larger
+	// one that would cost more than all else that we do, so what its values hold is left to the instance.
+	largestChecked = 64 << 10
 )
 
-// modelField is the value of a body's key "model", and where it lies, with its quotes.
+// outline is all that routing needs of a body.
+type outline struct {
+	model modelField
+	// streams is set if it asks for a stream.
+	streams bool
+	prompt  promptParts
+}
+
+// modelField is a body's model, and where that is written.
 type modelField struct {
 	name       string
 	start, end int
+	// inForm is set for a field of a form, which has no quotes.
+	inForm bool
 }
 
-// findModel checks that a body is a JSON object with one model, and decodes nothing else of it.
-func findModel(body []byte) (modelField, *failure) {
+// outlineJSON checks that a body is a JSON object with one model, and decodes nothing else of it.
+func outlineJSON(body []byte) (outline, *failure) {
+	var found outline
+	var models []member
+	skimmed := skimObject(body, func(m member) {
+		if len(models) < 2 && spellingOfModel(m.key) != "" {
+			models = append(models, m)
+		} else if string(m.key) == `"stream"` {
+			found.streams = string(m.value) != "false" && string(m.value) != "null"
+		}
+		found.prompt.note(m)
+	})
+	var err *failure
+	if found.model, err = onlyModel(models); err != nil || !skimmed || len(body) <= largestChecked {
+		err = cmp.Or(checkSyntax(body), err)
+	}
+	return found, err
+}
+
+func checkSyntax(body []byte) *failure {
 	// What the other keys hold is for the instance to judge.
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if first, err := decoder.ReadToken(); err != nil || first.Kind() != '{' {
-		return modelField{}, badRequest.errorf(`the body must be a JSON object in UTF-8, such as {"model": "NAME"}`)
+	if decoder.PeekKind() != '{' {
+		return badRequest.errorf(`the body must be a JSON object in UTF-8, such as {"model": "NAME"}, or a multipart form`)
 	}
-	var spelling string
-	var value jsontext.Value
-	var end int
-	for decoder.PeekKind() != '}' {
-		key, err := decoder.ReadValue()
-		if err != nil {
-			return modelField{}, notJSON(err)
-		}
-		spelled := spellingOfModel(key)
-		next, err := decoder.ReadValue()
-		switch {
-		case err != nil:
-			return modelField{}, notJSON(err)
-		case spelled == "":
-		case spelling != "":
-			return modelField{}, badRequest.errorf("the body has two models, under %q and %q; send one", spelling, spelled)
-		default:
-			end = int(decoder.InputOffset())
-			spelling, value = spelled, body[end-len(next):end]
-		}
-	}
-	if _, err := decoder.ReadToken(); err != nil {
-		return modelField{}, notJSON(err)
+	if _, err := decoder.ReadValue(); err != nil {
+		return notJSON(err)
 	}
 	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return modelField{}, badRequest.errorf("the body is not JSON: more follows the end of its object")
+		return badRequest.errorf("the body is not JSON: more follows the end of its object")
 	}
-	switch {
-	case spelling == "":
+	return nil
+}
+
+// onlyModel takes the members whose key reads "model" in any letter case.
+func onlyModel(models []member) (modelField, *failure) {
+	if len(models) == 0 {
 		return modelField{}, badRequest.errorf(`the body has no "model"; /v1/models lists those that there are`)
+	}
+	spelling, value, end := spellingOfModel(models[0].key), models[0].value, models[0].end
+	switch {
+	case len(models) > 1:
+		return modelField{}, badRequest.errorf("the body has two models, under %q and %q; send one", spelling, spellingOfModel(models[1].key))
 	case spelling != "model":
 		return modelField{}, badRequest.errorf(`the body has %q but no "model"; write the key in lower case`, spelling)
-	case value.Kind() != '"' || len(value) == len(`""`):
+	case value[0] != '"' || len(value) == len(`""`):
 		return modelField{}, badRequest.errorf(`"model" must be a string that names a model`)
 	case len(value) > longestModelValue:
-		return modelField{}, unknownModel.errorf("no model has so long a name; /v1/models lists those that there are")
+		return modelField{}, nameTooLong()
 	}
 	name, err := jsontext.AppendUnquote(nil, value)
 	if err != nil {
 		return modelField{}, notJSON(err)
 	}
-	return modelField{string(name), end - len(value), end}, nil
+	return modelField{name: string(name), start: end - len(value), end: end}, nil
+}
+
+func nameTooLong() *failure {
+	return unknownModel.errorf("no model has so long a name; /v1/models lists those that there are")
 }
 
 // spellingOfModel returns a key that reads "model" in any letter case, or else "".
 // Servers written in Go ignore the case, so a second spelling could overrule the model that we chose.
-func spellingOfModel(quotedKey jsontext.Value) string {
+func spellingOfModel(quotedKey []byte) string {
 	if len(quotedKey) > longestModelKey {
 		return ""
 	}
@@ -100,8 +124,11 @@ func (m *modelField) rename(body []byte, name string) []byte {
 	if name == m.name {
 		return body
 	}
-	quoted, _ := jsontext.AppendQuote(nil, name) // it fails only on invalid UTF-8, which no declared name has
-	body = slices.Replace(body, m.start, m.end, quoted...)
-	m.name, m.end = name, m.start+len(quoted)
+	written := []byte(name)
+	if !m.inForm {
+		written, _ = jsontext.AppendQuote(nil, name) // it fails only on invalid UTF-8, which no declared name has
+	}
+	body = slices.Replace(body, m.start, m.end, written...)
+	m.name, m.end = name, m.start+len(written)
 	return body
 }

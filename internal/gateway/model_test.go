@@ -19,6 +19,7 @@ func TestOnlyTheModelChanges(t *testing.T) {
 		"another key twice": `{"n":1,"model":@,"n":2}`,
 		"half a surrogate":  `{"\ud83d":"\ud83d","model":@}`,
 		"last of many":      `{"prompt":"` + strings.Repeat("long ", 1<<18) + `","model":@}`,
+		"only skimmed":      `{"a":[` + strings.Repeat(`{"model":"]}\"\\"},`, 1<<13) + `1],"b":-1e3 ,"model":@,"c":null}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			with := func(model string) string { return strings.Replace(template, "@", model, 1) }
@@ -37,7 +38,7 @@ var badBodies = map[string]struct{ body, cause string }{
 	"an array":          {`[{"model":"v1"}]`, "must be a JSON object"},
 	"cut short":         {`{"model":"v1","prompt":"a`, "not JSON"},
 	"not closed":        {`{"model":"v1"`, "not JSON"},
-	"a last comma":      {`{"model":"v1",}`, "at byte 13"},
+	"a last comma":      {`{"model":"v1",}`, "at byte 14"},
 	"two objects":       {`{"model":"v1"}{"model":"v1"}`, "more follows"},
 	"too deep":          {`{"model":"v1","a":` + strings.Repeat("[", 1<<20), "depth"},
 	"a long bad key":    {`{"` + strings.Repeat("k", 1<<20) + `":nope}`, "not JSON"},
@@ -59,18 +60,27 @@ func TestBadBodies(t *testing.T) {
 	for name, test := range badBodies {
 		t.Run(name, func(t *testing.T) { r.post(test.body).wantError(t, http.StatusBadRequest, test.cause) })
 	}
+	for name, test := range badBodies {
+		if large := strings.Replace(test.body, "{", "{"+strings.Repeat(" ", largestChecked), 1); !strings.Contains(test.cause, "at byte") {
+			t.Run("large, "+name, func(t *testing.T) { r.post(large).wantError(t, http.StatusBadRequest, test.cause) })
+		}
+	}
 	r.post(`{"model":"V1"}`).wantError(t, http.StatusNotFound, `no model "V1"`)
 	r.post(`{"model":"`+strings.Repeat("m", 1<<20)+`"}`).wantError(t, http.StatusNotFound, "so long a name")
 }
 
-// FuzzFindModel holds findModel and rename against encoding/json.
+// FuzzFindModel holds skimming and rename against encoding/json.
 func FuzzFindModel(f *testing.F) {
 	f.Add(`{"a":[1,{"model":2}], "model" : "v\u0031" ,"b":null}`)
 	for _, test := range badBodies {
 		f.Add(test.body[:min(len(test.body), 100)])
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		field, refusal := findModel([]byte(body))
+		if isObject := checkSyntax([]byte(body)) == nil; isObject && !skimObject([]byte(body), func(member) {}) {
+			t.Fatal("skimming refuses an object")
+		}
+		found, refusal := outlineJSON([]byte(body))
+		field := found.model
 		if refusal != nil {
 			return
 		}

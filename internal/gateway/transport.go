@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -16,7 +15,6 @@ const (
 	// from one that crashed them, and so cannot be sent again.
 	upstreamIdle = 1500 * time.Millisecond
 	maxIdleConns = 1024
-	chunkSize    = 32 << 10
 )
 
 func newTransport() *http.Transport {
@@ -46,15 +44,3 @@ func (c *countingConn) Write(p []byte) (int, error) {
 	c.written.Add(int64(n))
 	return n, err
 }
-
-// chunkPool reuses the buffers through which answers are copied.
-type chunkPool struct{ pool sync.Pool }
-
-func (p *chunkPool) Get() []byte {
-	if chunk, ok := p.pool.Get().(*[chunkSize]byte); ok {
-		return chunk[:]
-	}
-	return make([]byte, chunkSize)
-}
-
-func (p *chunkPool) Put(chunk []byte) { p.pool.Put((*[chunkSize]byte)(chunk)) }

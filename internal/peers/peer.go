@@ -58,6 +58,7 @@ type Role struct {
 type Leader struct {
 	Site, Agents http.Handler
 	Directory    func() *status.Directory
+	ReportLoad   func(gateway string, inFlight map[string]float64)
 }
 
 // ErrTornDown is why all peers stop after a teardown.
@@ -79,6 +80,8 @@ type Peer struct {
 	node        atomic.Pointer[node]
 	joined      chan struct{}
 	directories directories
+	// unsentLoad goes with the next question to the leader.
+	unsentLoad atomic.Pointer[map[string]float64]
 	// news wakes the goroutine that steers.
 	news chan raft.Observation
 

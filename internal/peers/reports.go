@@ -49,6 +49,8 @@ type question struct {
 	From report `json:"from"`
 	// Directory, if set, asks for the directory unless it has this version.
 	Directory *string `json:"directory,omitempty"`
+	// Load is that of the asking peer's gateway.
+	Load *map[string]float64 `json:"load,omitempty"`
 }
 
 type answer struct {
@@ -125,7 +127,9 @@ func (p *Peer) keepAsking(ctx context.Context, address string, c *contact) {
 		asked := question{From: p.ownReport()}
 		// Any peer's directory is better than the one that this peer started with. After that only the leader's is.
 		_, _, version := p.directories.get()
-		if version == "" || address == p.node.Load().leader() {
+		if address == p.node.Load().leader() {
+			asked.Directory, asked.Load = &version, p.unsentLoad.Swap(nil)
+		} else if version == "" {
 			asked.Directory = &version
 		}
 		var got answer
@@ -216,6 +220,9 @@ func (p *Peer) serveReport(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(given) // fails only if the peer has left
 	if from := &asked.From; from.Group != "" && from.Group == given.From.Group {
 		p.noteCall(from)
+		if l := p.serving(); l != nil && asked.Load != nil {
+			l.leader.ReportLoad(from.Address, *asked.Load)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"strconv"
 	"time"
@@ -15,10 +16,14 @@ import (
 type GatewayConfig struct {
 	// Listen is its host:port.
 	Listen string
-	// Key, if set, is what its clients must send.
-	Key string
-	// MaxBody limits the bytes of one request's body, and MaxBuffered those of all that are held at once.
-	MaxBody, MaxBuffered int
+	// TLS, if set, makes that address serve https.
+	TLS *tls.Config
+	// These are as in [gateway.Config].
+	Key                              string
+	Paths, Origins                   []string
+	NoAffinity                       bool
+	MaxBody, MaxBuffered, MaxWaiting int
+	WakeTimeout                      time.Duration
 	// Drain is how long Close lets its answers go on.
 	Drain time.Duration
 }
@@ -30,7 +35,14 @@ type runningGateway struct {
 	drainTime time.Duration
 }
 
-func (s *Server) openGateway(directory func() *status.Directory) error {
+// behindGateway is what a gateway needs of its scheduler, or of its peer.
+type behindGateway struct {
+	directory   func() *status.Directory
+	reportLoad  func(inFlight map[string]float64)
+	instanceKey func(service, secret string) (string, error)
+}
+
+func (s *Server) openGateway(behind behindGateway) error {
 	config := s.config.Gateway
 	listener, err := net.Listen("tcp", config.Listen)
 	if err != nil {
@@ -39,9 +51,15 @@ func (s *Server) openGateway(directory func() *status.Directory) error {
 	if config.Key == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		s.logger.Warn("whoever can reach the gateway can use its models; --gateway-key-file sets a key")
 	}
-	g := gateway.New(gateway.Config{Directory: directory, Key: config.Key, MaxBody: config.MaxBody, MaxBuffered: config.MaxBuffered,
+	g := gateway.New(gateway.Config{Directory: behind.directory, ReportLoad: behind.reportLoad, InstanceKey: behind.instanceKey,
+		Key: config.Key, MaxBody: config.MaxBody, MaxBuffered: config.MaxBuffered, Paths: config.Paths, Origins: config.Origins,
+		NoAffinity: config.NoAffinity, MaxWaiting: config.MaxWaiting, WakeTimeout: config.WakeTimeout,
 		Metrics: metrics.NewGateway(s.Registry), Logger: s.logger})
-	s.gateway = &runningGateway{Gateway: g, listener: listener, url: gatewayURL(listener.Addr().(*net.TCPAddr)), drainTime: config.Drain}
+	scheme := "http://"
+	if config.TLS != nil {
+		scheme, listener = "https://", tls.NewListener(listener, config.TLS)
+	}
+	s.gateway = &runningGateway{Gateway: g, listener: listener, url: scheme + gatewayBase(listener.Addr().(*net.TCPAddr)), drainTime: config.Drain}
 	return nil
 }
 
@@ -56,13 +74,13 @@ func (s *Server) serveGateway() {
 	})
 }
 
-// gatewayURL names this machine where the gateway listens on every address, since [::] is of no use to a client.
-func gatewayURL(bound *net.TCPAddr) string {
+// gatewayBase names this machine where the gateway listens on every address, since [::] is of no use to a client.
+func gatewayBase(bound *net.TCPAddr) string {
 	host := bound.IP.String()
 	if bound.IP.IsUnspecified() {
 		host = machineName()
 	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)) + "/v1"
+	return net.JoinHostPort(host, strconv.Itoa(bound.Port)) + "/v1"
 }
 
 func (g *runningGateway) drain() {

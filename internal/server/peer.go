@@ -34,7 +34,7 @@ func StartPeer(config Config, group peers.Config, connect func(*scheduler.Schedu
 	}
 	role, err := s.openStandby()
 	if err == nil && config.Gateway.Listen != "" {
-		err = s.openGateway(s.Peer.Directory)
+		err = s.openGateway(behindGateway{s.Peer.Directory, s.Peer.ReportLoad, s.Peer.InstanceKey})
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.closePeer(), s.listener.Close())
@@ -80,7 +80,7 @@ func (s *Server) lead(t *term.Term, serve func(peers.Leader), connect func(*sche
 	ctx, stopSampling := context.WithCancel(t.Context)
 	var sampling sync.WaitGroup
 	sampling.Go(func() { dashboard.Run(ctx) })
-	serve(peers.Leader{Site: site.Handler, Agents: t.Agents, Directory: own.Directory})
+	serve(peers.Leader{Site: site.Handler, Agents: t.Agents, Directory: own.Directory, ReportLoad: own.ReportLoad})
 	err = connect(own)
 	stopSampling()
 	sampling.Wait()

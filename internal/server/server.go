@@ -91,7 +91,8 @@ func Start(config Config) (_ *Server, err error) {
 		return nil, errors.Join(err, s.listener.Close())
 	}
 	if config.Gateway.Listen != "" {
-		if err := s.openGateway(s.Scheduler.Directory); err != nil {
+		reportLoad := func(inFlight map[string]float64) { s.Scheduler.ReportLoad("local", inFlight) }
+		if err := s.openGateway(behindGateway{s.Scheduler.Directory, reportLoad, s.Scheduler.Secrets().InstanceKey}); err != nil {
 			return nil, errors.Join(err, s.Scheduler.Close(), s.listener.Close())
 		}
 	}
