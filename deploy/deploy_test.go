@@ -76,6 +76,8 @@ func metricTypes(t *testing.T) map[string]string {
 	gateway := metrics.NewGateway(registry) // its series start with their first request
 	gateway.Dispatched("chat", "v1", 1)
 	gateway.FirstByte("chat", "v1", 1)
+	gateway.Tokens("chat", "v1", 1, 1)
+	gateway.Waiting("chat")
 	gateway.Ended("chat", "v1", 1)
 	gateway.Answered("chat", "v1", 500)
 	gateway.Failed("chat", "v1", "instance_error")
@@ -106,7 +108,7 @@ func TestEveryMetricThatIsNamedExists(t *testing.T) {
 	types, named := metricTypes(t), regexp.MustCompile(`(example_scheduler|mesos_scheduler|inference_model)_\w+`)
 	for _, path := range []string{"alerts.yml", "grafana/dashboards/mesos-scheduler.json", "../docs/metrics.md", "../docs/monitoring.md", "../docs/gateway.md"} {
 		for _, name := range named.FindAllString(read(t, path), -1) {
-			if types[name] == "" && types[strings.TrimSuffix(name, "_bucket")] != "histogram" {
+			if types[name] == "" && types[strings.TrimSuffix(strings.TrimSuffix(name, "_bucket"), "_sum")] != "histogram" {
 				t.Errorf("%s names %s, which does not exist", path, name)
 			}
 		}

@@ -65,7 +65,8 @@ name: kvbm-metrics
 command: |
   export ETCD_ENDPOINTS="http://$SERVICE_ETCD_SERVER_CLIENT" NATS_SERVER="nats://$SERVICE_NATS_PROMETHEUS_EXPORTER_CLIENT"
   export DYN_SYSTEM_PORT="$PORT_SYSTEM" DYN_KVBM_METRICS_PORT="$PORT_METRICS"
-  exec python3 -m dynamo.vllm --model Qwen/Qwen3-0.6B --connector kvbm
+  exec python3 -m dynamo.vllm --model Qwen/Qwen3-0.6B \
+    --kv-transfer-config '{"kv_connector": "DynamoConnector", "kv_connector_module_path": "kvbm.vllm_integration.connector", "kv_role": "kv_both"}'
 env: {DYN_KVBM_METRICS: true, DYN_KVBM_CPU_CACHE_GB: 8}
 after: [etcd-server, nats-prometheus-exporter]
 resources: {cpus: 4, mem: 24GiB, gpus: 1}

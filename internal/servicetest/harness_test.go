@@ -59,18 +59,22 @@ func TestMain(m *testing.M) {
 // harness is what `scheduler serve --gateway` runs.
 type harness struct {
 	*scheduler.Scheduler
-	t       *testing.T
-	config  scheduler.Config
-	gateway string // its URL
-	listen  string // the host:port of metrics and discovery
-	stop    func()
+	t          testing.TB
+	noAffinity bool
+	config     scheduler.Config
+	gateway    string // its URL
+	listen     string // the host:port of metrics and discovery
+	stop       func()
 }
 
 // serve starts a scheduler whose framework is torn down when the test ends.
-func serve(t *testing.T, master string) *harness {
+func serve(t testing.TB, master string, changes ...func(*harness)) *harness {
 	t.Helper()
 	s := &harness{t: t, config: scheduler.Config{StateDir: t.TempDir(), Master: master, FrameworkName: t.Name(),
 		RetryDelay: 100 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	for _, change := range changes {
+		change(s)
+	}
 	s.open()
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -90,7 +94,8 @@ func serve(t *testing.T, master string) *harness {
 func (s *harness) open() {
 	s.t.Helper()
 	started := must(server.Start(server.Config{Scheduler: s.config, Listen: "127.0.0.1:0", Token: "unused",
-		Gateway: server.GatewayConfig{Listen: "127.0.0.1:0", Key: gatewayKey, MaxBody: 1 << 20, MaxBuffered: 64 << 20}}))(s.t)
+		Gateway: server.GatewayConfig{Listen: "127.0.0.1:0", Key: gatewayKey, MaxBody: 1 << 20, MaxBuffered: 64 << 20,
+			MaxWaiting: 100, WakeTimeout: patience, NoAffinity: s.noAffinity}}))(s.t)
 	s.Scheduler, s.gateway, s.listen = started.Scheduler, started.GatewayURL(), started.Addr().String()
 	s.stop = sync.OnceFunc(func() {
 		if err := started.Close(); err != nil {
@@ -106,8 +111,8 @@ func (s *harness) connect() {
 	}
 }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
@@ -116,7 +121,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func writeFile(t *testing.T, path, content string) string {
+func writeFile(t testing.TB, path, content string) string {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 		t.Fatal(err)

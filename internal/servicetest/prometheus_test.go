@@ -19,7 +19,7 @@ import (
 
 // prometheusServer is a real Prometheus.
 type prometheusServer struct {
-	t   *testing.T
+	t   testing.TB
 	api string
 }
 

@@ -20,7 +20,9 @@ import (
 func withGateway(t *testing.T) *site {
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		code, _ := strconv.Atoi(r.Header.Get("Wanted"))
-		w.WriteHeader(code)
+		if w.WriteHeader(code); code == http.StatusOK {
+			fmt.Fprint(w, `{"usage": {"prompt_tokens": 7, "completion_tokens": 3}}`)
+		}
 	}))
 	t.Cleanup(model.Close)
 	// The agent's only port is the model's, so that is where the simulated instance seems to be.
@@ -60,6 +62,7 @@ func seeAnswersByClass(b *tab) {
 	b.open("/models/llama")
 	b.comeToExpect("#errors", "^Errors 10 50% of 20$")
 	b.expect("#answers tbody tr", `^2xx 10 50% 10 \| 4xx but 429 5 25% 5 \| 429 4 20% 4 \| 5xx 1 5% 1 \|`)
+	b.comeToExpect("#input-tokens dt + dd, #output-tokens dt + dd", `^70 \| 30$`)
 	b.expect("#answers thead", `Last \d.* Since the start`)
 }
 

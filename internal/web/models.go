@@ -18,12 +18,13 @@ const recentPeriod = 5 * time.Minute
 // figures sum up some of the gateway's traffic. One that cannot be told is NaN.
 type figures struct {
 	// Rate and InFlight are the last points of their charts. The rest is of the last Period.
-	Rate, InFlight   float64
-	Period           time.Duration
-	Requests, Errors int
-	Classes          []classRow
-	P50, P90, P99    float64
-	FirstByte, Size  float64
+	Rate, InFlight            float64
+	Period                    time.Duration
+	Requests, Errors          int
+	InputTokens, OutputTokens int
+	Classes                   []classRow
+	P50, P90, P99             float64
+	FirstByte, Size           float64
 }
 
 // ErrorPercent is the share of the requests that went wrong.
@@ -43,7 +44,7 @@ func recentFigures(w window, selected func(flow) bool) figures {
 	before, after := w.recent(recentPeriod)
 	t, all := trafficBetween(before, after, selected), trafficBetween(&sample{}, after, selected)
 	f := figures{Rate: math.NaN(), InFlight: t.inFlight, Period: after.at.Sub(before.at).Round(time.Second),
-		Requests: int(t.allAnswers()), Errors: int(t.allErrors()),
+		Requests: int(t.allAnswers()), Errors: int(t.allErrors()), InputTokens: int(t.inputTokens), OutputTokens: int(t.outputTokens),
 		P50: t.duration.quantile(0.5), P90: t.duration.quantile(0.9), P99: t.duration.quantile(0.99),
 		FirstByte: t.firstByte.quantile(0.5), Size: t.size.quantile(0.5)}
 	for class := range answerClasses {
@@ -72,15 +73,25 @@ type modelRow struct {
 	Undeclared bool
 	// Healthy counts the instances that serve it or, for a route, its targets.
 	Healthy int
+	// Asleep is true if a request would wake a service that serves it.
+	Asleep  bool
 	Figures figures
 }
 
 // modelRows returns every model that a service or a route names, sorted and without figures.
 func modelRows(directory *status.Directory) []modelRow {
 	healthy := healthyByModel(directory)
+	asleep := map[string]bool{}
+	for _, service := range directory.Services {
+		if service.Asleep() {
+			for _, model := range service.Autoscale.Models {
+				asleep[model] = true
+			}
+		}
+	}
 	rows := map[string]modelRow{}
 	for _, name := range directory.Models {
-		rows[name] = modelRow{Name: name, Healthy: healthy[name]}
+		rows[name] = modelRow{Name: name, Healthy: healthy[name], Asleep: asleep[name]}
 	}
 	for _, route := range directory.Routes {
 		row := modelRow{Name: route.Model, IsRoute: true}
@@ -89,7 +100,7 @@ func modelRows(directory *status.Directory) []modelRow {
 				rows[target] = modelRow{Name: target, Undeclared: true}
 			}
 			if weight > 0 {
-				row.Healthy += healthy[target]
+				row.Healthy, row.Asleep = row.Healthy+healthy[target], row.Asleep || asleep[target]
 			}
 		}
 		rows[route.Model] = row
@@ -180,9 +191,12 @@ func trafficCharts(w window, selected func(flow) bool) []chart.Chart {
 	return []chart.Chart{
 		w.Lines("Requests", "per second, by answer", chart.Number, answers...),
 		w.Lines("Errors", "per second", chart.Number, errors...),
-		w.Lines("Requests in flight", "", chart.Count, w.level("in flight", "first", func(s *sample) float64 { return steps[s].inFlight })),
+		w.Lines("Requests in flight", "", chart.Count, w.level("in flight", "first", func(s *sample) float64 { return steps[s].inFlight }),
+			w.level("waiting for an instance", "second", func(s *sample) float64 { return steps[s].waiting })),
 		percentiles("Time to first byte", chart.Seconds, func(t *traffic) histogram { return t.firstByte }),
 		percentiles("Time to last byte", chart.Seconds, func(t *traffic) histogram { return t.duration }),
 		percentiles("Request size", chart.Bytes, func(t *traffic) histogram { return t.size }),
+		w.Lines("Input tokens", "per second", chart.Number, rate("input", "first", func(t *traffic) float64 { return t.inputTokens })),
+		w.Lines("Output tokens", "per second", chart.Number, rate("output", "first", func(t *traffic) float64 { return t.outputTokens })),
 	}
 }

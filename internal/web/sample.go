@@ -59,6 +59,12 @@ func (s *sample) read(name string, m *dto.Metric) {
 		s.trafficOf(m).duration = newHistogram(m.GetHistogram())
 	case "inference_model_request_sizes":
 		s.trafficOf(m).size = newHistogram(m.GetHistogram())
+	case "inference_model_input_tokens":
+		s.trafficOf(m).inputTokens = m.GetHistogram().GetSampleSum()
+	case "inference_model_output_tokens":
+		s.trafficOf(m).outputTokens = m.GetHistogram().GetSampleSum()
+	case "mesos_scheduler_gateway_requests_waiting":
+		s.trafficOf(m).waiting = m.GetGauge().GetValue()
 	case "mesos_scheduler_gateway_first_byte_seconds":
 		s.trafficOf(m).firstByte = newHistogram(m.GetHistogram())
 	case "mesos_scheduler_gateway_requests_in_flight":

@@ -48,8 +48,9 @@ func classOf(code string) answerClass {
 // traffic is the gateway's metrics of one flow, or the sum of several.
 type traffic struct {
 	// requests counts those that were sent to an instance. answers also has those that the gateway refused.
-	requests, inFlight float64
-	answers            [answerClasses]float64
+	requests, inFlight, waiting float64
+	inputTokens, outputTokens   float64
+	answers                     [answerClasses]float64
 	// errors are by reason.
 	errors                    map[string]float64
 	duration, firstByte, size histogram
@@ -62,7 +63,7 @@ func trafficBetween(before, after *sample, selected func(flow) bool) traffic {
 		if !selected(key) {
 			continue
 		}
-		sum.inFlight += t.inFlight
+		sum.inFlight, sum.waiting = sum.inFlight+t.inFlight, sum.waiting+t.waiting
 		sum.add(t, +1)
 		// A flow that has fewer requests than before was forgotten and has begun again.
 		if earlier := before.traffic[key]; earlier != nil && earlier.requests <= t.requests {
@@ -74,6 +75,8 @@ func trafficBetween(before, after *sample, selected func(flow) bool) traffic {
 
 func (t *traffic) add(other *traffic, sign float64) {
 	t.requests += sign * other.requests
+	t.inputTokens += sign * other.inputTokens
+	t.outputTokens += sign * other.outputTokens
 	for class, n := range other.answers {
 		t.answers[class] += sign * n
 	}

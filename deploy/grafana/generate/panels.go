@@ -105,10 +105,15 @@ func rows() []row {
 			{"Requests", perSecond, []query{{"{{target_model_name}}", rate("inference_model_request_total", ofModel)}}},
 			{"Answers by status", perSecond, []query{{"{{code}}", sumBy("code", rate(own+"gateway_answers_total", ofModel))}}},
 			{"Errors", perSecond, []query{{"{{reason}}", sumBy("reason", rate(own+"gateway_errors_total", ofModel))}}},
-			{"In flight", count, []query{{"{{target_model_name}}", series(own+"gateway_requests_in_flight", ofModel)}}},
+			{"In flight", count, []query{{"{{target_model_name}}", series(own+"gateway_requests_in_flight", ofModel)},
+				{"waiting for an instance", series(own+"gateway_requests_waiting", ofModel)}}},
 			{"Time to the first byte", seconds, percentiles(own+"gateway_first_byte_seconds", ofModel)},
 			{"Time to the last byte", seconds, percentiles("inference_model_request_duration_seconds", ofModel)},
 			{"Size of requests", bytes, percentiles("inference_model_request_sizes", ofModel)},
+			{"Tokens", perSecond, []query{{"input", "sum(" + rate("inference_model_input_tokens_sum", ofModel) + ")"},
+				{"output", "sum(" + rate("inference_model_output_tokens_sum", ofModel) + ")"}}},
+			{"Input tokens of a request", count, percentiles("inference_model_input_tokens", ofModel)},
+			{"Output tokens of a request", count, percentiles("inference_model_output_tokens", ofModel)},
 		}},
 	}
 }

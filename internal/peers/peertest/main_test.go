@@ -18,7 +18,7 @@ const modelCommand = "answer-every-request"
 func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) > 1 && os.Args[1] == modelCommand:
-		log.Fatal(http.ListenAndServe(":"+os.Getenv("PORT_HTTP"), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "{}") })))
+		log.Fatal(http.ListenAndServe(":"+os.Getenv("PORT_HTTP"), http.HandlerFunc(answer)))
 	case len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-"):
 		os.Exit(cli.Main(os.Args[1:]))
 	}
@@ -30,6 +30,13 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	os.Exit(m.Run())
+}
+
+func answer(w http.ResponseWriter, r *http.Request) {
+	if key := os.Getenv("MODEL_KEY"); key != "" && r.Method == http.MethodPost && r.Header.Get("Authorization") != "Bearer "+key {
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+	fmt.Fprintln(w, "{}")
 }
 
 func must[T any](value T, err error) func(testing.TB) T {
