@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -32,14 +33,27 @@ func Load(path string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, withoutPath(err))
+	}
+	defer file.Close()
+	return read(file, path, defaultName(absolute))
+}
+
+// Read is Load for a job file that is not on disk. It is as if the file lay at path,
+// which so gives the folder of relative inputs, the default name, and the start of errors.
+func Read(r io.Reader, path string) (*Document, error) { return read(r, path, defaultName(path)) }
+
+func read(r io.Reader, path, defaultName string) (*Document, error) {
 	d := &Document{path: path}
-	text, err := d.readText()
+	text, err := d.readText(r)
 	if err != nil {
 		return nil, err
 	}
 	// Long lists are replaced by placeholders and parsed piece by piece, to save memory.
 	text, longLists := foldLists(text)
-	if err := d.decode(text, longLists, defaultName(absolute)); err != nil {
+	if err := d.decode(text, longLists, defaultName); err != nil {
 		return nil, err
 	}
 	return d, nil

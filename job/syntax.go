@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,12 +25,7 @@ var (
 
 // readText returns the job file as UTF-8 with LF line ends. It checks the
 // characters itself, since the YAML parser would not name the line.
-func (d *Document) readText() (string, error) {
-	file, err := os.Open(d.path)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", d.path, withoutPath(err))
-	}
-	defer file.Close()
+func (d *Document) readText(file io.Reader) (string, error) {
 	limited := &io.LimitedReader{R: file, N: maxJobFileBytes + 1}
 	data, err := io.ReadAll(asUTF8(limited))
 	if limited.N == 0 {

@@ -13,6 +13,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/mesos-scheduler/artifacts"
@@ -31,6 +33,16 @@ type Uploaded struct {
 	Sent, Skipped int
 	// Warnings are those of artifacts.Split.
 	Warnings []string
+}
+
+// Tell says a line for each warning, and unless the upload has failed one for what was sent.
+func (u Uploaded) Tell(say func(string), failure error) {
+	for _, warning := range u.Warnings {
+		say("warning: " + warning)
+	}
+	if all := u.Sent + u.Skipped; failure == nil && u.Sent > 0 {
+		say(fmt.Sprintf("uploaded %s of %s %s", humanize.Comma(int64(u.Sent)), humanize.Comma(int64(all)), english.PluralWord(all, "input", "")))
+	}
 }
 
 type uploader struct {

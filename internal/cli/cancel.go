@@ -11,7 +11,7 @@ import (
 )
 
 type cancelCmd struct {
-	Job           jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
+	Job           jobRef `arg:"" name:"JOB" predictor:"job" help:"The name or id of a job."`
 	Wait          bool   `short:"w" help:"Wait until its tasks have ended."`
 	JSON          bool   `help:"Print the job's status as JSON."`
 	patienceFlags `embed:""`
@@ -41,7 +41,7 @@ func (c *cancelCmd) Run(ctx context.Context) error {
 		return err
 	}
 	if c.Wait {
-		if err := c.settle(ctx, client, jobs); err != nil {
+		if err := c.settle(ctx, &c.clientFlags, jobs); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,7 @@ type commands struct {
 	Serve serveCmd `cmd:"" group:"Start here" help:"Keep a scheduler running, with an API and a dashboard."`
 
 	Validate validateCmd `cmd:"" group:"Job files" help:"Check a job file."`
+	Schema   schemaCmd   `cmd:"" group:"Job files" help:"Print the JSON Schema of job files, for editors."`
 	Import   importCmd   `cmd:"" group:"Job files" help:"Turn definitions of Marathon, Chronos or Metronome into a job file."`
 	Cache    cacheCmd    `cmd:"" group:"Job files" help:"Show or prune the cache of results."`
 
@@ -53,8 +54,9 @@ type commands struct {
 	Doctor  doctorCmd  `cmd:"" group:"Clusters" help:"Check that a Mesos cluster can run our tasks."`
 	Cluster ClusterCmd `cmd:"" group:"Clusters" help:"Run a local, Mesos-compatible cluster."`
 
-	Version versionCmd `cmd:"" group:"This program" help:"Print the version."`
-	Worker  workerCmd  `cmd:"" hidden:"" help:"Run short tasks for the scheduler that launched this process."`
+	Completion completionCmd `cmd:"" group:"This program" help:"Print the lines that make a shell complete commands and job names."`
+	Version    versionCmd    `cmd:"" group:"This program" help:"Print the version."`
+	Worker     workerCmd     `cmd:"" hidden:"" help:"Run short tasks for the scheduler that launched this process."`
 
 	WithSecrets withSecretsCmd `cmd:"" hidden:"" help:"Start the command after -- with the secrets of its job."`
 }
@@ -75,9 +77,16 @@ func Main(args []string) int {
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(1, len(args)):], "--help")
 	}
+	if args[0] == "--version" {
+		args = []string{"version"}
+	}
 	parser := kong.Must(&commands{}, kong.Name("scheduler"),
 		kong.Description("Runs batch jobs and services on Apache Mesos, or without --master on this machine."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
+	if args[0] == completeCommand {
+		completeLine(parser)
+		return 0
+	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
 		return report(usageError{fmt.Errorf("%w; see --help", err)})

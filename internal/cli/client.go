@@ -1,11 +1,14 @@
 package cli
 
 import (
-	"crypto/tls"
 	"net/url"
 	"strings"
+	"time"
 
+	"example.com/mesos-scheduler/client"
 	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/follow"
+	"example.com/mesos-scheduler/job"
 )
 
 // clientFlags are those of every command that talks to a server.
@@ -26,31 +29,48 @@ func (r jobRef) Validate() error {
 	return nil
 }
 
-// client finds the server and its token. It sends no request yet.
-func (f *clientFlags) client() (*api.Client, error) {
-	addresses, err := f.serverURLs()
-	if err != nil {
-		return nil, err
+// clientConfig finds the server and its token. It sends no request yet.
+func (f *clientFlags) clientConfig(screen *screen) (config client.Config, err error) {
+	if config.Servers, err = f.serverURLs(); err != nil {
+		return config, err
 	}
 	given, err := f.givenToken()
 	if err != nil {
-		return nil, err
+		return config, err
 	}
-	token := func() (string, error) { return given, nil }
-	var trusted *tls.Config
+	config.Token, config.HashIndexDir, config.Notify = client.Token(given), hashIndexDir(), screen.sayLine
 	// The token of a server on this machine goes to no address that is not known to be its own.
-	if own, found := ownServerAt(addresses[0]); found && len(addresses) == 1 {
-		trusted = own.pinnedTLS()
+	if own, found := ownServerAt(config.Servers[0]); found && len(config.Servers) == 1 {
+		config.TLS = own.pinnedTLS()
 		if given == "" {
-			token = func() (string, error) { return ownServerToken(addresses[0]) }
+			config.Token = func() (string, error) { return ownServerToken(config.Servers[0]) }
 		}
 	}
 	if f.ServerCAFile != "" {
-		if trusted, err = trust("--server-ca-file", f.ServerCAFile); err != nil {
-			return nil, err
-		}
+		config.TLS, err = trust("--server-ca-file", f.ServerCAFile)
 	}
-	return api.NewClient(strings.Join(addresses, ","), token, trusted), nil
+	return config, err
+}
+
+// client is for the requests that package client leaves out.
+func (f *clientFlags) client() (*api.Client, error) {
+	config, err := f.clientConfig(newScreen(false))
+	return api.NewClient(strings.Join(config.Servers, ","), config.Token, config.TLS), err
+}
+
+// patienceFlags are those of every command that can wait for a job.
+type patienceFlags struct {
+	Patience job.Duration `env:"SCHEDULER_PATIENCE" default:"10m" placeholder:"TIME" help:"How long the server may be away during a wait (default: ${default})."`
+}
+
+func (f *patienceFlags) patient(client *api.Client, screen *screen) *follow.Patient {
+	return &follow.Patient{Client: client, Patience: f.Patience, Say: screen.sayLine}
+}
+
+func (f *patienceFlags) publicClient(server *clientFlags, screen *screen) (*client.Client, error) {
+	config, err := server.clientConfig(screen)
+	config.Patience = max(time.Duration(f.Patience), 1) // zero would be the default
+	return client.New(config), err
 }
 
 func (f *clientFlags) serverURLs() (urls []string, _ error) {

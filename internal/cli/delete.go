@@ -18,7 +18,7 @@ import (
 const stoppingPatience = 45 * time.Second
 
 type deleteCmd struct {
-	Name        jobRef `arg:"" name:"NAME" help:"The name or id of a job, the name of a schedule, or the model of a route."`
+	Name        jobRef `arg:"" name:"NAME" predictor:"job" help:"The name or id of a job, the name of a schedule, or the model of a route."`
 	Route       bool   `help:"Delete the route, even if a job has the same name."`
 	clientFlags `embed:""`
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/mesos-scheduler/internal/follow"
 	"example.com/mesos-scheduler/internal/limits"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/internal/record"
@@ -21,7 +22,7 @@ const (
 )
 
 type eventsCmd struct {
-	Job           *jobRef `arg:"" optional:"" name:"JOB" help:"Only this job's: an id, or NAME or OWNER/NAME for all jobs and schedules of the name."`
+	Job           *jobRef `arg:"" optional:"" name:"JOB" predictor:"job" help:"Only this job's: an id, or NAME or OWNER/NAME for all jobs and schedules of the name."`
 	Follow        bool    `short:"f" help:"Go on printing events as they happen."`
 	All           bool    `help:"Start from the oldest event that is kept, not from the last 100."`
 	JSON          bool    `help:"Print each event as a line of JSON."`
@@ -79,7 +80,7 @@ func (c *eventsCmd) Run(ctx context.Context) error {
 			return err
 		}
 		filter.After, filter.Limit = new(page.Next), limits.Page
-		if page, err = untilReached(ctx, patient, func() (status.EventPage, error) { return client.Events(ctx, filter) }); err != nil {
+		if page, err = follow.UntilReached(ctx, patient, func() (status.EventPage, error) { return client.Events(ctx, filter) }); err != nil {
 			return err
 		}
 	}

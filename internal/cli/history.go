@@ -11,7 +11,7 @@ import (
 )
 
 type historyCmd struct {
-	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a service."`
+	Job         jobRef `arg:"" name:"JOB" predictor:"job" help:"The name or id of a service."`
 	JSON        bool   `help:"Print the history as JSON."`
 	clientFlags `embed:""`
 }

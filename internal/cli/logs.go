@@ -13,7 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
+	"example.com/mesos-scheduler/client"
 	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/follow"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/scheduler"
@@ -24,7 +26,7 @@ import (
 const mostFollowed = 100
 
 type logsCmd struct {
-	Job           jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
+	Job           jobRef `arg:"" name:"JOB" predictor:"job" help:"The name or id of a job."`
 	Index         *int   `arg:"" optional:"" name:"INDEX" help:"A task, counted from 0 (default: all)."`
 	Follow        bool   `short:"f" help:"Go on until the task has ended, through its retries."`
 	Stderr        bool   `help:"Print standard error, into which Mesos mixes lines of its own."`
@@ -45,7 +47,9 @@ Examples:
 
 // logReader prints the logs of one job.
 type logReader struct {
-	client  *patientClient
+	// client lists the tasks and instances.
+	client  *follow.Patient
+	logs    *client.Client
 	job     status.Job
 	options scheduler.LogOptions
 }
@@ -59,7 +63,11 @@ func (c *logsCmd) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.client = c.patient(client, newScreen(false))
+	screen := newScreen(false)
+	r.client = c.patient(client, screen)
+	if r.logs, err = c.publicClient(&c.clientFlags, screen); err != nil {
+		return err
+	}
 	if r.job, err = client.Job(ctx, string(c.Job)); err != nil {
 		return err
 	}
@@ -92,28 +100,7 @@ func (c *logsCmd) tailBytes() (int, error) {
 }
 
 func (r *logReader) printTask(ctx context.Context, out io.Writer, index int) error {
-	if r.options.Follow && r.options.Attempt == 0 {
-		return r.followTask(ctx, out, index)
-	}
-	return r.client.Logs(ctx, out, api.Ref(&r.job), index, r.options)
-}
-
-// followTask prints the task's latest attempt, and each one after it.
-func (r *logReader) followTask(ctx context.Context, out io.Writer, index int) error {
-	options, ref := r.options, api.Ref(&r.job)
-	return followAttempts(ctx, r.client, ref, index, latestAttempt, func(task *status.Task, attempt *status.Attempt) error {
-		if options.Attempt != 0 {
-			fmt.Fprintf(os.Stderr, "==> %s[%d], attempt %d <==\n", plain.Line(r.job.Name), index, attempt.Number)
-			options.Tail = 0
-		}
-		options.Attempt = attempt.Number
-		err := r.client.Logs(ctx, out, ref, index, options)
-		if logIsUnreadable(err) && !task.State.Ended() {
-			warn(err.Error()) // a later attempt may yet have a log
-			return nil
-		}
-		return err
-	})
+	return r.logs.Logs(ctx, out, &r.job, index, r.options)
 }
 
 // printAll goes on past a log that is gone, and reports it in its exit status.
@@ -145,7 +132,7 @@ func (r *logReader) followAll(ctx context.Context, out io.Writer) error {
 	var turn sync.Mutex
 	tasks, ctx := errgroup.WithContext(ctx)
 	followed := map[int]bool{}
-	follow := func(index int) {
+	begin := func(index int) {
 		if followed[index] {
 			return
 		}
@@ -165,10 +152,10 @@ func (r *logReader) followAll(ctx context.Context, out io.Writer) error {
 		return usagef("job %s has more than the %d tasks that can be followed at once; give the index of one", r.job.Name, mostFollowed)
 	}
 	if r.job.Service != nil {
-		tasks.Go(func() error { return r.watchInstances(ctx, follow) })
+		tasks.Go(func() error { return r.watchInstances(ctx, begin) })
 	} else {
 		for index := range r.job.Tasks.Total {
-			follow(index)
+			begin(index)
 		}
 	}
 	return tasks.Wait()
@@ -179,7 +166,7 @@ func (r *logReader) watchInstances(ctx context.Context, found func(index int)) (
 		for _, instance := range j.Service.Instances {
 			found(instance.Index)
 		}
-		time.Sleep(r.client.pollInterval())
+		time.Sleep(r.client.PollInterval())
 	}
 	return err
 }

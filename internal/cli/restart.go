@@ -8,7 +8,7 @@ import (
 )
 
 type restartCmd struct {
-	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a service."`
+	Job         jobRef `arg:"" name:"JOB" predictor:"job" help:"The name or id of a service."`
 	waitFlags   `embed:""`
 	clientFlags `embed:""`
 }
@@ -32,5 +32,5 @@ func (c *restartCmd) Run(ctx context.Context) error {
 	}
 	fmt.Fprintf(c.notices(), "%s: restarting %s of version %d\n", j.FullName(), count(j.Service.Wanted, "instance"), j.Service.Version)
 	jobs := []status.Job{j}
-	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])
+	return finish(ctx, &c.clientFlags, &c.waitFlags, jobs, &jobs[0])
 }

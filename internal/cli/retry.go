@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/mesos-scheduler/artifacts"
 	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
 type retryCmd struct {
-	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a job."`
+	Job         jobRef `arg:"" name:"JOB" predictor:"job" help:"The name or id of a job."`
 	File        string `arg:"" optional:"" name:"JOB.yaml" help:"A mended job file. Its job of that name must have the same items."`
 	Tasks       []int  `name:"task" placeholder:"N" help:"Run only this task again. Repeatable, or a list such as 3,17."`
 	waitFlags   `embed:""`
@@ -63,7 +64,7 @@ func (c *retryCmd) Run(ctx context.Context) error {
 		warn(after.FullName() + ": " + after.Outdated)
 	}
 	jobs := []status.Job{after}
-	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])
+	return finish(ctx, &c.clientFlags, &c.waitFlags, jobs, &jobs[0])
 }
 
 func (c *retryCmd) mended(ctx context.Context, client *api.Client, name string) (*job.Spec, error) {
@@ -75,5 +76,7 @@ func (c *retryCmd) mended(ctx context.Context, client *api.Client, name string) 
 	if i < 0 {
 		return nil, usagef("%s has no job named %s; add the line \"name: %[2]s\"", c.File, name)
 	}
-	return &document.Jobs[i], uploadInputs(ctx, client, document.Jobs[i:i+1])
+	uploaded, err := client.Upload(ctx, artifacts.Hasher{IndexDir: hashIndexDir()}, document.Jobs[i:i+1])
+	uploaded.Tell(newScreen(false).sayLine, err)
+	return &document.Jobs[i], err
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type rollbackCmd struct {
-	Job         jobRef        `arg:"" name:"JOB" help:"The name or id of a service."`
+	Job         jobRef        `arg:"" name:"JOB" predictor:"job" help:"The name or id of a service."`
 	Version     versionNumber `arg:"" optional:"" name:"VERSION" help:"One that history lists (default: the newest good one before the current)."`
 	waitFlags   `embed:""`
 	clientFlags `embed:""`
@@ -61,5 +61,5 @@ func (c *rollbackCmd) Run(ctx context.Context) error {
 		fmt.Fprintf(c.notices(), "%s: version %d is the current one already\n", j.FullName(), to.Version)
 	}
 	jobs := []status.Job{j}
-	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])
+	return finish(ctx, &c.clientFlags, &c.waitFlags, jobs, &jobs[0])
 }

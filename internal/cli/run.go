@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/mesos-scheduler/internal/follow"
 	"example.com/mesos-scheduler/internal/run"
 	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/job"
@@ -264,7 +265,7 @@ func (r *runner) watch(ctx context.Context) error {
 	p := newProgress(r.screen)
 	shown, explained := time.Now(), time.Time{}
 	ended := func(j *status.Job) bool { return j.State.Ended() }
-	return waitForJobs(ctx, ownScheduler{r.scheduler}, jobs, ended, func(int) error {
+	return follow.Jobs(ctx, ownScheduler{r.scheduler}, jobs, ended, func(int) error {
 		if time.Since(shown) < refreshEvery/2 { // as when many jobs end at once
 			return nil
 		}

@@ -63,6 +63,9 @@ func (c *runCmd) loadJobs(command taskCommand) (loadedJobs, error) {
 }
 
 func jobsOfFile(path string) (loadedJobs, error) {
+	if path == "-" {
+		return loadedJobs{}, usagef("run needs a file, by whose path it finds an earlier run; save standard input in one, or use submit")
+	}
 	document, err := loadJobFile(path)
 	if err != nil {
 		return loadedJobs{}, err

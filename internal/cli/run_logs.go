@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/mesos-scheduler/internal/follow"
 	"example.com/mesos-scheduler/internal/sandbox"
 	"example.com/mesos-scheduler/internal/workqueue"
 	"example.com/mesos-scheduler/job"
@@ -147,7 +148,7 @@ func (p *logPrinter) follow(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	_ = followAttempts(ctx, p.source, j.Name, 0, p.firstAttempt, func(_ *status.Task, attempt *status.Attempt) error {
+	_ = follow.Attempts(ctx, p.source, j.Name, 0, p.firstAttempt, func(_ *status.Task, attempt *status.Attempt) error {
 		end := status.AttemptEnd{JobID: j.ID, Job: j.Name, Attempt: *attempt}
 		var streams sync.WaitGroup
 		for _, stderr := range []bool{false, true} {
@@ -156,7 +157,7 @@ func (p *logPrinter) follow(ctx context.Context) {
 			})
 		}
 		streams.Wait()
-		task, ended, err := awaitAttempt(ctx, p.source, j.Name, 0, func(a status.Attempt) bool { return a.Number == attempt.Number && a.Outcome != "" })
+		task, ended, err := follow.AwaitAttempt(ctx, p.source, j.Name, 0, func(a status.Attempt) bool { return a.Number == attempt.Number && a.Outcome != "" })
 		if ended == nil || ended.Outcome == status.OutcomeSucceeded || ended.Outcome == status.OutcomeKilled {
 			return err
 		}

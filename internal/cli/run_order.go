@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/internal/follow"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -39,7 +40,7 @@ func (p *logPrinter) showJobInOrder(ctx context.Context, name string) error {
 		if j.State.Ended() {
 			return nil
 		}
-		if err := sleep(ctx, p.source.pollInterval()); err != nil {
+		if err := follow.Sleep(ctx, p.source.PollInterval()); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 type scaleCmd struct {
-	Job         jobRef `arg:"" name:"JOB" help:"The name or id of a service."`
+	Job         jobRef `arg:"" name:"JOB" predictor:"job" help:"The name or id of a service."`
 	Instances   int    `arg:"" name:"N" help:"How many instances to keep. It may be 0."`
 	waitFlags   `embed:""`
 	clientFlags `embed:""`
@@ -33,5 +33,5 @@ func (c *scaleCmd) Run(ctx context.Context) error {
 	}
 	fmt.Fprintf(c.notices(), "%s: keeping %s\n", j.FullName(), count(c.Instances, "instance"))
 	jobs := []status.Job{j}
-	return finish(ctx, client, &c.waitFlags, jobs, &jobs[0])
+	return finish(ctx, &c.clientFlags, &c.waitFlags, jobs, &jobs[0])
 }

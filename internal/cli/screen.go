@@ -46,9 +46,9 @@ func (s *screen) Write(lines []byte) (int, error) {
 	return os.Stderr.Write(lines)
 }
 
-func (s *screen) say(format string, args ...any) {
-	fmt.Fprintln(s, plain.Line(fmt.Sprintf(format, args...)))
-}
+func (s *screen) say(format string, args ...any) { s.sayLine(fmt.Sprintf(format, args...)) }
+
+func (s *screen) sayLine(line string) { fmt.Fprintln(s, plain.Line(line)) }
 
 const barWidth = 20
 

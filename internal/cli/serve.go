@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/mesos-scheduler/internal/follow"
 	"example.com/mesos-scheduler/internal/secrets"
 	"example.com/mesos-scheduler/internal/server"
 	"example.com/mesos-scheduler/job"
@@ -103,7 +104,7 @@ func (c *serveCmd) start(ctx context.Context, config server.Config) (s *startedS
 			return s, err
 		}
 		config.Scheduler.Logger.Warn("waiting for the network", "cause", err)
-		if sleep(ctx, networkPoll) != nil {
+		if follow.Sleep(ctx, networkPoll) != nil {
 			return nil, ctx.Err()
 		}
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 type showCmd struct {
-	Job         jobRef        `arg:"" name:"JOB" help:"The name or id of a job, or the name of a schedule."`
+	Job         jobRef        `arg:"" name:"JOB" predictor:"job" help:"The name or id of a job, or the name of a schedule."`
 	Version     versionNumber `arg:"" optional:"" name:"VERSION" help:"A version of a service that history lists (default: the current)."`
 	JSON        bool          `help:"Print the spec as the API has it."`
 	clientFlags `embed:""`

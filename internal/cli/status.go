@@ -21,7 +21,7 @@ import (
 const listedJobs = 20
 
 type statusCmd struct {
-	Job         string `arg:"" optional:"" name:"JOB" help:"The name or id of a job (default: all)."`
+	Job         string `arg:"" optional:"" name:"JOB" predictor:"job" help:"The name or id of a job (default: all)."`
 	Index       *int   `arg:"" optional:"" name:"INDEX" help:"One of its tasks, counted from 0."`
 	CSV         bool   `name:"csv" xor:"format" help:"Print a table of the job's tasks, as in tasks.csv."`
 	JSON        bool   `xor:"format" help:"Print JSON: an array of all jobs, or the one job or task."`

@@ -1,24 +1,19 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
-	"os"
 	"strings"
 	"unicode"
 
-	"github.com/dustin/go-humanize"
-
-	"example.com/mesos-scheduler/artifacts"
-	"example.com/mesos-scheduler/internal/api"
+	"example.com/mesos-scheduler/client"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/job"
+	"example.com/mesos-scheduler/status"
 )
 
 type submitCmd struct {
-	File           string `arg:"" name:"JOB.yaml" help:"The job file."`
+	File           string `arg:"" name:"JOB.yaml" help:"The job file, or - for standard input."`
 	waitFlags      `embed:""`
 	DryRun         bool   `short:"n" help:"Show what would change, and upload and submit nothing."`
 	IdempotencyKey string `placeholder:"KEY" help:"A later submit with this key changes nothing, even once the jobs have ended."`
@@ -29,9 +24,10 @@ type submitCmd struct {
 func (*submitCmd) Help() string {
 	return `It uploads the input files that the server lacks, and submits all of the file or none. Submitting a job again while it is unfinished changes nothing. Submitting a changed service rolls it out, and says what changes. A job with a schedule is stored, and submitting it again changes its later firings.
 
-Example:
+Examples:
 
-  scheduler submit --wait examples/wordcount/job.yaml`
+  scheduler submit --wait examples/wordcount/job.yaml
+  scheduler import marathon.json | scheduler submit -`
 }
 
 func (c *submitCmd) Run(ctx context.Context) error {
@@ -53,10 +49,7 @@ func (c *submitCmd) Run(ctx context.Context) error {
 	if c.DryRun {
 		return c.dryRun(ctx, client, document.Set)
 	}
-	if err := uploadInputs(ctx, client, document.Jobs); err != nil {
-		return err
-	}
-	jobs, err := client.Submit(ctx, cmp.Or(c.IdempotencyKey, rand.Text()), document.Set)
+	jobs, err := c.submit(ctx, document.Set)
 	if err != nil {
 		return err
 	}
@@ -78,16 +71,14 @@ func (c *submitCmd) Run(ctx context.Context) error {
 	for _, route := range document.Routes {
 		fmt.Fprintf(out, "%s: a route to %s\n", plain.Line(route.Model), count(len(route.Targets), "model"))
 	}
-	return finish(ctx, client, &c.waitFlags, jobs, jobs)
+	return finish(ctx, &c.clientFlags, &c.waitFlags, jobs, jobs)
 }
 
-func uploadInputs(ctx context.Context, client *api.Client, specs []job.Spec) error {
-	uploaded, err := client.Upload(ctx, artifacts.Hasher{IndexDir: hashIndexDir()}, specs)
-	for _, warning := range uploaded.Warnings {
-		warn(warning)
+func (c *submitCmd) submit(ctx context.Context, set job.Set) ([]status.Job, error) {
+	config, err := c.clientConfig(newScreen(false))
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && uploaded.Sent > 0 {
-		fmt.Fprintf(os.Stderr, "uploaded %s of %s\n", humanize.Comma(int64(uploaded.Sent)), count(uploaded.Sent+uploaded.Skipped, "input"))
-	}
-	return err
+	config.Owner = c.Owner
+	return client.New(config).Submit(ctx, c.IdempotencyKey, set)
 }

@@ -13,7 +13,7 @@ import (
 
 // scheduleArgument names a schedule.
 type scheduleArgument struct {
-	Name jobRef `arg:"" name:"NAME" help:"The name of the job that has the schedule."`
+	Name jobRef `arg:"" name:"NAME" predictor:"job" help:"The name of the job that has the schedule."`
 }
 
 type triggerCmd struct {
@@ -61,7 +61,7 @@ func (c *triggerCmd) Run(ctx context.Context) error {
 		fmt.Fprintf(c.notices(), "%s: job %d, %s\n", j.FullName(), j.ID, j.State)
 		jobs = append(jobs, j)
 	}
-	return finish(ctx, client, &c.waitFlags, jobs, jobs)
+	return finish(ctx, &c.clientFlags, &c.waitFlags, jobs, jobs)
 }
 
 // awaitStart follows a firing that waits for the one before it, if --wait asks for that.

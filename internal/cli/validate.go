@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,7 @@ import (
 )
 
 type validateCmd struct {
-	File string `arg:"" name:"JOB.yaml" help:"The job file."`
+	File string `arg:"" name:"JOB.yaml" help:"The job file, or - for standard input."`
 	Now  string `placeholder:"TIME" help:"Count a schedule's next times from this one, such as 2030-03-30T12:00:00Z."`
 }
 
@@ -93,8 +94,12 @@ func itemVariables(spec *job.Spec) string {
 }
 
 // loadJobFile reads a job file and shows its warnings.
-func loadJobFile(path string) (*job.Document, error) {
-	document, err := job.Load(path)
+func loadJobFile(path string) (document *job.Document, err error) {
+	if path == "-" {
+		document, err = job.Read(os.Stdin, "stdin")
+	} else {
+		document, err = job.Load(path)
+	}
 	if err != nil {
 		return nil, usageError{err}
 	}

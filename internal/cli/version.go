@@ -9,7 +9,7 @@ import (
 
 type versionCmd struct{}
 
-func (versionCmd) Help() string { return "Example:\n\n  scheduler version" }
+func (versionCmd) Help() string { return "Example:\n\n  scheduler --version" }
 
 func (versionCmd) Run() error {
 	version, goVersion := "(unknown)", ""

@@ -8,14 +8,13 @@ import (
 	"os"
 	"time"
 
-	"example.com/mesos-scheduler/internal/api"
 	"example.com/mesos-scheduler/internal/plain"
 	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
 type waitCmd struct {
-	Jobs          []string     `arg:"" name:"JOB" sep:"none" help:"Names or ids of jobs."`
+	Jobs          []string     `arg:"" name:"JOB" predictor:"job" sep:"none" help:"Names or ids of jobs."`
 	JSON          bool         `help:"Print the final status as JSON: an object for one job, an array for several."`
 	Timeout       job.Duration `placeholder:"TIME" help:"Give up after this long, with exit status 124. The jobs go on."`
 	patienceFlags `embed:""`
@@ -48,9 +47,9 @@ func (c *waitCmd) Run(ctx context.Context) error {
 		}
 	}
 	if len(jobs) == 1 {
-		return finish(ctx, client, flags, jobs, &jobs[0])
+		return finish(ctx, &c.clientFlags, flags, jobs, &jobs[0])
 	}
-	return finish(ctx, client, flags, jobs, jobs)
+	return finish(ctx, &c.clientFlags, flags, jobs, jobs)
 }
 
 // waitFlags are those of the commands that set a job going.
@@ -91,12 +90,12 @@ func (f *waitFlags) notices() io.Writer {
 
 // finish waits for the jobs and prints them as JSON, if the flags ask for that.
 // It updates jobs in place. asJSON is either jobs or a pointer to its only element.
-func finish[T []status.Job | *status.Job](ctx context.Context, client *api.Client, flags *waitFlags, jobs []status.Job, asJSON T) error {
+func finish[T []status.Job | *status.Job](ctx context.Context, server *clientFlags, flags *waitFlags, jobs []status.Job, asJSON T) error {
 	var outcome error
 	if flags.waits() {
 		ctx, cancel := flags.limit(ctx)
 		defer cancel()
-		switch err := flags.settle(ctx, client, jobs); {
+		switch err := flags.settle(ctx, server, jobs); {
 		case err == nil:
 			outcome = exitFor(jobs)
 		case errors.Is(context.Cause(ctx), errTimedOut):
@@ -117,11 +116,15 @@ func finish[T []status.Job | *status.Job](ctx context.Context, client *api.Clien
 }
 
 // settle shows progress until each job has settled, and updates the jobs in place.
-func (f *patienceFlags) settle(ctx context.Context, client *api.Client, jobs []status.Job) error {
+func (f *patienceFlags) settle(ctx context.Context, flags *clientFlags, jobs []status.Job) error {
 	p := newProgress(newScreen(false))
 	defer p.screen.stopBar()
-	shown, looks := 0, 0
-	return waitForJobs(ctx, f.patient(client, p.screen), jobs, (*status.Job).Settled, func(current int) error {
+	server, err := f.publicClient(flags, p.screen)
+	if err != nil {
+		return err
+	}
+	shown := 0
+	return server.Wait(ctx, jobs, func(current int) {
 		if current != shown {
 			shown = current
 			p.forgetRate()
@@ -130,14 +133,5 @@ func (f *patienceFlags) settle(ctx context.Context, client *api.Client, jobs []s
 			p.show(j.Tasks)
 		}
 		p.explain(jobs[current : current+1])
-		// Look at one of the later jobs too, since it may end and be pruned before its turn.
-		if later := jobs[current+1:]; len(later) > 0 {
-			looks++
-			other := &later[looks%len(later)]
-			if latest, err := client.Job(ctx, api.Ref(other)); err == nil && latest.Submitted.Equal(other.Submitted) {
-				*other = latest
-			}
-		}
-		return nil
 	})
 }

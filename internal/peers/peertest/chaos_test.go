@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	rounds = flag.Int("rounds", 3, "faults in TestFaultsLoseNothingAndRepeatNothing; the first of each kind hits the leader")
+	rounds = flag.Int("rounds", 4, "faults in TestFaultsLoseNothingAndRepeatNothing; the first of each kind hits the leader")
 	seed   = flag.Uint64("seed", 1, "chooses the faults after those")
 )
 

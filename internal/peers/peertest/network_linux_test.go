@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"example.com/mesos-scheduler/internal/testcluster"
+	"example.com/mesos-scheduler/internal/testenv"
 )
 
 // outerVariable has the network namespace that the tests were started in.
@@ -60,6 +61,10 @@ func endWithTest(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeaths
 // newNetwork is nil where namespaces cannot be had. Only one test may have it.
 func newNetwork(t *testing.T, hosts int) *network {
 	if !hasOwnNetwork() {
+		if os.Getenv("CI") == "true" {
+			testenv.Program(t, "ip")
+			testenv.Program(t, "nsenter")
+		}
 		t.Log("skipping the cuts: they need a local cluster, ip, nsenter, and leave to make user and network namespaces")
 		return nil
 	}

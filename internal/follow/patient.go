@@ -1,9 +1,10 @@
-package cli
+package follow
 
 import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -25,50 +26,46 @@ const (
 	triesAfterEnd = 3
 )
 
-// patienceFlags are those of every command that can wait for a job.
-type patienceFlags struct {
-	Patience job.Duration `env:"SCHEDULER_PATIENCE" default:"10m" placeholder:"TIME" help:"How long the server may be away during a wait (default: ${default})."`
-}
-
-func (f *patienceFlags) patient(client *api.Client, screen *screen) *patientClient {
-	return &patientClient{Client: client, patience: f.Patience, screen: screen}
-}
-
-// patientClient is the source of a server's clients. It waits for a server that has gone away.
-type patientClient struct {
+// Patient is the Source of a server's clients. It waits for a server that has gone away.
+type Patient struct {
 	*api.Client
-	patience job.Duration
-	screen   *screen
+	Patience job.Duration
+	// Say is told of an outage.
+	Say func(string)
 	// waiters counts the calls that wait for the server, so that only the first says so.
 	waiters atomic.Int32
 }
 
-func (*patientClient) pollInterval() time.Duration { return 200 * time.Millisecond }
+// PollInterval is long enough to spare the server.
+func (*Patient) PollInterval() time.Duration { return 200 * time.Millisecond }
 
-func (c *patientClient) Wait(ctx context.Context, ref string) (status.Job, error) {
-	return untilReached(ctx, c, func() (status.Job, error) { return c.Client.Wait(ctx, ref, longestWait) })
+// Wait returns after a second at the latest, unless the server is away.
+func (c *Patient) Wait(ctx context.Context, ref string) (status.Job, error) {
+	return UntilReached(ctx, c, func() (status.Job, error) { return c.Client.Wait(ctx, ref, longestWait) })
 }
 
-func (c *patientClient) Job(ctx context.Context, ref string) (status.Job, error) {
-	return untilReached(ctx, c, func() (status.Job, error) { return c.Client.Job(ctx, ref) })
+// Job outlasts an absence of the server.
+func (c *Patient) Job(ctx context.Context, ref string) (status.Job, error) {
+	return UntilReached(ctx, c, func() (status.Job, error) { return c.Client.Job(ctx, ref) })
 }
 
-func (c *patientClient) Task(ctx context.Context, ref string, index int) (status.Task, error) {
-	return untilReached(ctx, c, func() (status.Task, error) { return c.Client.Task(ctx, ref, index) })
+// Task outlasts an absence of the server.
+func (c *Patient) Task(ctx context.Context, ref string, index int) (status.Task, error) {
+	return UntilReached(ctx, c, func() (status.Task, error) { return c.Client.Task(ctx, ref, index) })
 }
 
-// untilReached repeats a request while the server is away, for as long as the client's patience.
-func untilReached[T any](ctx context.Context, c *patientClient, ask func() (T, error)) (T, error) {
+// UntilReached repeats a request while the server is away, for as long as the client's patience.
+func UntilReached[T any](ctx context.Context, c *Patient, ask func() (T, error)) (T, error) {
 	value, err := ask()
 	if !errors.Is(err, scheduler.ErrUnreachable) {
 		return value, err
 	}
 	if c.waiters.Add(1) == 1 {
-		c.screen.say("%v; waiting up to %v for it to come back", err, c.patience)
+		c.Say(fmt.Sprintf("%v; waiting up to %v for it to come back", err, c.Patience))
 	}
 	defer c.waiters.Add(-1)
-	for lost := time.Now(); errors.Is(err, scheduler.ErrUnreachable) && time.Since(lost) < time.Duration(c.patience); value, err = ask() {
-		if err := sleep(ctx, reconnectEvery); err != nil {
+	for lost := time.Now(); errors.Is(err, scheduler.ErrUnreachable) && time.Since(lost) < time.Duration(c.Patience); value, err = ask() {
+		if err := Sleep(ctx, reconnectEvery); err != nil {
 			return value, err
 		}
 	}
@@ -77,7 +74,7 @@ func untilReached[T any](ctx context.Context, c *patientClient, ask func() (T, e
 
 // Logs follows a log across outages of the server and of the agent, and goes on
 // at the byte where it broke off. With Follow, options must name the attempt.
-func (c *patientClient) Logs(ctx context.Context, w io.Writer, ref string, index int, options scheduler.LogOptions) error {
+func (c *Patient) Logs(ctx context.Context, w io.Writer, ref string, index int, options scheduler.LogOptions) error {
 	if !options.Follow {
 		return c.Client.Logs(ctx, w, ref, index, options)
 	}
@@ -101,15 +98,15 @@ func (c *patientClient) Logs(ctx context.Context, w io.Writer, ref string, index
 			}
 		} else if !warned && !errors.Is(err, scheduler.ErrUnreachable) {
 			warned = true
-			c.screen.say("warning: %v; trying again while the attempt runs", err)
+			c.Say(fmt.Sprintf("warning: %v; trying again while the attempt runs", err))
 		}
-		if err := sleep(ctx, reconnectEvery); err != nil {
+		if err := Sleep(ctx, reconnectEvery); err != nil {
 			return err
 		}
 	}
 }
 
-func (c *patientClient) attemptHasEnded(ctx context.Context, ref string, index, number int) (bool, error) {
+func (c *Patient) attemptHasEnded(ctx context.Context, ref string, index, number int) (bool, error) {
 	task, err := c.Task(ctx, ref, index)
 	if i := slices.IndexFunc(task.Attempts, func(a status.Attempt) bool { return a.Number == number }); i >= 0 {
 		return !task.Attempts[i].Ended.IsZero(), err
@@ -120,11 +117,11 @@ func (c *patientClient) attemptHasEnded(ctx context.Context, ref string, index, 
 
 // mayRecover is true if the server is away, or cannot get the log from the agent.
 func mayRecover(err error) bool {
-	return errors.Is(err, scheduler.ErrUnreachable) || logIsUnreadable(err)
+	return errors.Is(err, scheduler.ErrUnreachable) || LogIsUnreadable(err)
 }
 
-// logIsUnreadable is true if the server has answered, but cannot get the log from the agent.
-func logIsUnreadable(err error) bool {
+// LogIsUnreadable is true if the server has answered, but cannot get the log from the agent.
+func LogIsUnreadable(err error) bool {
 	problem, answered := errors.AsType[*api.Problem](err)
 	return answered && (problem.Status == http.StatusNotFound || problem.Status == http.StatusInternalServerError)
 }
