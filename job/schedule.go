@@ -163,7 +163,7 @@ func (s *Set) findScheduled() (map[string]string, *fault) {
 			children[parent] = append(children[parent], i)
 		}
 	}
-	for i := 0; i < len(found); i++ { //nolint:intrange // the list grows meanwhile
+	for i := 0; i < len(found); i++ { // the list grows meanwhile
 		schedule := scheduleOf[found[i]]
 		for _, index := range children[found[i]] {
 			child := &s.Jobs[index]

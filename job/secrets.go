@@ -16,7 +16,7 @@ const (
 
 // CheckSecretName says why a text cannot name a secret. Its error leaves the text out, which may be a value in the wrong place.
 func CheckSecretName(name string) error {
-	if len(name) > maxSecretNameBytes || !(nameSyntax.MatchString(name) || variableSyntax.MatchString(name)) {
+	if len(name) > maxSecretNameBytes || (!nameSyntax.MatchString(name) && !variableSyntax.MatchString(name)) {
 		return fmt.Errorf("the name of a secret has 1 to %d ASCII letters, digits, '-', '_' and '.', and starts with neither '-' nor '.'", maxSecretNameBytes)
 	}
 	return nil

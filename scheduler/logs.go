@@ -42,12 +42,13 @@ func (o LogOptions) stream() string {
 // zero before its attempt has started. It takes only Attempt and Stderr from options.
 func (s *Scheduler) LogSize(ctx context.Context, ref string, index int, options LogOptions) (int64, error) {
 	id, attempt, err := s.findAttempt(ctx, ref, index, options.Attempt)
-	if errors.Is(err, errCached) {
+	switch {
+	case errors.Is(err, errCached):
 		_, size, err := s.cachedLog(id, options.stream())(ctx, -1)
 		return size, err
-	} else if errors.Is(err, errNotLaunched) {
+	case errors.Is(err, errNotLaunched):
 		return 0, nil
-	} else if err != nil {
+	case err != nil:
 		return 0, err
 	}
 	size, err := int64(0), sandbox.ErrGone

@@ -64,7 +64,7 @@ func callEach(ctx context.Context, receiver reflect.Value, ref string) (answers 
 			}
 			arguments, takesRef = append(arguments, argument), takesRef || in.Kind() == reflect.String
 		}
-		if takesRef {
+		if takesRef && call.Type().NumOut() > 0 {
 			results := call.Call(arguments)
 			text, _ := json.Marshal(results[0].Interface())
 			answers[method.Name] = string(text)

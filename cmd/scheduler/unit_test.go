@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,7 +76,11 @@ func TestTheUnitRestartsAfterACrashButNotAfterATakeover(t *testing.T) {
 		t.Fatal(err)
 	}
 	evicted := startUnit(t, state, "subscribed", master)
-	startUnit(t, copied, "subscribed", master)
+	address := freeAddress(t)
+	startUnit(t, copied, "the server is held", master, "--listen="+address)
+	if output, err := exec.Command("scheduler", "take-over", "--yes", "--server", address, "--token-file", filepath.Join(copied, "token")).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
 	wantRestart(t, "a takeover", evicted, false)
 	wantRestart(t, "a bad setting", startUnit(t, t.TempDir(), "--retention", "--retention=soon"), false)
 
@@ -83,4 +88,13 @@ func TestTheUnitRestartsAfterACrashButNotAfterATakeover(t *testing.T) {
 	waiting := startUnit(t, t.TempDir(), "waiting for the network", "--master=no..name:5050")
 	_ = waiting.Process.Signal(syscall.SIGTERM)
 	wantRestart(t, "a stop", waiting, false)
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
 }

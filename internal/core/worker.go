@@ -227,11 +227,13 @@ func (a *liveAttempt) endInWorker(result *WorkerResult) {
 	if failure, missing := a.missingOutput(result.Unmatched, ending.Message); missing && ending.Way == attempt.Succeeded {
 		ending = failure
 	}
-	if ending.Way == attempt.Succeeded {
+	switch {
+	case ending.Way == attempt.Succeeded:
 		t.job.keepOutputs(result.Manifest, result.Unmatched)
-	} else if result.Manifest != nil && result.Manifest.Failed && t.job.kind.savesFiles(t, ending) {
+	case result.Manifest == nil:
+	case result.Manifest.Failed && t.job.kind.savesFiles(t, ending):
 		t.job.keepOutputs(result.Manifest, nil)
-	} else if result.Manifest != nil && result.Manifest.Logs != nil {
+	case result.Manifest.Logs != nil:
 		t.job.keepOutputs(&record.Manifest{Attempt: result.Attempt, Failed: true, Logs: result.Manifest.Logs}, nil)
 	}
 	a.cpuSeconds, a.peakMemMiB = float32(result.CPUSeconds), float32(result.PeakMemMiB)

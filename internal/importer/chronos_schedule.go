@@ -54,7 +54,7 @@ func parseStart(written string, zone *time.Location) (time.Time, bool) {
 
 // javaZones are the short names that Java knows and the zone database does not.
 var javaZones = map[string]string{"PST": "America/Los_Angeles", "CST": "America/Chicago", "JST": "Asia/Tokyo", "IST": "Asia/Kolkata",
-	"CTT": "Asia/Shanghai", "ECT": "Europe/Paris", "AET": "Australia/Sydney", "BET": "America/Sao_Paulo"}
+	"CTT": "Asia/Shanghai", "ECT": "Europe/Paris", "AET": "Australia/Sydney", "BET": "America/Sao_Paulo"} //nolint:misspell // Java's names
 
 var offsetZone = regexp.MustCompile(`^(?:GMT|UTC)([+-])0?(\d{1,2})(?::?00)?$`)
 

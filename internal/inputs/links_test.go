@@ -76,7 +76,7 @@ func urlsFor(t *testing.T, links *Links, spec job.Spec, onlyASCII bool) (urls []
 	uris, _, err := links.URIs(version, in, 0)
 	if !onlyASCII {
 		forTask, forAll, workerErr := links.WorkerURIs(version, in, 0)
-		uris, err = append(forTask, forAll...), workerErr
+		uris, err = slices.Concat(forTask, forAll), workerErr
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -9,8 +9,9 @@ const (
 	Tasks = 10_000_000
 	// Schedules is the most schedules that are stored.
 	Schedules = 100_000
-	// Users is the most users, and Quota the largest cap on a user's CPUs, GPUs or MiB of memory.
+	// Users is the most users.
 	Users = 10_000
+	// Quota is the largest cap on a user's CPUs, GPUs or MiB of memory.
 	Quota = 1 << 30
 	// Instances is the most instances of a service.
 	Instances = 1000

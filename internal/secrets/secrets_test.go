@@ -104,7 +104,7 @@ func TestAFingerprintFollowsTheValueAndTheKey(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	for content, want := range map[string]string{"a b ": "a b ", "a\n": "a", "\ufeffa\r\n": "a", "\na\n\n": "a", "a\nb\n": "a\nb\n"} {
+	for content, want := range map[string]string{"a b \n": "a b ", "a\n": "a", "\ufeffa\r\n": "a", "\na\n\n": "a", "a\nb\n": "a\nb\n"} {
 		if got := secrets.FromFile(content); got != want {
 			t.Errorf("%q: got %q, want %q", content, got, want)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"example.com/mesos-scheduler/internal/testcluster"
 	"example.com/mesos-scheduler/internal/testenv"
+	"example.com/mesos-scheduler/metrics"
 	"example.com/mesos-scheduler/scheduler"
 	"example.com/mesos-scheduler/status"
 )
@@ -45,8 +46,8 @@ func TestEveryGrafanaQueryReturnsData(t *testing.T) {
 			t.Fatalf("%s answers", model)
 		}
 	}
-	s.submit(echo{name: "llama", instances: 1}.String())
-	s.settled("llama", 1, 1)
+	s.submit(echo{name: "llama", keys: "autoscale: {min: 0, max: 1}"}.String())
+	metrics.RegisterPeers(s.registry, func() *status.Peer { return &status.Peer{Leading: true, Members: make([]status.Member, 1)} })
 	testenv.Eventually(t, "the first scrape", func() bool { return len(prometheus.query("mesos_scheduler_connected == 1")) == 1 })
 	// A percentile of a rate is NaN unless something happens after that scrape.
 	s.startLoad("chat")

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	registries "github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
 
 	"example.com/mesos-scheduler/internal/server"
@@ -61,6 +62,7 @@ type harness struct {
 	*scheduler.Scheduler
 	t          testing.TB
 	noAffinity bool
+	registry   *registries.Registry
 	config     scheduler.Config
 	gateway    string // its URL
 	listen     string // the host:port of metrics and discovery
@@ -97,6 +99,7 @@ func (s *harness) open() {
 		Gateway: server.GatewayConfig{Listen: "127.0.0.1:0", Key: gatewayKey, MaxBody: 1 << 20, MaxBuffered: 64 << 20,
 			MaxWaiting: 100, WakeTimeout: patience, NoAffinity: s.noAffinity}}))(s.t)
 	s.Scheduler, s.gateway, s.listen = started.Scheduler, started.GatewayURL(), started.Addr().String()
+	s.registry = started.Registry
 	s.stop = sync.OnceFunc(func() {
 		if err := started.Close(); err != nil {
 			s.t.Error(err)

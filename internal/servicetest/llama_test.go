@@ -93,7 +93,10 @@ func TestLlamaCpp(t *testing.T) {
 	clients.Wait()
 	want := fmt.Sprintf(`inference_model_output_tokens_sum{model_name="tiny",target_model_name="tiny"} %d`+"\n", 2*(*streams+4))
 	testenv.Eventually(t, "the metrics to have "+want, func() bool {
-		response := must(client.Get("http://" + s.listen + "/metrics"))(t)
+		response, err := client.Get("http://" + s.listen + "/metrics")
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		return strings.Contains(string(must(io.ReadAll(response.Body))(t)), want)
 	})

@@ -26,15 +26,16 @@ func (s *Store) Copy() (content io.ReadCloser, size int64, _ error) { return Rep
 // CheckVacant refuses a directory that has a state, and changes nothing in it.
 func CheckVacant(dir string) error {
 	file, err := os.Open(filepath.Join(dir, fileName))
-	if errors.Is(err, os.ErrNotExist) && !IsReplica(dir) {
-		return nil
-	} else if err == nil {
+	switch {
+	case err == nil:
 		defer file.Close()
 		if unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) != nil {
 			return fmt.Errorf("%s %w: it is in use by a scheduler; name another directory", dir, ErrOccupied)
 		}
-	} else if !errors.Is(err, os.ErrNotExist) {
+	case !errors.Is(err, os.ErrNotExist):
 		return err
+	case !IsReplica(dir):
+		return nil
 	}
 	return fmt.Errorf("%s %w: it has a state already; move that away, or name another directory", dir, ErrOccupied)
 }

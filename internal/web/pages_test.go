@@ -188,6 +188,7 @@ func TestServicesAndModels(t *testing.T) {
 	for range 10 {
 		gateway.Answered("chat", "meta/llama", http.StatusOK)
 		gateway.Dispatched("chat", "meta/llama", 1500)
+		gateway.Tokens("chat", "meta/llama", 30, 7)
 		gateway.FirstByte("chat", "meta/llama", 150*time.Millisecond)
 		gateway.Ended("chat", "meta/llama", 2500*time.Millisecond)
 	}
@@ -196,7 +197,7 @@ func TestServicesAndModels(t *testing.T) {
 	gateway.Failed("chat", "meta/llama", "instance_error")
 	s.comesToShow("/models/chat", "Errors 1 9.09% of 11")
 	for _, path := range []string{"/models/chat", "/models/meta%2Fllama"} {
-		s.shows(path, "In flight 1 now", "First byte 150 ms p50", "Last byte 2.5 s p50", "Last byte 2.99 s p99", "Request size 1.5 KiB", "instance_error")
+		s.shows(path, "In flight 1 now", "First byte 150 ms p50", "Last byte 2.5 s p50", "Last byte 2.99 s p99", "Tokens in 300", "Tokens out 70", "1.5 KiB", "instance_error")
 	}
 
 	s.submit(strings.Replace(inferenceStack, "cpus: 0.1", "cpus: 999", 1))

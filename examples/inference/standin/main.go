@@ -65,6 +65,13 @@ type answer struct {
 	Fingerprint string      `json:"system_fingerprint"`
 	Choices     []choice    `json:"choices,omitempty"`
 	Data        []embedding `json:"data,omitempty"`
+	Usage       usage       `json:"usage,omitzero"`
+}
+
+// usage counts words.
+type usage struct {
+	Prompt     int `json:"prompt_tokens"`
+	Completion int `json:"completion_tokens"`
 }
 
 type choice struct {
@@ -107,6 +114,7 @@ func (s *server) infer(w http.ResponseWriter, r *http.Request) {
 	default:
 		reply.Object, reply.Choices = "text_completion", []choice{{Text: text, FinishReason: "stop"}}
 	}
+	reply.Usage = usage{len(strings.Fields(text + asked.Input)), len(strings.Fields(text))}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(reply) // it fails only if the client has left
 }
@@ -125,7 +133,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, reply answer, te
 			reply.Object, reply.Choices = "chat.completion.chunk", []choice{{Delta: &message{"assistant", word}}}
 		}
 		if i == len(words)-1 {
-			reply.Choices[0].FinishReason = "stop"
+			reply.Choices[0].FinishReason, reply.Usage = "stop", usage{len(words), len(words)}
 		}
 		chunk, _ := json.Marshal(reply) // strings and numbers always encode
 		fmt.Fprintf(w, "data: %s\n\n", chunk)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -124,8 +125,7 @@ func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 			f = kinds[round]
 		}
 		if round < len(kinds) || random.IntN(2) == 0 {
-			for host = 0; c.peers[host] != leader; host++ {
-			}
+			host = slices.Index(c.peers, leader)
 		}
 		began := time.Now()
 		took := c.suffer(f, host)

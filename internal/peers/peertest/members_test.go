@@ -23,10 +23,10 @@ const (
 
 func (g *group) submit(jobFile string) { g.run("submit", "--wait", g.write("job.yaml", jobFile)) }
 
-func (g *group) wantOneAttempt(name string) {
+func (g *group) wantKeeperUndisturbed() {
 	g.t.Helper()
-	if task := must(g.client().Task(g.t.Context(), name, 0))(g.t); len(task.Attempts) != 1 || task.State != status.Running {
-		g.t.Errorf("the task of %s has not simply run on: %+v", name, task)
+	if task := must(g.client().Task(g.t.Context(), "keeper", 0))(g.t); len(task.Attempts) != 1 || task.State != status.Running {
+		g.t.Errorf("the keeper has not simply run on: %+v", task)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestAGroupFormsFromASingleServerAndOutlivesIt(t *testing.T) {
 			t.Errorf("the output of %s is %q, %v", name, &out, err)
 		}
 	}
-	g.wantOneAttempt("keeper")
+	g.wantKeeperUndisturbed()
 	testenv.Eventually(t, "status to show the silent peer", func() bool { return strings.Contains(g.run("status"), first.address+"  silent") })
 	first.start()
 	g.awaitWhole()
@@ -100,7 +100,7 @@ func TestAReplacementHasANewIDAndTheWholeState(t *testing.T) {
 	for _, p := range g.others(lost) {
 		p.stop()
 		g.awaitLeader(p)
-		g.wantOneAttempt("keeper")
+		g.wantKeeperUndisturbed()
 		p.start()
 		g.awaitWhole()
 	}
@@ -124,7 +124,7 @@ func TestWithNoMajorityWorkRunsOnAndOnePeerCanGoOnAlone(t *testing.T) {
 	g.run("peers", "leave", "--state", last.state)
 	last.startAlone()
 	last.awaitAnswer("/readyz", http.StatusOK, "")
-	g.wantOneAttempt("keeper")
+	g.wantKeeperUndisturbed()
 	g.run("teardown")
 	last.awaitExit(0)
 }
@@ -147,7 +147,7 @@ func TestAnEvictedLeaderSubscribesAgain(t *testing.T) {
 		_, err = stream.Next()
 	}
 	g.awaitWhole()
-	g.wantOneAttempt("keeper")
+	g.wantKeeperUndisturbed()
 	g.tearDown()
 }
 

@@ -81,10 +81,11 @@ type Conn[In, Out Orders | Report] struct {
 	encoder *gob.Encoder
 }
 
-// The two sides.
 type (
+	// ToScheduler is a worker's end.
 	ToScheduler = Conn[Orders, Report]
-	ToWorker    = Conn[Report, Orders]
+	// ToWorker is the scheduler's end.
+	ToWorker = Conn[Report, Orders]
 )
 
 func newConn[In, Out Orders | Report](socket net.Conn, input io.Reader, output io.Writer) *Conn[In, Out] {
