@@ -11,7 +11,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"example.com/mesos-scheduler/job"
 	"example.com/mesos-scheduler/status"
 )
 
@@ -163,33 +162,6 @@ func examplesText(j *status.Job, group *status.Failure) string {
 	return strings.Join(examples, ", ")
 }
 
-func autoscaleText(service *status.Service) string {
-	if service.Autoscale == nil {
-		return ""
-	}
-	return service.Autoscale.String()
-}
-
-func asleepText(service *status.Service) string {
-	if service.Asleep() {
-		return "asleep until a request comes"
-	}
-	return ""
-}
-
-// versionText names what the instances run, and the latest version only if that is another.
-func versionText(service *status.Service) string {
-	var running []string
-	for _, version := range service.RunningVersions {
-		running = append(running, strconv.Itoa(version))
-	}
-	text := cmp.Or(strings.Join(running, " and "), "none runs")
-	if !slices.Contains(service.RunningVersions, service.Version) {
-		text += fmt.Sprintf("; the latest submitted is %d", service.Version)
-	}
-	return text
-}
-
 func outputsText(j *status.Job) string {
 	patterns := slices.Clone(j.Outputs)
 	for i, pattern := range patterns {
@@ -265,107 +237,4 @@ func (p *page) logHint(j *status.Job, t *status.Task, attempt int) {
 		command += " --stderr"
 	}
 	p.paragraph("To see why: " + command)
-}
-
-func rolloutText(service *status.Service) string {
-	if service.Rollout == status.RolloutDone {
-		return ""
-	}
-	return strings.TrimSuffix(fmt.Sprintf("rollout %s: %s", service.Rollout, service.RolloutMessage), ": ")
-}
-
-func (p *page) instances(instances []status.Instance) {
-	list(p, instances, []string{"INSTANCE", "HEALTH", "VERSION", "RESTARTS", "AGENT", "ADDRESSES", "MODELS", "LAST ENDED"}, func(i *status.Instance) []string {
-		var addresses, models []string
-		for _, port := range slices.Sorted(maps.Keys(i.Addresses)) {
-			addresses = append(addresses, port+"="+i.Addresses[port])
-		}
-		if i.Models != nil {
-			models = i.Models.Names
-		}
-		health, ended := string(i.Health), ""
-		if i.Flapping && i.Health == status.HealthHealthy {
-			health = "flapping"
-		}
-		if i.LastEnd != nil {
-			ended = p.ago(i.LastEnd.At) + ": " + shorten(i.LastEnd.Cause)
-		}
-		return []string{strconv.Itoa(i.Index), health, strconv.Itoa(i.Version), strconv.Itoa(i.Restarts), i.Hostname,
-			strings.Join(addresses, " "), shorten(strings.Join(models, ", ")), ended}
-	})
-}
-
-// routesTo keeps the routes that name a model of the service.
-func routesTo(service *status.Service, routes []job.Route) []job.Route {
-	return slices.DeleteFunc(routes, func(route job.Route) bool {
-		return !slices.ContainsFunc(service.Instances, func(instance status.Instance) bool {
-			return instance.Models != nil && slices.ContainsFunc(instance.Models.Names, func(model string) bool {
-				_, named := route.Targets[model]
-				return named
-			})
-		})
-	})
-}
-
-func (p *page) routes(routes []job.Route) {
-	list(p, routes, []string{"ROUTE", "TARGETS"}, func(route *job.Route) []string {
-		total := 0
-		for _, weight := range route.Targets {
-			total += weight
-		}
-		var targets []string
-		for _, model := range slices.Sorted(maps.Keys(route.Targets)) {
-			targets = append(targets, fmt.Sprintf("%s %.3g%%", model, 100*float64(route.Targets[model])/float64(total)))
-		}
-		return []string{route.Model, strings.Join(targets, ", ")}
-	})
-}
-
-func taskState(t *status.Task) string {
-	if t.Cached {
-		return string(t.State) + " (cached)"
-	}
-	return string(t.State)
-}
-
-func (p *page) tasks(tasks []status.Task) {
-	items := shortItems(tasks)
-	list(p, tasks, []string{"TASK", "STATE", "ATTEMPTS", "AGENT", "TIME", "CAUSE", "ITEM", "LAST LINE"}, func(t *status.Task) []string {
-		var last status.Attempt
-		if len(t.Attempts) > 0 {
-			last = t.Attempts[len(t.Attempts)-1]
-		}
-		return []string{strconv.Itoa(t.Index), taskState(t), unlessZero(last.Number), last.Hostname, p.took(last.Started, last.Ended),
-			cmp.Or(t.Message, last.Cause), items[t.Index], shorten(last.LastLine)}
-	})
-}
-
-func (p *page) task(jobName string, t *status.Task, manifest status.Manifest) {
-	lastLine := ""
-	if len(t.Attempts) > 0 {
-		lastLine = t.Attempts[len(t.Attempts)-1].LastLine
-	}
-	p.facts([][]string{{"Task", fmt.Sprintf("%s[%d]", jobName, t.Index)}, {"State", taskState(t)}, {"Why", t.Message}, {"Item", t.Item},
-		{"Not cached", t.RanBecause}, {"Last line", lastLine}})
-	list(p, t.Attempts, []string{"ATTEMPT", "STATE", "AGENT", "WORKER", "HAD", "USED", "LAUNCHED", "TIME", "CAUSE", "MESOS SAYS"}, func(a *status.Attempt) []string {
-		had, used := "", ""
-		if a.PeakMemMiB > 0 {
-			used = fmt.Sprintf("%.3f s of CPU, %.0f MiB", a.CPUSeconds, a.PeakMemMiB)
-		}
-		if a.Resources != (status.Resources{}) {
-			had = resourcesText(a.Resources)
-		}
-		return []string{strconv.Itoa(a.Number), cmp.Or(string(a.Outcome), a.Phase), a.Hostname, a.Worker, had, used,
-			p.ago(a.Launched), p.took(a.Started, a.Ended), a.Cause, shorten(a.Message)}
-	})
-	list(p, manifest.Outputs, []string{"OUTPUT", "SIZE"}, func(o *status.Output) []string { return []string{o.Path, humanize.IBytes(uint64(o.Size))} })
-	list(p, manifest.LeftBehind, []string{"LEFT BEHIND", "WHY"}, func(o *status.Output) []string { return []string{o.Path, o.LeftBecause} })
-}
-
-func portsText(ports []status.Port) string {
-	texts := make([]string, len(ports))
-	for i, port := range ports {
-		texts[i] = port.String()
-	}
-	return strings.Join(texts, ", ")
 }
