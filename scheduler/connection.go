@@ -78,6 +78,9 @@ func (c *connection) run() {
 		err = c.master.Run(c.ctx, c)
 	}
 	if c.ctx.Err() == nil {
+		if errors.Is(err, master.ErrTakenOver) && c.config.Term == nil {
+			err = errors.Join(err, c.noteEviction())
+		}
 		c.stop(core.Refuse(ErrRefused, "%v", err))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"example.com/mesos-scheduler/internal/record"
 	"example.com/mesos-scheduler/internal/store"
 	"example.com/mesos-scheduler/internal/takeover"
+	"example.com/mesos-scheduler/status"
 )
 
 const (
@@ -75,14 +76,17 @@ func (s *Scheduler) openHold(before store.Identity, snapshot *record.Snapshot) e
 		close(h.free)
 	})
 	stored, err := s.store.Hold()
-	if err == nil && !store.IsReplica(s.config.StateDir) {
+	if err == nil {
 		h.origin, err = takeover.Origin(s.config.StateDir)
 	}
 	if err != nil {
 		return invalidf("%v", err)
 	}
-	mayBeCopy := h.origin != "" && h.origin != before.Origin
+	mayBeCopy := h.origin != before.Origin
 	h.elsewhere = mayBeCopy && before.Origin != ""
+	if store.IsReplica(s.config.StateDir) { // only a state that a single server has left to the group is in doubt
+		h.origin, mayBeCopy = "", h.elsewhere
+	}
 	switch {
 	case stored.Lifted:
 		h.straysRemain.Store(true)
@@ -141,6 +145,8 @@ func (c *connection) settleDoubt() error {
 		case silent && c.hold.elsewhere:
 			c.hold.reason.Store(new(fmt.Sprintf("this state has been moved or copied, and the master does not say whether another scheduler has its framework (%v)", err)))
 			return nil
+		case err == nil && framework.ID == "" && c.hold.elsewhere && c.blobs.Location() != "":
+			return c.holdAsCopy() // it may be on trial with another master, and would prune the original's files
 		case silent, err == nil && !framework.Connected:
 			c.hold.setFree()
 			return nil
@@ -156,6 +162,23 @@ func (c *connection) settleDoubt() error {
 		}
 	}
 	return nil
+}
+
+// noteEviction has the next start ask the master first, or a reboot would evict the successor in turn.
+func (c *connection) noteEviction() error {
+	identity, err := c.store.Identity()
+	if err != nil {
+		return err
+	}
+	identity.Origin = "evicted"
+	return c.store.SetIdentity(identity)
+}
+
+// explainWait names the hold, of which the core knows only that it is not connected.
+func (h *hold) explainWait(j *status.Job) {
+	if why := h.why(); why != "" && j.Waiting != "" {
+		j.Waiting = "the server is held, since " + why
+	}
 }
 
 func sleep(ctx context.Context, d time.Duration) {

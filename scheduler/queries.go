@@ -48,7 +48,7 @@ func (s *Scheduler) overview() status.Overview {
 // Job returns the status of a job.
 func (s *Scheduler) Job(ctx context.Context, ref string) (status.Job, error) {
 	j, err := watch(ctx, s, ref, func(c *core.Core, id record.JobID) (status.Job, error) { return describeJob(ctx, c, id) })
-	if j.Service != nil {
+	if s.hold.explainWait(&j); j.Service != nil {
 		for i := range j.Service.Instances {
 			j.Service.Instances[i].Warning = s.reach.Warning(j.Name, &j.Service.Instances[i])
 		}
@@ -62,6 +62,7 @@ func (s *Scheduler) Jobs(ctx context.Context, filter status.JobFilter) (status.J
 		page := c.Jobs(now(), filter)
 		for i := range page.Jobs {
 			page.Jobs[i] = c.JobFor(caller.From(ctx), page.Jobs[i])
+			s.hold.explainWait(&page.Jobs[i])
 		}
 		return page, nil
 	})

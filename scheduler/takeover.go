@@ -74,7 +74,7 @@ func (s *Scheduler) PlanTakeover(ctx context.Context) (status.Takeover, error) {
 		seen, err = s.master.LookUp(ctx, frameworkID)
 	}
 	plan := takeover.Plan(now(), belief, seen)
-	if plan.Held = s.hold.why(); err != nil {
+	if plan.Held, plan.Prunes = s.hold.why(), s.blobs.Location(); err != nil {
 		plan.Unknown = err.Error()
 	}
 	return plan, nil

@@ -84,6 +84,9 @@ func TestARestoreDrillDisturbsNothingUntilAnAdminTakesOver(t *testing.T) {
 
 	held.check(held.TakeOver(held.ctx))
 	<-live.Done()
+	live.check(live.Close())
+	testenv.Eventually(t, "the restored server to be ready", held.Ready)
+	live.openHeld(live.config.StateDir) // as after a reboot
 	held.startService("newer") // its first task has the very id of the one that had to be killed
 	held.wantEnd("halfway", status.Succeeded)
 	held.wantFilesOf("files")
@@ -143,5 +146,20 @@ func TestACopyIsHeldAndAMovedStateGoesOn(t *testing.T) {
 	testenv.Eventually(t, "the moved state to be ready", live.Ready)
 	if task := live.task("web", 0); len(task.Attempts) != 1 || task.State != status.Running {
 		t.Errorf("the instance: %+v", task)
+	}
+}
+
+func TestACopyOnAnotherMasterLeavesTheOriginalsFilesAlone(t *testing.T) {
+	t.Parallel()
+	live := open(t, scheduler.Config{Master: testcluster.Local(t, testcluster.Plain()).Addr(), Blobs: t.TempDir()})
+	live.submit(live.ledgerJob("waiting", 2))
+	live.awaitStarts(1)
+	live.check(live.Close())
+	copied := t.TempDir()
+	live.check(os.CopyFS(copied, os.DirFS(live.config.StateDir)))
+	live.reopen()
+	live.config.Master = testcluster.Local(t, testcluster.Plain()).Addr()
+	if plan, err := live.openHeld(copied).PlanTakeover(live.ctx); err != nil || plan.Prunes != live.config.Blobs {
+		t.Errorf("the plan: %+v, %v", plan, err)
 	}
 }

@@ -7,6 +7,8 @@ type Takeover struct {
 	// Connected is true if another scheduler has the framework, and would be evicted. ConnectedURL is its dashboard.
 	Connected    bool   `json:"connected"`
 	ConnectedURL string `json:"connected_url,omitempty"`
+	// Prunes is the folder or bucket from which all would be deleted that the state does not have, such as the newer outputs of its original.
+	Prunes string `json:"prunes,omitempty"`
 	// Unknown is why the master could not be asked. Then Jobs has only the tasks that would start.
 	Unknown string `json:"unknown,omitempty"`
 	// Jobs has those with tasks to kill first.

@@ -41,7 +41,7 @@ func TestTenKillsLoseNoTaskAndRepeatNone(t *testing.T) {
 	const tasks, kills = 500, 10
 	dir := t.TempDir()
 	ledger := filepath.Join(dir, "ledger")
-	args := []string{"run", "--master", masterProcess(t), "--state", filepath.Join(dir, "state"), "--count", strconv.Itoa(tasks),
+	args := []string{"run", "--master", masterProcess(t), "--state", filepath.Join(dir, "state"), "--into", filepath.Join(dir, "results"), "--count", strconv.Itoa(tasks),
 		"--cpus=0.2", "--mem=32", "--max-running=10", "--env", "LEDGER=" + ledger, "--", `echo $TASK_INDEX >> "$LEDGER"`}
 	lines := func() []string {
 		content, _ := os.ReadFile(ledger)

@@ -1,24 +1,24 @@
 # Two versions of a model behind one name. The server is a stand-in: it runs no
 # model, and answers with the words of the prompt. Agents need Go to build it.
 name: echo-v1
-command: &serve standin/start.sh -port "$PORT_HTTP" -model "$JOB_NAME" -fingerprint "$JOB_NAME/$TASK_INDEX"
+command: standin/start.sh -port "$PORT_HTTP" -model "$JOB_NAME" -fingerprint "$JOB_NAME/$TASK_INDEX"
 files: [standin/]
-resources: &small {cpus: 0.25, mem: 256MiB}
+resources: {cpus: 0.25, mem: 256MiB}
 ports: [http]
 service:
   instances: 2
-  health: &health {path: /health, interval: 500ms}
+  health: {path: /health, interval: 500ms}
   metrics: {interval: 2s}
   models: {names: [echo-v1]}
   drain: 5s
 ---
 name: echo-v2
-command: *serve
+command: standin/start.sh -port "$PORT_HTTP" -model "$JOB_NAME" -fingerprint "$JOB_NAME/$TASK_INDEX"
 files: [standin/]
-resources: *small
+resources: {cpus: 0.25, mem: 256MiB}
 ports: [http]
 service:
-  health: *health
+  health: {path: /health, interval: 500ms}
   metrics: {interval: 2s}
   models: {names: [echo-v2]}
   drain: 5s

@@ -1347,6 +1347,7 @@ components:
         held: {type: string}
         connected: {type: boolean, description: "Another scheduler has the framework, and would be evicted"}
         connected_url: {type: string}
+        prunes: {type: string, description: The folder or bucket from which all would be deleted that the state does not have}
         unknown: {type: string, description: Why the master could not be asked}
         jobs: {type: array, items: {$ref: "#/components/schemas/TakeoverJob"}}
         schedules: {type: array, description: Those that would fire at once, items: {type: string}}

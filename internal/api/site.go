@@ -71,7 +71,7 @@ func site(config Config) http.Handler {
 		probe(w, config.Scheduler.Err() == nil, "the scheduler has stopped")
 	})
 	open.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		probe(w, config.Scheduler.Ready(), "not subscribed to the master, or still asking it about running tasks")
+		probe(w, config.Scheduler.Ready(), "not subscribed to the master, held for an admin, or still asking it about running tasks")
 	})
 	return open
 }

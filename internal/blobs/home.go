@@ -164,7 +164,7 @@ func (p *Place) moveIn(ctx context.Context, home record.BlobHome, db HomeRecord,
 		return err
 	}
 	if old.Location() != "" {
-		logger.Info("the earlier place of inputs and outputs is no longer used, and can be deleted", "place", old.Location(), "copied", copied)
+		logger.Info("this state no longer uses its earlier place of inputs and outputs; if it is a copy, its original still does", "place", old.Location(), "copied", copied)
 	}
 	return p.clearState(ctx)
 }

@@ -69,10 +69,14 @@ func (p *page) historyLines(v *status.Version) (lines []string) {
 	for _, change := range v.Changes {
 		lines = append(lines, change.String())
 	}
-	if v.Number == 1 {
+	switch {
+	case v.Number == 1:
 		lines = []string{"the first version"}
-	} else if lines == nil {
+	case lines != nil:
+	case v.Submitted.IsZero():
 		lines = []string{"not recorded"}
+	default:
+		lines = []string{"shown only to its owner"}
 	}
 	if !v.Restored.IsZero() {
 		lines = append(lines, "| restored "+p.ago(v.Restored))

@@ -55,7 +55,11 @@ func (p *page) takeover(plan *status.Takeover, done bool) {
 	if plan.Unknown != "" {
 		unknown = "what is killed, adopted or run again: " + plan.Unknown
 	}
-	p.facts([][]string{{"Held", plan.Held}, {"Evicts", other}, {"Fires", strings.Join(plan.Schedules, ", ")}, {"NOT KNOWN", unknown}})
+	prunes := ""
+	if plan.Prunes != "" {
+		prunes = "the inputs and outputs in " + plan.Prunes + " that this state does not have"
+	}
+	p.facts([][]string{{"Held", plan.Held}, {"Evicts", other}, {"Deletes", prunes}, {"Fires", strings.Join(plan.Schedules, ", ")}, {"NOT KNOWN", unknown}})
 	if len(plan.Jobs) > 0 {
 		list(p, plan.Jobs, []string{"ID", "JOB", "KILL", "ADOPT", "RUN AGAIN", "START"}, func(j *status.TakeoverJob) []string {
 			id := "newer"
@@ -68,7 +72,7 @@ func (p *page) takeover(plan *status.Takeover, done bool) {
 		p.paragraph("No task runs or waits.")
 	}
 	if done {
-		p.paragraph("The server is taking over.")
+		p.paragraph("The server is taking over. Make sure that the earlier one never starts again, or it may take the framework back.")
 	} else {
 		p.paragraph("Nothing has changed. To go on, add --yes.")
 	}

@@ -25,7 +25,11 @@ func (c *Core) Spec(id record.JobID, number int) (record.Version, error) {
 		}
 	}
 	scaled := *stored
-	scaled.Spec = withScale(stored.Spec, s.wanted, s.autoscaler.settings)
+	settings := s.autoscaler.settings
+	if stored.Spec.Service.Models == nil { // a job file cannot have the one without the other
+		settings = nil
+	}
+	scaled.Spec = withScale(stored.Spec, s.wanted, settings)
 	return scaled, nil
 }
 

@@ -92,10 +92,11 @@ func TestAReplacementHasANewIDAndTheWholeState(t *testing.T) {
 	check(t, os.RemoveAll(lost.state))
 	lost.start()
 	testenv.Eventually(t, "a member with a new id", func() bool {
-		return slices.ContainsFunc(g.awaitWhole().overview().Peer.Members, func(m status.Member) bool {
+		return slices.ContainsFunc(leader.overview().Peer.Members, func(m status.Member) bool {
 			return !slices.ContainsFunc(before, func(old status.Member) bool { return old.ID == m.ID })
 		})
 	})
+	g.awaitWhole()
 	// As in an upgrade, each of the others stops in turn, which only a voting replacement lets the group outlive.
 	for _, p := range g.others(lost) {
 		p.stop()
@@ -175,4 +176,23 @@ func TestABackupOfAGroupIsASingleServersState(t *testing.T) {
 		t.Errorf("the drill has disturbed the group: %+v", since)
 	}
 	g.tearDown()
+}
+
+func TestAGroupThatFormsFromACopyIsHeld(t *testing.T) {
+	t.Parallel()
+	g := newGroup(t, 4, nil, testcluster.Plain())
+	live := g.peers[3]
+	live.startAlone()
+	live.awaitAnswer("/readyz", http.StatusOK, "")
+	g.submit(keeper)
+	live.stop()
+	check(t, os.CopyFS(g.peers[1].state, os.DirFS(live.state)))
+	live.startAlone()
+	live.awaitAnswer("/readyz", http.StatusOK, "")
+	g.peers = g.peers[:3]
+	for _, p := range g.peers {
+		p.start()
+	}
+	g.peers[0].awaitAnswer("/api/v1/takeover", http.StatusOK, `"connected":true`)
+	g.run("teardown", "--server", live.url())
 }
