@@ -90,10 +90,12 @@ func TestARestoreDrillDisturbsNothingUntilAnAdminTakesOver(t *testing.T) {
 	held.startService("newer") // its first task has the very id of the one that had to be killed
 	held.wantEnd("halfway", status.Succeeded)
 	held.wantFilesOf("files")
-	for _, name := range []string{"older", "newer"} {
-		if task := held.task(name, 0); len(task.Attempts) != 1 || task.State != status.Running {
-			t.Errorf("the instance of %s: %+v", name, task)
-		}
+	if task := held.task("older", 0); len(task.Attempts) != 1 || task.State != status.Running {
+		t.Errorf("the instance that was to be adopted: %+v", task)
+	}
+	// A Mesos agent drops a launch while the executor of the killed task lingers, which uses no retry.
+	if task := held.task("newer", 0); slices.ContainsFunc(task.Attempts, func(a status.Attempt) bool { return a.Outcome != "" && a.Outcome != status.OutcomeDropped }) {
+		t.Errorf("the instance with a used id: %+v", task)
 	}
 	held.check(held.Teardown(held.ctx))
 }

@@ -169,7 +169,7 @@ func (c *Cluster) listen(address string, handler http.Handler) (*net.TCPAddr, er
 			case http.StateNew:
 				c.goroutines.Add(1)
 				c.connections.Add(1)
-			case http.StateClosed:
+			case http.StateClosed, http.StateHijacked:
 				c.connections.Add(-1)
 				c.goroutines.Done()
 			}

@@ -1,15 +1,18 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
+	"net/textproto"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -112,9 +115,16 @@ func match(sandbox *tree, pattern string) (map[string]fs.FileInfo, error) {
 // was listed, since Mesos adds to stderr after a task's end, but if it is shorter,
 // reading fails. The error for a file that will never come is an [Uncopyable].
 func (c *Client) Download(ctx context.Context, at Location, file Entry, consume func(io.Reader) error) error {
-	err := c.get(ctx, request{limit: &c.outputs, at: at, endpoint: "download", name: file.Path}, func(body io.Reader) error {
-		return consume(&wholeReader{body: body, listed: file.Size})
-	})
+	consumeWhole := func(body io.Reader) error { return consume(&wholeReader{body: body, listed: file.Size}) }
+	// An agent puts the name of a file, or of a link's target, into a header as it is, where a control character breaks the answer.
+	var err error
+	breaksHeader := strings.ContainsFunc(path.Base(file.Path), unicode.IsControl)
+	if !breaksHeader {
+		err = c.get(ctx, request{limit: &c.outputs, at: at, endpoint: "download", name: file.Path}, consumeWhole)
+	}
+	if breaksHeader || errors.As(err, new(textproto.ProtocolError)) {
+		err = consumeWhole(&pageReader{ctx: ctx, pages: c.Pages(at, file.Path)})
+	}
 	switch {
 	case errors.Is(err, ErrNoFile):
 		return Uncopyable{reasonVanished}
@@ -122,6 +132,25 @@ func (c *Client) Download(ctx context.Context, at Location, file Entry, consume 
 		return Uncopyable{reasonUnreadable}
 	}
 	return uncopyableIfLasting(err)
+}
+
+// pageReader reads a file a page at a time, which is slow, but works for any name.
+type pageReader struct {
+	ctx    context.Context
+	pages  Pages
+	offset int64
+	unread []byte
+}
+
+func (r *pageReader) Read(p []byte) (n int, err error) {
+	if len(r.unread) == 0 {
+		if r.unread, _, err = r.pages(r.ctx, r.offset); len(r.unread) == 0 {
+			return 0, cmp.Or(err, io.EOF)
+		}
+	}
+	n = copy(p, r.unread)
+	r.unread, r.offset = r.unread[n:], r.offset+int64(n)
+	return n, nil
 }
 
 type wholeReader struct {

@@ -63,12 +63,14 @@ func TestPrometheusFollowsEtcd(t *testing.T) {
 		return false
 	})
 
-	killEtcd(t, first.Addresses["http"])
-	second := s.until("etcd-server", "etcd to be back", func(service status.Service) bool {
-		return service.Healthy == 1 && service.Instances[0].Restarts > first.Restarts
-	}).Instances[0]
-	if second.Addresses["http"] == first.Addresses["http"] {
-		t.Fatalf("etcd is back at %s, so there is nothing to follow", first.Addresses["http"])
+	second := first
+	for second.Addresses["http"] == first.Addresses["http"] { // it may be given the same port by chance
+		if killEtcd(t, second.Addresses["http"]); second.Restarts == 3 {
+			t.Fatalf("etcd keeps coming back at %s, so there is nothing to follow", first.Addresses["http"])
+		}
+		second = s.until("etcd-server", "etcd to be back", func(service status.Service) bool {
+			return service.Healthy == 1 && service.Instances[0].Restarts > second.Restarts
+		}).Instances[0]
 	}
 	scraped(second)
 }

@@ -117,6 +117,14 @@ func download(w http.ResponseWriter, local string) *wire.Answer {
 		return answer
 	}
 	defer file.Close()
+	if name := filepath.Base(local); strings.ContainsAny(name, "\r\n") { // Mesos does not escape it, as net/http would
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			defer conn.Close()
+			fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Disposition: attachment; filename=%s\r\nContent-Length: %d\r\n\r\n", name, size)
+			_, _ = io.CopyN(conn, file, size)
+			return nil
+		}
+	}
 	mediaType, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(local)), ";")
 	w.Header().Set("Content-Type", cmp.Or(mediaType, "application/octet-stream"))
 	w.Header().Set("Content-Disposition", "attachment; filename="+filepath.Base(local))
