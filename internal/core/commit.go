@@ -34,6 +34,7 @@ func (c *Core) Flush() (Batch, bool) {
 		writes.Meta = &record.Meta{FrameworkID: c.connection.frameworkID, LastJobID: c.jobs.lastID, Routes: c.sortedRoutes(), RouteOwners: c.routeOwners(), Executors: c.placer.Executors()}
 	}
 	c.schedules.Flush(writes)
+	writes.Jobs = slices.Grow(writes.Jobs, len(pending.jobs))
 	for _, j := range pending.jobs {
 		j.unsaved = false
 		writes.Jobs = append(writes.Jobs, j.record())
