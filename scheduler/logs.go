@@ -92,11 +92,12 @@ func (s *Scheduler) Logs(ctx context.Context, w io.Writer, ref string, index int
 			return context.Cause(ctx)
 		}
 	}
-	if errors.Is(err, errCached) {
+	switch {
+	case errors.Is(err, errCached):
 		return s.cachedLog(id, options.stream()).Follow(ctx, w, cmp.Or(options.From, -int64(options.Tail)), func() bool { return true })
-	} else if errors.Is(err, errNotLaunched) {
+	case errors.Is(err, errNotLaunched):
 		return core.Refuse(ErrNotFound, "task %d has not been launched yet, so it has no log", index)
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	counter := &countingWriter{Writer: w}

@@ -87,7 +87,7 @@ func TestARestoreDrillDisturbsNothingUntilAnAdminTakesOver(t *testing.T) {
 	live.check(live.Close())
 	testenv.Eventually(t, "the restored server to be ready", held.Ready)
 	live.openHeld(live.config.StateDir) // as after a reboot
-	held.startService("newer") // its first task has the very id of the one that had to be killed
+	held.startService("newer")          // its first task has the very id of the one that had to be killed
 	held.wantEnd("halfway", status.Succeeded)
 	held.wantFilesOf("files")
 	if task := held.task("older", 0); len(task.Attempts) != 1 || task.State != status.Running {
