@@ -30,6 +30,7 @@ func run(t *testing.T, program string, args ...string) (output string, status in
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = t.TempDir() // for the results folder
 	combined, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		t.Fatal(err)
