@@ -62,7 +62,7 @@ type runner struct {
 }
 
 func (c *runCmd) Run(ctx context.Context, command taskCommand) (err error) {
-	keepHeapSmall()
+	paceCollector()
 	r := &runner{runCmd: c, screen: newScreen(c.JSON)}
 	defer r.screen.stopBar()
 	if err := r.prepare(ctx, command); err != nil {

@@ -55,7 +55,7 @@ Examples:
 }
 
 func (c *serveCmd) Run(ctx context.Context) (err error) {
-	keepHeapSmall()
+	paceCollector()
 	config := server.Config{Listen: defaultListen}
 	if config.Scheduler, err = c.schedulerConfig(); err != nil {
 		return err
