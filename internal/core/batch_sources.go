@@ -118,11 +118,21 @@ func (b *batch) taskEnded(t *task) {
 // haltBehindTaskParent halts the job once it has done all that a parent which did not succeed lets it do.
 func (b *batch) haltBehindTaskParent() {
 	parent := b.taskParent()
-	if parent == nil || !parent.ended() || parent.succeeded() || len(b.open) > 0 || (b.nextIndex < parent.nextIndex && !b.onlyOpenTasks) {
+	if parent == nil || !parent.ended() || parent.succeeded() || b.hasTasksPastTheirParents() || (b.nextIndex < parent.nextIndex && !b.onlyOpenTasks) {
 		return
 	}
 	halt, why := b.core.jobs.judgeParent(record.Parent{ID: parent.id, Name: parent.name}, job.WhenSucceeded)
 	b.halt(halt, why)
+}
+
+// hasTasksPastTheirParents reports whether any open task has stopped waiting for its parent task.
+func (b *batch) hasTasksPastTheirParents() bool {
+	for _, t := range b.open {
+		if t.gate != parentTaskGate {
+			return true
+		}
+	}
+	return false
 }
 
 // behindTaskParent reports whether that was its halt, which stops nothing.

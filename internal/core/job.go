@@ -124,6 +124,7 @@ func (j *jobState) settle() {
 		return // an alarm has outlived it
 	}
 	if !j.ended() {
+		j.wakeServicesUsed()
 		j.checkParents()
 		j.kind.settle()
 		if len(j.open) == 0 && !j.kind.hasWorkers() && (j.halted != "" || j.kind.isComplete()) {

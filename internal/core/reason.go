@@ -36,7 +36,7 @@ func (j *jobState) explainWait(cause, message func(string) string) string {
 	case j.kind.counts().Pending == 0:
 		return j.unreachableReason()
 	case j.current.unavailableService() != "":
-		return fmt.Sprintf("service %s has no healthy instance", j.current.unavailableService())
+		return noHealthyInstance(j.current.unavailableService())
 	case !c.connection.connected:
 		return "not connected to the master"
 	case j.paused():
@@ -55,6 +55,10 @@ func (j *jobState) explainWait(cause, message func(string) string) string {
 		}
 	}
 	return "backing off before a retry, after " + cause(j.lastRetryCause)
+}
+
+func noHealthyInstance(service string) string {
+	return fmt.Sprintf("service %s has no healthy instance", service)
 }
 
 // unreachableReason explains why the last tasks of a job hang on an unreachable agent.

@@ -192,7 +192,6 @@ func (s *service) hasWorkers() bool                      { return false }
 func (s *service) stopWorkers(attempt.StopReason)        {}
 func (s *service) taskEnded(*task)                       {}
 func (s *service) savesFiles(*task, attempt.Ending) bool { return false }
-func (s *service) sourceReason() string                  { return "" }
 func (s *service) unopened() tally.Unopened {
 	return tally.Unopened{From: s.nextIndex, State: status.Pending}
 }

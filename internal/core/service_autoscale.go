@@ -118,6 +118,15 @@ func (s *service) isUsedByAJob() bool {
 	})
 }
 
+// wakeServicesUsed does not wait for a gateway's next report, since there may be no gateway.
+func (j *jobState) wakeServicesUsed() {
+	for _, name := range j.servicesUsed {
+		if s := j.core.jobs.service(name); s != nil && s.wanted == 0 && s.autoscaler.settings != nil {
+			s.markChanged()
+		}
+	}
+}
+
 // describeAutoscale leaves out what changes with each report, so that a directory stays true.
 func (s *service) describeAutoscale() *status.Autoscale {
 	a := s.autoscaler.settings

@@ -25,6 +25,16 @@ func (s *service) pace() (extra, down int) {
 	return extra, 0
 }
 
+// sourceReason explains a rollout that waits although no instance does, as with max_extra: 0.
+func (s *service) sourceReason() string {
+	if name := s.current.unavailableService(); name != "" && s.stalled == "" {
+		if _, old := s.instances(); len(old) > 0 {
+			return noHealthyInstance(name)
+		}
+	}
+	return ""
+}
+
 // start adds up to count instances. A max_extra that is given also counts those
 // that drain, so that with 0 an instance has ended before its successor starts.
 func (s *service) start(v *version, count int) {

@@ -52,11 +52,12 @@ type workerPool struct {
 	usage        tally.Usage
 
 	// anyConnected shows that workers can run. failedInARow have ended without
-	// connecting, the last for the reason in failure. The next waits until notBefore.
+	// connecting, the last for the reason in failure.
 	anyConnected bool
 	failedInARow int
 	failure      string
-	notBefore    time.Time
+	// restsUntil is set while it starts no worker. The alarm clears it.
+	restsUntil time.Time
 
 	// stopReason is set while all its tasks are to be killed.
 	stopReason attempt.StopReason
@@ -86,11 +87,11 @@ func (p *workerPool) waiting() int {
 
 func (p *workerPool) wantsWorker() bool {
 	mode := p.mode()
-	if mode == job.WorkersNever || p.atMaxRunning() || p.waiting() <= p.spare {
+	if mode == job.WorkersNever || p.resting() || p.atMaxRunning() || p.waiting() <= p.spare {
 		return false
 	}
 	if mode == job.WorkersAlways {
-		return !p.notBefore.After(p.core.clock.Now())
+		return true
 	}
 	short := p.measuredRuns >= provingRuns && p.typicalRun < shortTask
 	many := p.waiting() >= max(manyTasks, tasksPerWorker*(len(p.byAge)+1))
@@ -98,6 +99,7 @@ func (p *workerPool) wantsWorker() bool {
 	return short && many && !p.hasGivenUp() && (p.anyConnected || len(p.byAge) == 0)
 }
 
+func (p *workerPool) resting() bool    { return !p.restsUntil.IsZero() }
 func (p *workerPool) hasGivenUp() bool { return p.failedInARow >= maxFailedWorkers }
 
 // allowsPlainTasks is true in the mode auto even beside workers: plain tasks then get the room that no worker fits.
@@ -198,7 +200,9 @@ func (p *workerPool) settle() {
 			}
 		}
 	}
-	if !p.alarm.IsSet() && len(p.byAge) > 0 {
+	if len(p.byAge) == 0 {
+		p.core.clock.Set(&p.alarm, p.restsUntil)
+	} else if !p.alarm.IsSet() {
 		p.core.clock.Set(&p.alarm, p.core.clock.In(workerWatch))
 	}
 }
@@ -273,8 +277,7 @@ func (p *workerPool) workerNeverConnected(w *worker, ending attempt.Ending) {
 		return
 	}
 	if p.mode() == job.WorkersAlways {
-		p.notBefore = p.core.clock.In(p.core.retryDelay(p.failedInARow))
-		p.core.clock.Set(&p.alarm, p.core.clock.In(workerWatch))
+		p.restsUntil = p.core.clock.In(p.core.retryDelay(p.failedInARow))
 		return
 	}
 	if !p.anyConnected {

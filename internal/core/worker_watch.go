@@ -21,14 +21,16 @@ const (
 	workerConnectTime = 15 * time.Second
 	// workerExitTime is how long a worker may take to exit, and to hand in results once Mesos says that it has.
 	workerExitTime = 5 * time.Second
+	// restAfterGivingWay lets the room of several workers add up. Else a new one would take each part, and give way in turn.
+	restAfterGivingWay = time.Second
 )
 
 // Wake looks at each worker.
 func (p *workerPool) Wake() {
 	c := p.core
 	p.markChanged()
-	if len(p.byAge) == 0 && p.notBefore.After(c.clock.Now()) {
-		c.clock.Set(&p.alarm, p.notBefore)
+	if c.clock.Due(p.restsUntil) {
+		p.restsUntil = time.Time{}
 	}
 	leaving := 0
 	for _, w := range slices.Clone(p.byAge) {
@@ -104,6 +106,9 @@ func (p *workerPool) giveWay(leaving int) {
 		}
 	}
 	p.giveWayAtOnce = 2 * (leaving - before)
+	if leaving > before && !p.resting() {
+		p.restsUntil = p.core.clock.In(restAfterGivingWay)
+	}
 }
 
 // stop kills the attempts in the pool's workers. Workers that are connected exit
@@ -122,11 +127,14 @@ func (p *workerPool) stop(why attempt.StopReason) {
 
 func (p *workerPool) waitingReason() string {
 	switch {
-	case p.mode() == job.WorkersAlways && p.failure != "" && (len(p.byAge) == p.spare):
-		return p.failure + "; it is tried again, since the job has workers: always"
 	case len(p.byAge) > p.spare && p.waiting() == 0 && p.kind.counts().Pending > 0:
 		return "its tasks wait in the queues of its workers"
-	case p.spare > 0 && p.waiting() > 0 && !p.wantsWorker() && p.mode() == job.WorkersAlways:
+	case p.mode() != job.WorkersAlways || p.waiting() == 0:
+	case p.failure != "" && (len(p.byAge) == p.spare || p.resting()):
+		return p.failure + "; it is tried again, since the job has workers: always"
+	case p.resting() && p.waiting() > p.spare:
+		return "its workers have just made room for other work"
+	case p.spare > 0 && !p.wantsWorker():
 		return "waiting for its workers to start"
 	}
 	return ""

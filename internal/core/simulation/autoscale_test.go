@@ -22,7 +22,7 @@ func (w *world) addAutoscale(spec *job.Spec) {
 	}
 	limits := &job.Autoscale{Min: pick(w, 0, 0, 1), Max: 3 - len(spec.Constraints), Requests: 4, Idle: job.Duration(6 * time.Second)}
 	spec.Service.Models, spec.Service.Autoscale = &job.Models{Port: "http", Names: []string{spec.Name}}, limits
-	name, watch := spec.Name, &loadWatch{lastNeeded: map[int]time.Time{}}
+	name, watch := spec.Name, &loadWatch{lastNeeded: map[int]time.Duration{}}
 	for range 1 + w.random.IntN(4) {
 		gateway, start := pick(w, "a", "b"), w.between(0, w.stormEnds)
 		for phase := range 3 {
@@ -36,8 +36,8 @@ func (w *world) addAutoscale(spec *job.Spec) {
 
 // loadWatch is what the referee knows of one service's load.
 type loadWatch struct {
-	// lastNeeded is when a report last called for so many instances, and had them.
-	lastNeeded map[int]time.Time
+	// lastNeeded is when a report last called for so many instances, and had them, in true time.
+	lastNeeded map[int]time.Duration
 }
 
 func (w *world) reportLoad(name, gateway string, inFlight float64, watch *loadWatch) {
@@ -66,12 +66,14 @@ func (w *world) checkAutoscale(name string, before int, after *status.Service, i
 	needed := min(int(math.Ceil(inFlight/float64(limits.Requests))), limits.Max)
 	if strings.Contains(limits.Held, "quota") {
 		w.seen["autoscale held by a quota"]++
+	}
+	if limits.Held != "" && w.referee.hasQuota(w.storedService(name)) { // only the last of its reasons is named
 		needed = min(needed, 1)
 	}
 	if after.Wanted < max(needed, limits.Min) || after.Wanted > limits.Max {
 		w.failf("service %s wants %d instances with %v in flight, by %s", name, after.Wanted, inFlight, limits)
 	}
-	watch.lastNeeded[needed] = w.clock()
+	watch.lastNeeded[needed] = w.now
 	switch {
 	case after.Wanted > before && before == 0:
 		w.seen["service woken"]++
@@ -81,8 +83,8 @@ func (w *world) checkAutoscale(name string, before int, after *status.Service, i
 		if w.seen["autoscaled down"]++; after.Asleep() {
 			w.seen["service asleep"]++
 		}
-		if since := w.clock().Sub(watch.lastNeeded[before]); since >= 0 && since < time.Duration(limits.Idle) {
-			w.failf("service %s gives up instance %d, which it needed %v ago", name, before, since)
+		if at, needed := watch.lastNeeded[before]; needed && w.now-at < time.Duration(limits.Idle) {
+			w.failf("service %s gives up instance %d, which it needed %v ago", name, before, w.now-at)
 		}
 	}
 }

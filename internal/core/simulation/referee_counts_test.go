@@ -110,7 +110,11 @@ func (r *referee) checkPlacement(launch *core.Launch, got resources, o *heardOff
 	if r.calm && o.unfiltered && launch.Waited > 10*time.Second {
 		r.failf("%s waited %v for one of our own filters to run out", launch.Attempt, launch.Waited)
 	}
-	if r.roomy && spec.Workers != job.WorkersAlways && spec.Command.Shell != instant && spec.MaxRunning == 0 && len(spec.After) == 0 && spec.Executor == nil && launch.Waited > 2*time.Second {
+	mayUseUpPorts, bound := spec.EachTask != "" && len(spec.Ports) > 0, 2*time.Second
+	if spec.EachOutput != nil || len(spec.JobFiles) > 0 {
+		bound *= 2 // for the listing of outputs
+	}
+	if r.roomy && !mayUseUpPorts && spec.Workers != job.WorkersAlways && spec.Command.Shell != instant && spec.MaxRunning == 0 && len(spec.After) == 0 && spec.Executor == nil && launch.Waited > bound {
 		r.failf("%s waited %v, with room all the while", launch.Attempt, launch.Waited)
 	}
 }

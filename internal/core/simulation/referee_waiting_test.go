@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"math/bits"
 	"slices"
 	"time"
 
@@ -100,7 +101,7 @@ func (r *referee) hasRoom(a *agent, j *record.Job, t *record.Task) bool {
 	if spec.Service == nil {
 		cpus += r.cpusKeptForServices()
 	}
-	return float64(free.cpus+free.reserved)/1000 >= cpus && free.ports>>len(spec.Ports) != 0
+	return float64(free.cpus+free.reserved)/1000 >= cpus && bits.OnesCount64(free.ports) >= len(spec.Ports)
 }
 
 func (r *referee) outranksAll(spec *job.Spec) bool {
