@@ -224,10 +224,10 @@ func (a *liveAttempt) noteStart(e *attempt.Event) {
 	if a.Restored() && (!e.FirstHand || e.Kind != attempt.IsStarting) {
 		a.started = a.launched // an earlier process saw the start, and did not store its time
 	}
-	if a.task.worker == nil {
+	if a.task.worker == nil { // a worker's own start does not show that its job's tasks can start
 		j.noteStart(a.task.version)
+		a.seat.Agent.Started(&j.placement, a.task.version.Number)
 	}
-	a.seat.Agent.Started(&j.placement)
 }
 
 // waitOutGracePeriod gives an unreachable agent time to come back. It gives the attempt up
@@ -281,7 +281,7 @@ func (a *liveAttempt) leaveCluster(from attempt.State, e *attempt.Event) {
 	c.reconciler.confirm(a)
 	c.clock.Clear(&a.task.alarm)
 	if way.IsLaunchFault() {
-		a.seat.Agent.LaunchFailed(&a.task.job.placement)
+		a.seat.Agent.LaunchFailed(&a.task.job.placement, a.task.version.Number)
 	}
 	a.task.save()
 }

@@ -120,17 +120,17 @@ func (a *Agent) maintenance() time.Time {
 	return time.Unix(0, a.host.Maintenance.Start.Nanoseconds).UTC()
 }
 
-// Started notes that a task of a job has started on the agent.
-func (a *Agent) Started(j *Job) {
-	a.failedLaunches, a.timesAvoided, j.lastStartedOn = 0, 0, a
+// Started notes that a task of a job's version has started on the agent.
+func (a *Agent) Started(j *Job, version int) {
+	a.failedLaunches, a.timesAvoided, j.lastStartedOn, j.lastStartedVersion = 0, 0, a, version
 }
 
-// LaunchFailed counts against the agent if the same job starts elsewhere. At
-// most half of the agents are avoided: beyond that the fault is not theirs.
-func (a *Agent) LaunchFailed(j *Job) {
+// LaunchFailed counts against the agent if the same version of the job starts elsewhere.
+// At most half of the agents are avoided: beyond that the fault is not theirs.
+func (a *Agent) LaunchFailed(j *Job, version int) {
 	p := a.placer
 	a.failedLaunches++
-	startsElsewhere := j.lastStartedOn != nil && j.lastStartedOn != a
+	startsElsewhere := j.lastStartedOn != nil && j.lastStartedOn != a && j.lastStartedVersion == version
 	if a.failedLaunches < maxFailedLaunches || a.avoidance.IsSet() || !startsElsewhere || 2*(p.avoidedAgents+1) > len(p.agents) {
 		return
 	}

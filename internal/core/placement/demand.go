@@ -32,8 +32,9 @@ type Job struct {
 	reservations []*reservation
 	preemptions  []*preemption
 	restraint    restraint
-	// lastStartedOn is where one of its tasks last started.
-	lastStartedOn *Agent
+	// lastStartedOn is where one of its tasks last started, and lastStartedVersion that task's version.
+	lastStartedOn      *Agent
+	lastStartedVersion int
 }
 
 // Running returns how many of its tasks take room.

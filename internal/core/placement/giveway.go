@@ -18,7 +18,7 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
 	}
 	for waiting := range p.shapes {
 		other := waiting.first()
-		if other.job != d.job && other.Before(after) && p.fit(other, a, outlook{free: a.last.left.plus(a.roomComingFree(other.job))}).ok {
+		if other.job != d.job && other.Before(after) && p.wouldGetRoom(other, s) {
 			return true
 		}
 	}
@@ -30,6 +30,16 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
 		}
 	}
 	return false
+}
+
+// wouldGetRoom reports whether a waiting demand gains if the workers that are like a seat's leave its agent. If
+// it also needs the room of other tasks, only a hold would keep theirs for it meanwhile.
+func (p *Placer) wouldGetRoom(waiting *Demand, s *Seat) bool {
+	freed := s.Agent.roomTakenBy(s.Demand)
+	if p.hold == nil && p.isStarving(waiting) {
+		freed = s.Agent.roomComingFree(waiting.job)
+	}
+	return p.fit(waiting, s.Agent, outlook{free: s.Agent.last.left.plus(freed)}).ok
 }
 
 func (p *Placer) othersWait(j *Job) bool {

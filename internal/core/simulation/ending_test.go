@@ -16,6 +16,7 @@ import (
 
 // awaitEnding ends the run once nothing is left to do, or fails it when patience has run out.
 func (w *world) awaitEnding() {
+	w.cancelEndlessWaits()
 	switch left := w.unfinished(); {
 	case left == "":
 		w.over = true
@@ -46,10 +47,6 @@ func (w *world) unfinished() string {
 		if stored := w.disk.Jobs[record.JobID(j.ID)]; j.State.Ended() && w.neglectedFollower(&stored) {
 			w.failf("a task of %s has not run, though its parent task has succeeded", j.Name)
 		}
-		if w.waitsForAnInstancesPort(j) {
-			w.user.cancelled[record.FullName(j.Owner, j.Name)] = true
-			p.step(core.Cancel{Job: record.JobID(j.ID)})
-		}
 		if !w.isDone(j) {
 			return fmt.Sprintf("job %s is %s (%s): %+v %+v", j.Name, j.State, j.Waiting, j.Tasks, j.Service)
 		}
@@ -75,11 +72,35 @@ func (w *world) unfinished() string {
 	return ""
 }
 
-// waitsForAnInstancesPort is a wait that only the user can end: a service got the port by chance before the job asked for it.
+// cancelEndlessWaits ends those that only the user can end.
+func (w *world) cancelEndlessWaits() {
+	p := w.process
+	if p == nil || w.now <= w.stormEnds+patience/2 {
+		return
+	}
+	for _, j := range p.core.Jobs(w.clock(), status.JobFilter{}).Jobs {
+		if w.waitsForAnInstancesPort(&j) || w.goesBackWithoutRoom(&j) {
+			w.user.cancelled[record.FullName(j.Owner, j.Name)] = true
+			p.step(core.Cancel{Job: record.JobID(j.ID)})
+		}
+	}
+}
+
+// waitsForAnInstancesPort is so if a service got the port by chance before the job asked for it.
 func (w *world) waitsForAnInstancesPort(j *status.Job) bool {
 	hasIt := func(r *run) bool { return r.serves() && r.resources.ports&(1<<(fixedPort-firstPort)) != 0 }
-	return w.now > w.stormEnds+patience/2 && strings.Contains(j.Waiting, fmt.Sprint("port ", fixedPort)) &&
+	return strings.Contains(j.Waiting, fmt.Sprint("port ", fixedPort)) &&
 		slices.ContainsFunc(w.agents, func(a *agent) bool { return slices.ContainsFunc(a.runs, hasIt) })
+}
+
+// goesBackWithoutRoom is so since a return to the stable version has no timeout, and max_down may forbid making room.
+func (w *world) goesBackWithoutRoom(j *status.Job) bool {
+	stored := w.disk.Jobs[record.JobID(j.ID)]
+	if j.Service == nil || stored.Stable != stored.Version || !strings.Contains(j.Waiting, "unique") {
+		return false
+	}
+	down := w.referee.specOf(stored.ID, stored.Version).Service.MaxDown
+	return down != nil && *down == 0 && j.Service.Healthy == j.Service.Wanted
 }
 
 func (w *world) isDone(j *status.Job) bool {
@@ -90,7 +111,7 @@ func (w *world) isDone(j *status.Job) bool {
 		// It waits, and says so, for someone to bring a service back. So do its children.
 		if stored := w.storedJob(j.Owner, name); stored != nil {
 			parent, _ := w.process.core.Job(w.clock(), stored.ID)
-			if (parent.State.Ended() && j.Waiting == "service "+name+" has no healthy instance") || (parent.Waiting != "" && (j.Waiting == "runs after "+name || j.Waiting == "each task runs after its task of "+name)) {
+			if ((parent.State.Ended() || parent.Waiting != "") && j.Waiting == "service "+name+" has no healthy instance") || (parent.Waiting != "" && (j.Waiting == "runs after "+name || j.Waiting == "each task runs after its task of "+name)) {
 				return true
 			}
 		}

@@ -111,7 +111,7 @@ func (r *referee) outranksAll(spec *job.Spec) bool {
 // cpusKeptForServices is the most that services which are short of instances may have set aside.
 func (r *referee) cpusKeptForServices() (cpus float64) {
 	for _, j := range r.disk.Jobs {
-		if j.Instances > 0 && j.Halt == "" && (j.Stable != j.Version || r.count(&j).Pending > 0) {
+		if j.Instances > 0 && j.Halt == "" && (j.Stable != j.Version || j.RestartBelow > 0 || r.count(&j).Pending > 0) {
 			cpus += float64(j.Instances) * r.specOf(j.ID, j.Version).Resources.CPUs
 		}
 	}

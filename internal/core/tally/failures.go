@@ -25,6 +25,8 @@ type Failures struct {
 	groups []record.Failure
 	// round counts how often the groups have been cleared.
 	round int
+	// removals counts, by task, how often its failure has been taken back in this round.
+	removals map[int]int
 	// latest is the failure that was added last, until it is taken.
 	latest Counted
 
@@ -39,6 +41,8 @@ type Counted struct {
 	cause string
 	// round is one more than that of the Failures, so that it is never zero.
 	round int
+	// removals tells it from a later failure of the same task.
+	removals int
 }
 
 // RestoreFailures reads the groups from a job's record.
@@ -62,7 +66,7 @@ func (f *Failures) Add(index int, cause string) {
 		cause = otherCauses
 	}
 	f.count(index, cause, "")
-	f.latest = Counted{cause, f.round + 1}
+	f.latest = Counted{cause, f.round + 1, f.removals[index]}
 }
 
 // TakeLatest returns the failure that was added since the last call, if any.
@@ -75,7 +79,7 @@ func (f *Failures) TakeLatest() Counted {
 // SetLastLine moves a failure to the group of its last line, and reports whether that changed anything.
 func (f *Failures) SetLastLine(failure Counted, index int, line string) bool {
 	from := f.find(failure.cause, "")
-	if failure.round != f.round+1 || from < 0 {
+	if failure.round != f.round+1 || failure.removals != f.removals[index] || from < 0 {
 		return false
 	}
 	if line == "" || failure.cause == otherCauses || (f.find(failure.cause, line) < 0 && !f.hasRoomForLine(failure.cause)) {
@@ -146,6 +150,10 @@ func (f *Failures) AddUnmatched(patterns []string) {
 
 // Remove takes back the failure of a task that runs again by itself.
 func (f *Failures) Remove(index int, cause, lastLine string) {
+	if f.removals == nil {
+		f.removals = map[int]int{}
+	}
+	f.removals[index]++
 	i := f.find(cause, lastLine)
 	for _, fallback := range []string{cause, otherCauses} {
 		if i < 0 {
@@ -174,7 +182,7 @@ func (f *Failures) LastLineOf(cause string) string {
 }
 
 // ClearGroups forgets the failures, when all failed tasks run again.
-func (f *Failures) ClearGroups() { f.groups, f.round = nil, f.round+1 }
+func (f *Failures) ClearGroups() { f.groups, f.removals, f.round = nil, nil, f.round+1 }
 
 // Describe fills in a job's status, with the commonest failures first.
 func (f *Failures) Describe(described *status.Job) {

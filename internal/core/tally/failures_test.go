@@ -35,6 +35,19 @@ func TestFailuresAreGroupedByTheirLastLines(t *testing.T) {
 	}
 }
 
+func TestALateLineDoesNotMoveALaterFailureOfItsTask(t *testing.T) {
+	var f Failures
+	f.Add(3, "exit")
+	first := f.TakeLatest()
+	f.Remove(3, "exit", "")
+	f.Add(3, "exit")
+	f.SetLastLine(first, 3, "of the first")
+	f.SetLastLine(f.TakeLatest(), 3, "of the second")
+	if got, want := fmt.Sprint(groupsOf(&f)), "[{exit of the second 1 [3]}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestGroupsAreBoundedAndTheirCountsAddUp(t *testing.T) {
 	const tasks = 2000
 	var f Failures
