@@ -100,7 +100,7 @@ func (p *workerPool) giveWay(leaving int) {
 		if leaving-before > p.giveWayAtOnce {
 			break
 		}
-		if !w.leaving && p.core.placer.ShouldGiveWay(&w.own.seat, leaving) {
+		if !w.leaving && p.core.placer.ShouldGiveWay(&w.own.seat, leaving, 1+w.neighboursSoonFree()) {
 			w.leave()
 			leaving++
 		}
@@ -109,6 +109,18 @@ func (p *workerPool) giveWay(leaving int) {
 	if leaving > before && !p.resting() {
 		p.restsUntil = p.core.clock.In(restAfterGivingWay)
 	}
+}
+
+// neighboursSoonFree counts the pool's other workers on the same agent that are not in the middle of a slow task.
+func (w *worker) neighboursSoonFree() (count int) {
+	c := w.core()
+	for _, a := range c.attempts.onAgent[w.own.seat.Agent] {
+		other := a.task.worker
+		if other != nil && other != w && other.pool == w.pool && (len(other.held) == 0 || c.clock.Since(other.since) < restAfterGivingWay) {
+			count++
+		}
+	}
+	return count
 }
 
 // stop kills the attempts in the pool's workers. Workers that are connected exit

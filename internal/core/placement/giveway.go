@@ -4,7 +4,8 @@ package placement
 // should be given up: because a new task would not be placed there, or because a
 // waiting job that could use the room would rank first. So many of the same
 // job's seats are being given up already.
-func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
+// soonFree counts the seats like it on its agent, itself among them, that could be free in a moment.
+func (p *Placer) ShouldGiveWay(s *Seat, leaving, soonFree int) bool {
 	d, a := s.Demand, s.Agent
 	if (a.hasOffered() && !d.need.Allows(&a.host, p.clock.Now())) || (p.isHeld(a) && p.hold.keepsOut(d, false)) {
 		return true
@@ -18,7 +19,7 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
 	}
 	for waiting := range p.shapes {
 		other := waiting.first()
-		if other.job != d.job && other.Before(after) && p.wouldGetRoom(other, s) {
+		if other.job != d.job && other.Before(after) && p.wouldGetRoom(other, a, d.room().times(soonFree)) {
 			return true
 		}
 	}
@@ -32,14 +33,13 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving int) bool {
 	return false
 }
 
-// wouldGetRoom reports whether a waiting demand gains if the workers that are like a seat's leave its agent. If
-// it also needs the room of other tasks, only a hold would keep theirs for it meanwhile.
-func (p *Placer) wouldGetRoom(waiting *Demand, s *Seat) bool {
-	freed := s.Agent.roomTakenBy(s.Demand)
+// wouldGetRoom reports whether a waiting demand gains if workers free some room on an agent.
+// If it also needs that of other tasks, only a hold would keep theirs for it meanwhile.
+func (p *Placer) wouldGetRoom(waiting *Demand, a *Agent, freed room) bool {
 	if p.hold == nil && p.isStarving(waiting) {
-		freed = s.Agent.roomComingFree(waiting.job)
+		freed = a.roomComingFree(waiting.job)
 	}
-	return p.fit(waiting, s.Agent, outlook{free: s.Agent.last.left.plus(freed)}).ok
+	return p.fit(waiting, a, outlook{free: a.last.left.plus(freed)}).ok
 }
 
 func (p *Placer) othersWait(j *Job) bool {

@@ -70,15 +70,6 @@ func (p *Placer) count(s *Seat, delta int) {
 	}
 }
 
-func (a *Agent) roomTakenBy(d *Demand) room {
-	for _, r := range a.running {
-		if r.demand == d {
-			return d.room().times(r.count)
-		}
-	}
-	return room{}
-}
-
 // roomComingFree returns what is taken on the agent by tasks that will end, other than those of one job.
 func (a *Agent) roomComingFree(except *Job) (sum room) {
 	for _, r := range a.running {
