@@ -100,7 +100,7 @@ func (p *workerPool) giveWay(leaving int) {
 		if leaving-before > p.giveWayAtOnce {
 			break
 		}
-		if !w.leaving && p.core.placer.ShouldGiveWay(&w.own.seat, leaving, 1+w.neighboursSoonFree()) {
+		if !w.leaving && p.core.placer.ShouldGiveWay(&w.own.seat, leaving, w.seatsSoonFree) {
 			w.leave()
 			leaving++
 		}
@@ -111,9 +111,9 @@ func (p *workerPool) giveWay(leaving int) {
 	}
 }
 
-// neighboursSoonFree counts the pool's other workers on the same agent that are not in the middle of a slow task.
-func (w *worker) neighboursSoonFree() (count int) {
-	c := w.core()
+// seatsSoonFree counts the worker, and the pool's others on its agent that are not in the middle of a slow task.
+func (w *worker) seatsSoonFree() int {
+	c, count := w.core(), 1
 	for _, a := range c.attempts.onAgent[w.own.seat.Agent] {
 		other := a.task.worker
 		if other != nil && other != w && other.pool == w.pool && (len(other.held) == 0 || c.clock.Since(other.since) < restAfterGivingWay) {

@@ -5,7 +5,7 @@ package placement
 // waiting job that could use the room would rank first. So many of the same
 // job's seats are being given up already.
 // soonFree counts the seats like it on its agent, itself among them, that could be free in a moment.
-func (p *Placer) ShouldGiveWay(s *Seat, leaving, soonFree int) bool {
+func (p *Placer) ShouldGiveWay(s *Seat, leaving int, soonFree func() int) bool {
 	d, a := s.Demand, s.Agent
 	if (a.hasOffered() && !d.need.Allows(&a.host, p.clock.Now())) || (p.isHeld(a) && p.hold.keepsOut(d, false)) {
 		return true
@@ -17,9 +17,10 @@ func (p *Placer) ShouldGiveWay(s *Seat, leaving, soonFree int) bool {
 	if !after.WithinQuota() {
 		return true
 	}
+	freed := d.room().times(soonFree())
 	for waiting := range p.shapes {
 		other := waiting.first()
-		if other.job != d.job && other.Before(after) && p.wouldGetRoom(other, a, d.room().times(soonFree)) {
+		if other.job != d.job && other.Before(after) && p.wouldGetRoom(other, a, freed) {
 			return true
 		}
 	}
